@@ -1,0 +1,157 @@
+//! The conversation of a check. The agent opens it; from then on the analyzer commands and the agent answers.
+//!
+//! ```text
+//! agent                                 analyzer
+//! Check, then Hold or Lost        ->
+//!                                 <-    Resume        (any number of times)
+//! (Steps | Peek)*, Hold or Lost   ->
+//!                                 <-    Ask           (any number of times)
+//! Answer                          ->
+//!                                 <-    Conclude
+//! ... more checks, on other threads ...
+//! Publish                         ->
+//!                                 <-    Reports
+//! ```
+
+use serde::{Deserialize, Serialize};
+
+use crate::Verdict;
+use crate::fact::{Fact, FrameValues, MethodId};
+use crate::question::Question;
+
+/// From the agent to the analyzer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    Check(Check),
+    /// Instructions that the thread began, in order. The one at which it is then held is not among them: it opens
+    /// the steps of the next `Resume`.
+    Steps(Vec<Run>),
+    Peek(Peek),
+    Hold(Hold),
+    /// The thread could not be held: it ended, blocked or gave no step in time. Questions about classes and methods
+    /// are still answered, and `Conclude` must follow.
+    Lost(String),
+    Answer(Vec<Fact>),
+    /// Asks for the reports of these concluded checks, by number. Any other concluded check is forgotten.
+    Publish(Vec<u32>),
+}
+
+/// From the analyzer to the agent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Command {
+    Resume(Resume),
+    Ask(Question),
+    Conclude(Conclusion),
+    Reports(Vec<Report>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Recorder {
+    Step,
+    Probes,
+    Ahead,
+}
+
+/// Opens the check of one thread. Object, class and method ids mean nothing outside their check.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    /// Counts the checks in this JVM, from 1.
+    pub number: u32,
+    pub pid: u32,
+    pub java_version: u32,
+    pub recorder: Recorder,
+    pub thread_name: String,
+    /// `Thread.getId()`.
+    pub thread_id: u64,
+    pub is_virtual: bool,
+    /// How long the watchdog has seen the thread spin.
+    pub spun_millis: u64,
+    /// How many times this spin was checked before. Later checks may work harder.
+    pub earlier_checks: u32,
+    pub fills_heap: bool,
+    /// The last stack that the watchdog sampled.
+    pub stack: Stack,
+    /// The depth of the deepest frame that was there in every sample.
+    pub steady_depth: u32,
+    /// How long ago the agent began this check, the analyzer's start-up included.
+    pub elapsed_micros: u64,
+}
+
+/// An instruction, by its byte offset. A native frame has the offset 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub method: MethodId,
+    pub pc: u16,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stack {
+    /// The number of frames. The oldest frame has depth 1.
+    pub depth: u32,
+    /// Newest first. The oldest may be left out.
+    pub frames: Vec<Place>,
+}
+
+/// Consecutive steps in one frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub method: MethodId,
+    pub depth: u32,
+    pub pcs: Vec<u16>,
+}
+
+/// The thread stands still, before the instruction of its newest frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hold {
+    /// Counts the holds of this check, from 0.
+    pub number: u32,
+    pub stack: Stack,
+}
+
+/// Lets the thread take at least one step, and holds it again at `stop`, or wherever it is when a limit is reached.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Resume {
+    pub max_steps: u64,
+    pub max_millis: u32,
+    pub stop: Option<Stop>,
+    /// Each of these instructions gives a [`Peek`], the first `peeks_per_watch` times that it is executed.
+    pub watches: Vec<Place>,
+    pub peeks_per_watch: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stop {
+    pub place: Place,
+    pub depth: u32,
+    /// The thread is held when it comes to the place for this many times, not counting where it stands.
+    pub arrivals: u32,
+}
+
+/// The newest frame at the first step after a watched instruction: the callee with its arguments, or, after a native
+/// call, the caller with the result on its operand stack.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Peek {
+    pub watch: Place,
+    pub frame: FrameValues,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conclusion {
+    pub verdict: Verdict,
+    /// Names the loop in the same way in every check. Empty if no loop was found.
+    pub loop_key: String,
+    /// The depth of the loop's frame, or 0 if no loop was found.
+    pub loop_depth: u32,
+    /// The finding, for the `Error` that `on-hang=throw` raises.
+    pub text: String,
+}
+
+/// One finding, about one thread or several in the same loop.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// Whole lines for standard error.
+    pub text: String,
+    /// One line, without its line break.
+    pub json: String,
+}

@@ -1,0 +1,178 @@
+//! What the agent knows about the JVM. Classes and methods are named by the JVM's identity, never by name.
+
+use serde::{Deserialize, Serialize};
+
+use crate::event::{Place, Stack};
+
+/// The number of array elements in one answer.
+pub const PAGE: u32 = 256;
+
+/// Ids are dense, count from 0 in the order of first mention, and last for one check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ObjectId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ClassId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct MethodId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Datum {
+    Null,
+    Object(ObjectId),
+    /// A primitive, widened as Java widens it to `long`. A `double` is its raw bits, and a `float` is its raw bits
+    /// as an `int`.
+    Bits(i64),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Fact {
+    /// Why the question has no answer, in words for the user.
+    Refused(String),
+    /// Newest first.
+    Frames(Vec<FrameValues>),
+    Class(Class),
+    /// As in a class file: `constant_pool_count`, then the entries.
+    ConstantPool(Vec<u8>),
+    ClassFile(Vec<u8>),
+    Code(Code),
+    Statics(Statics),
+    Layout(Layout),
+    Object(Object),
+    Page(Vec<Datum>),
+    Value(Datum),
+    Threads(Threads),
+    Reach(Reach),
+    Reachers(Reachers),
+    /// Those of the objects asked about that were found anchored within `pause`.
+    Anchored(Vec<ObjectId>),
+}
+
+/// Slots are untyped. A reference that the JVM knows to be live is `Null` or `Object`. Any other slot is its raw 64
+/// bits: an `int` or `float` in the low half, and a `long` or `double` in the second of its two slots.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FrameValues {
+    pub place: Place,
+    /// A compiled frame shows a scalar-replaced object as null.
+    pub is_compiled: bool,
+    pub locals: Vec<Datum>,
+    /// Oldest first.
+    pub operands: Vec<Datum>,
+    pub monitors: Vec<ObjectId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Class {
+    pub id: ClassId,
+    /// As JVMTI gives it: `Ljava/lang/String;`, `[I` or `I`. A hidden class has a dot in it.
+    pub signature: String,
+    /// The `java.lang.Class` object.
+    pub mirror: ObjectId,
+    pub loader: Loader,
+    pub modifiers: u16,
+    pub superclass: Option<ClassId>,
+    /// The direct ones.
+    pub interfaces: Vec<ClassId>,
+    pub component: Option<ClassId>,
+    pub source_file: Option<String>,
+    /// Declared here, static ones included. A class that is not yet prepared is refused.
+    pub fields: Vec<Member>,
+    pub methods: Vec<(MethodId, Member)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Loader {
+    Boot,
+    Platform,
+    Other(ObjectId),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    pub name: String,
+    pub descriptor: String,
+    pub modifiers: u16,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Code {
+    pub bytes: Vec<u8>,
+    pub max_locals: u16,
+    /// The first offset of each line, and its number. Empty without debug information.
+    pub lines: Vec<(u16, u32)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Statics {
+    /// Read before the values.
+    pub is_initialized: bool,
+    /// One for each static field in [`Class::fields`], in that order.
+    pub values: Vec<Datum>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Layout {
+    /// One for each of [`Class::fields`], if it is known. A static field's offset is into the mirror.
+    Fields(Vec<Option<i64>>),
+    Elements { base: i64, scale: i64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Object {
+    pub id: ObjectId,
+    pub class: ClassId,
+    /// For a `java.lang.Class`, the class that it stands for.
+    pub mirrored: Option<ClassId>,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    /// Every instance field: the superclass's first, then those of [`Class::fields`] in order. A position is a slot.
+    Fields(Vec<Datum>),
+    Array { length: u32, first_page: Vec<Datum> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Threads {
+    /// The held thread's `Thread` object.
+    pub current: ObjectId,
+    /// The platform thread that runs it, which is `current` unless that is virtual.
+    pub carrier: ObjectId,
+    /// Every other live platform thread that is not known to be the JVM's or the agent's own. It is empty only if,
+    /// at one instant, no other platform or virtual application thread was alive.
+    pub others: Vec<OtherThread>,
+    /// Objects, dead or alive, whose `finalize` method is application code and has not yet returned.
+    pub finalizable: Vec<ObjectId>,
+    /// Whether there are more of those than are listed, or one is queued or being finalized.
+    pub finalizer_may_run: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OtherThread {
+    pub name: String,
+    pub is_runnable: bool,
+    /// Whether it waits for a monitor or a `java.util.concurrent` lock that the held thread owns.
+    pub is_blocked_by_current: bool,
+    /// At most a few frames, and only for a blocked thread.
+    pub stack: Stack,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reach {
+    /// Whether the walk ended within `pause`. If not, any object may be shared.
+    pub is_complete: bool,
+    /// The walk speaks for the ids below this one.
+    pub covered: u32,
+    pub shared: Vec<ObjectId>,
+    pub pause_micros: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reachers {
+    /// Whether a static field leads to it, so that every thread can reach it.
+    pub through_statics: bool,
+    /// The other threads that reach it from their own stacks or `Thread` objects.
+    pub threads: Vec<String>,
+}

@@ -1,0 +1,11 @@
+//! What the agent and the analyzer say to each other, and how it travels.
+//!
+//! The types in [`event`], [`question`] and [`fact`] are also the saved trace format. It is positional: add enum
+//! variants at the end, and change no existing type without a new format version and a migration.
+
+pub mod event;
+pub mod fact;
+pub mod question;
+mod verdict;
+
+pub use verdict::Verdict;

@@ -1,0 +1,53 @@
+//! What the analyzer may ask while a thread is held. No answer runs application code or initialises a class.
+
+use serde::{Deserialize, Serialize};
+
+use crate::fact::{ClassId, MethodId, ObjectId};
+
+/// Each is answered by the [`Fact`](crate::fact::Fact) of the same name, unless it says otherwise, or by
+/// `Fact::Refused`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Question {
+    /// The values in this many of the held thread's newest frames, hidden and reflection frames included.
+    Frames(u32),
+    /// Answered by the `Class` that declares the method.
+    Owner(MethodId),
+    Class(ClassId),
+    /// The class that `from`'s loader has already resolved this name to. Nothing is loaded. The name is internal
+    /// (`java/lang/String`), never an array's. A `java/` name is also looked up in the boot and platform loaders.
+    /// With no `from`, the boot loader is meant. Answered by `Class`.
+    Resolve { from: Option<ClassId>, name: String },
+    /// The array class with this component. Answered by `Class`.
+    ArrayOf(ClassId),
+    ConstantPool(ClassId),
+    /// The whole class file, for what JVMTI does not give: exception tables, bootstrap methods and annotations.
+    ClassFile(ClassId),
+    Code(MethodId),
+    Statics(ClassId),
+    /// Where `Unsafe` finds the fields that the class declares, or its elements.
+    Layout(ClassId),
+    /// Answered by an `Object` for each that still exists.
+    Objects(Vec<ObjectId>),
+    /// Follows one reference field from `start` (see [`Body::Fields`](crate::fact::Body) for `slot`). Answered by an
+    /// `Object` for `start` and for each object after it, until `count` are given, or the next is null, is of another
+    /// class, or had an id before this question.
+    Chain { start: ObjectId, slot: u32, count: u32 },
+    /// Up to [`PAGE`](crate::fact::PAGE) elements, from `page * PAGE`.
+    Page { array: ObjectId, page: u32 },
+    /// The interned string with these UTF-16 units. It is kept alive until the check ends. Answered by `Value`.
+    Intern(Vec<u16>),
+    /// Answered by `Value`.
+    IdentityHash(ObjectId),
+    /// Calls a static method of `Math` or `StrictMath` that takes one or two doubles, given as bits, and returns a
+    /// double. Answered by `Value`.
+    Evaluate { method: MethodId, arguments: Vec<i64> },
+    Threads,
+    /// Which of the objects that have an id can be reached other than from the held thread's stack and its
+    /// `ThreadLocal` maps. Weak references count.
+    Reach,
+    /// Who can reach this object. It is for explanations, so the answer may leave threads out.
+    Reachers(ObjectId),
+    /// Which of `objects` the collector cannot free: those strongly reachable without passing through the held
+    /// thread's newest frame, any `Reference`, the fields or elements of `cut_objects`, or the statics of `cut_classes`.
+    Anchored { objects: Vec<ObjectId>, cut_objects: Vec<ObjectId>, cut_classes: Vec<ClassId> },
+}
