@@ -115,7 +115,10 @@ pub struct Statics {
 pub enum Layout {
     /// One for each of [`Class::fields`], if it is known. A static field's offset is into the mirror.
     Fields(Vec<Option<i64>>),
-    Elements { base: i64, scale: i64 },
+    Elements {
+        base: i64,
+        scale: i64,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,7 +134,10 @@ pub struct Object {
 pub enum Body {
     /// Every instance field: the superclass's first, then those of [`Class::fields`] in order. A position is a slot.
     Fields(Vec<Datum>),
-    Array { length: u32, first_page: Vec<Datum> },
+    Array {
+        length: u32,
+        first_page: Vec<Datum>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,9 +3,14 @@
 //! The types in [`event`], [`question`] and [`fact`] are also the saved trace format. It is positional: add enum
 //! variants at the end, and change no existing type without a new format version and a migration.
 
+pub mod channel;
 pub mod event;
 pub mod fact;
+pub mod file;
+pub mod options;
 pub mod question;
+#[cfg(test)]
+mod seeded;
 mod verdict;
 
 pub use verdict::Verdict;

@@ -16,7 +16,10 @@ pub enum Question {
     /// The class that `from`'s loader has already resolved this name to. Nothing is loaded. The name is internal
     /// (`java/lang/String`), never an array's. A `java/` name is also looked up in the boot and platform loaders.
     /// With no `from`, the boot loader is meant. Answered by `Class`.
-    Resolve { from: Option<ClassId>, name: String },
+    Resolve {
+        from: Option<ClassId>,
+        name: String,
+    },
     /// The array class with this component. Answered by `Class`.
     ArrayOf(ClassId),
     ConstantPool(ClassId),
@@ -31,16 +34,26 @@ pub enum Question {
     /// Follows one reference field from `start` (see [`Body::Fields`](crate::fact::Body) for `slot`). Answered by an
     /// `Object` for `start` and for each object after it, until `count` are given, or the next is null, is of another
     /// class, or had an id before this question.
-    Chain { start: ObjectId, slot: u32, count: u32 },
+    Chain {
+        start: ObjectId,
+        slot: u32,
+        count: u32,
+    },
     /// Up to [`PAGE`](crate::fact::PAGE) elements, from `page * PAGE`.
-    Page { array: ObjectId, page: u32 },
+    Page {
+        array: ObjectId,
+        page: u32,
+    },
     /// The interned string with these UTF-16 units. It is kept alive until the check ends. Answered by `Value`.
     Intern(Vec<u16>),
     /// Answered by `Value`.
     IdentityHash(ObjectId),
     /// Calls a static method of `Math` or `StrictMath` that takes one or two doubles, given as bits, and returns a
     /// double. Answered by `Value`.
-    Evaluate { method: MethodId, arguments: Vec<i64> },
+    Evaluate {
+        method: MethodId,
+        arguments: Vec<i64>,
+    },
     Threads,
     /// Which of the objects that have an id can be reached other than from the held thread's stack and its
     /// `ThreadLocal` maps. Weak references count.
@@ -49,5 +62,9 @@ pub enum Question {
     Reachers(ObjectId),
     /// Which of `objects` the collector cannot free: those strongly reachable without passing through the held
     /// thread's newest frame, any `Reference`, the fields or elements of `cut_objects`, or the statics of `cut_classes`.
-    Anchored { objects: Vec<ObjectId>, cut_objects: Vec<ObjectId>, cut_classes: Vec<ClassId> },
+    Anchored {
+        objects: Vec<ObjectId>,
+        cut_objects: Vec<ObjectId>,
+        cut_classes: Vec<ClassId>,
+    },
 }

@@ -1,0 +1,77 @@
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::thread;
+
+use super::*;
+use crate::question::Question;
+use crate::seeded::Seeded;
+
+fn within(millis: u64) -> Instant {
+    Instant::now() + Duration::from_millis(millis)
+}
+
+fn pair() -> (AgentEnd, AnalyzerEnd) {
+    let (agent, invitation) = AgentEnd::create().unwrap();
+    (agent, AnalyzerEnd::accept(invitation).unwrap())
+}
+
+#[test]
+fn messages_of_any_size_arrive_in_order() {
+    let (mut agent, mut analyzer) = pair();
+    let size = |round: u32| if round % 500 == 7 { 2 * ring::CAPACITY } else { 3000 };
+    let peer = thread::spawn(move || {
+        let mut random = Seeded(4);
+        for round in 0..2000 {
+            assert!(analyzer.receive().unwrap() == random.steps(size(round)), "round {round}");
+            analyzer.send(&Command::Ask(Question::Frames(round))).unwrap();
+        }
+    });
+    let mut random = Seeded(4);
+    for round in 0..2000 {
+        agent.send(&random.steps(size(round)), within(60_000)).unwrap();
+        assert_eq!(agent.receive(within(60_000)).unwrap(), Command::Ask(Question::Frames(round)));
+    }
+    peer.join().unwrap();
+}
+
+#[test]
+fn the_agent_never_waits_past_its_deadline() {
+    let (mut agent, mut analyzer) = pair();
+    assert!(matches!(agent.receive(within(5)), Err(ChannelError::TimedOut)));
+    analyzer.send(&Command::Ask(Question::Reach)).unwrap();
+    assert_eq!(agent.receive(within(5)).unwrap(), Command::Ask(Question::Reach));
+    let flood = Event::Lost("x".repeat(2 * ring::CAPACITY));
+    assert!(matches!(agent.send(&flood, within(5)), Err(ChannelError::TimedOut)));
+}
+
+#[test]
+fn each_side_sees_the_other_end() {
+    let (mut agent, analyzer) = pair();
+    drop(analyzer);
+    assert!(matches!(agent.receive(within(60_000)), Err(ChannelError::Closed)));
+    let (mut agent, mut analyzer) = pair();
+    agent.send(&Event::Publish(vec![1]), within(60_000)).unwrap();
+    drop(agent);
+    assert_eq!(analyzer.receive().unwrap(), Event::Publish(vec![1]));
+    assert!(matches!(analyzer.receive(), Err(ChannelError::Closed)));
+}
+
+#[test]
+fn scribbled_memory_is_an_error() {
+    let mut random = Seeded(5);
+    for _ in 0..50 {
+        let (mut agent, invitation) = AgentEnd::create().unwrap();
+        let memory = File::from(invitation.memory);
+        assert!(memory.set_len(0).is_err());
+        let noise: Vec<u8> = (0..4096).map(|_| random.below(256) as u8).collect();
+        memory.write_all_at(&noise, 0).unwrap();
+        assert!(matches!(agent.receive(within(60_000)), Err(ChannelError::Malformed)));
+    }
+}
+
+#[test]
+fn an_ordinary_file_is_no_channel() {
+    let file = || OwnedFd::from(tempfile::tempfile().unwrap());
+    let refusal = AnalyzerEnd::accept(Invitation { memory: file(), lifeline: file() });
+    assert!(matches!(refusal, Err(ChannelError::NotInherited)));
+}

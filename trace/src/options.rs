@@ -1,0 +1,268 @@
+//! The one option grammar of the agent and the command line.
+//!
+//! `name=value` pairs are separated by commas, and a comma inside a value is written twice. The items of a list are
+//! separated by colons. If an option is given twice, the last one holds.
+
+mod pattern;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+pub use pattern::Pattern;
+
+use crate::Verdict;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    pub after: Duration,
+    /// As it was given: `%p` is not yet replaced.
+    pub report: Option<PathBuf>,
+    pub on_hang: OnHang,
+    pub hang: Vec<Verdict>,
+    pub grace: Duration,
+    pub pause: Duration,
+    pub ignore: Vec<Pattern>,
+    pub save: Option<PathBuf>,
+    pub analyzer: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnHang {
+    Report,
+    Throw,
+    Exit,
+}
+
+/// Describes one option to a user.
+#[derive(Clone, Copy, Debug)]
+pub struct OptionSpec {
+    pub name: &'static str,
+    pub value_name: &'static str,
+    pub default: Option<&'static str>,
+    pub help: &'static str,
+}
+
+pub const SPECS: &[OptionSpec] = &[
+    OptionSpec {
+        name: "after",
+        value_name: "TIME",
+        default: Some("2s"),
+        help: "How long a thread spins in one loop before it is checked",
+    },
+    OptionSpec {
+        name: "report",
+        value_name: "FILE",
+        default: None,
+        help: "Append each finding to this file as one line of JSON; %p is the process id",
+    },
+    OptionSpec {
+        name: "on-hang",
+        value_name: "ACTION",
+        default: Some("report"),
+        help: "What to do about a hang: report, throw (an Error in that thread) or exit (status 77)",
+    },
+    OptionSpec {
+        name: "hang",
+        value_name: "VERDICTS",
+        default: Some("infinite:stuck"),
+        help: "The verdicts that count as a hang, separated by colons",
+    },
+    OptionSpec {
+        name: "grace",
+        value_name: "TIME",
+        default: Some("10s"),
+        help: "How long a verdict other than infinite must keep holding before on-hang acts",
+    },
+    OptionSpec {
+        name: "pause",
+        value_name: "TIME",
+        default: Some("200ms"),
+        help: "The longest that a check may stop other threads",
+    },
+    OptionSpec {
+        name: "ignore",
+        value_name: "PATTERNS",
+        default: None,
+        help: "Thread names or methods (pkg.Class.method) that are meant to spin, separated by colons; * matches anything",
+    },
+    OptionSpec { name: "save", value_name: "DIR", default: None, help: "Save the evidence for each finding here" },
+    OptionSpec {
+        name: "analyzer",
+        value_name: "FILE",
+        default: None,
+        help: "The hangproof executable, if it is not installed with the agent",
+    },
+];
+
+/// Keeps every deadline that is computed from an option far from overflow.
+const LONGEST_TIME: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+/// Each variant prints as one line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum OptionError {
+    #[error("unknown option '{}'; did you mean '{nearest}'?", name.escape_debug())]
+    Unknown { name: String, nearest: &'static str },
+    #[error("option '{name}' needs a value, as in {name}={example}")]
+    NoValue { name: &'static str, example: &'static str },
+    #[error("option '{name}' cannot be '{}'; {advice}", value.escape_debug())]
+    BadValue { name: &'static str, value: String, advice: String },
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            after: Duration::from_secs(2),
+            report: None,
+            on_hang: OnHang::Report,
+            hang: vec![Verdict::Infinite, Verdict::Stuck],
+            grace: Duration::from_secs(10),
+            pause: Duration::from_millis(200),
+            ignore: Vec::new(),
+            save: None,
+            analyzer: None,
+        }
+    }
+}
+
+impl Options {
+    pub fn parse(text: &str) -> Result<Options, OptionError> {
+        let mut options = Options::default();
+        for pair in split_pairs(text) {
+            let (name, value) = pair.split_once('=').unwrap_or((&pair, ""));
+            options.set(name, value)?;
+        }
+        Ok(options)
+    }
+
+    /// Sets one option. Commas in `value` stand for themselves.
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), OptionError> {
+        let unknown = || OptionError::Unknown {
+            name: name.to_owned(),
+            nearest: nearest(name.trim_start_matches('-'), SPECS.iter().map(|spec| spec.name)),
+        };
+        let spec = SPECS.iter().find(|spec| spec.name == name).ok_or_else(unknown)?;
+        let name = spec.name;
+        if value.is_empty() {
+            return Err(OptionError::NoValue { name, example: spec.default.unwrap_or(spec.value_name) });
+        }
+        match name {
+            "after" => self.after = parse_time(name, value)?,
+            "report" => self.report = Some(value.into()),
+            "on-hang" => self.on_hang = parse_choice(name, value, &OnHang::ALL, OnHang::name)?,
+            "hang" => {
+                self.hang = parse_list(name, value, |item| parse_choice(name, item, &Verdict::ALL, Verdict::name))?
+            }
+            "grace" => self.grace = parse_time(name, value)?,
+            "pause" => self.pause = parse_time(name, value)?,
+            "ignore" => self.ignore = parse_list(name, value, |item| Ok(Pattern::new(item)))?,
+            "save" => self.save = Some(value.into()),
+            "analyzer" => self.analyzer = Some(value.into()),
+            _ => return Err(unknown()),
+        }
+        Ok(())
+    }
+
+    /// The report file of the JVM with this process id.
+    pub fn report_for(&self, pid: u32) -> Option<PathBuf> {
+        self.report.as_ref().map(|path| path.to_string_lossy().replace("%p", &pid.to_string()).into())
+    }
+
+    /// In the order of [`SPECS`]. An option that is not set has an empty value.
+    fn values(&self) -> [String; SPECS.len()] {
+        let time = |time| humantime::format_duration(time).to_string().replace(' ', "");
+        let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string()).unwrap_or_default();
+        [
+            time(self.after),
+            path(&self.report),
+            self.on_hang.name().to_owned(),
+            self.hang.iter().map(|verdict| verdict.name()).collect::<Vec<_>>().join(":"),
+            time(self.grace),
+            time(self.pause),
+            self.ignore.iter().map(Pattern::as_str).collect::<Vec<_>>().join(":"),
+            path(&self.save),
+            path(&self.analyzer),
+        ]
+    }
+}
+
+/// The agent's option string, without the options that are at their defaults.
+impl fmt::Display for Options {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let changed = SPECS.iter().zip(self.values()).filter(|(spec, value)| value != spec.default.unwrap_or(""));
+        let pairs: Vec<_> =
+            changed.map(|(spec, value)| format!("{}={}", spec.name, value.replace(',', ",,"))).collect();
+        formatter.write_str(&pairs.join(","))
+    }
+}
+
+impl OnHang {
+    pub const ALL: [OnHang; 3] = [OnHang::Report, OnHang::Throw, OnHang::Exit];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            OnHang::Report => "report",
+            OnHang::Throw => "throw",
+            OnHang::Exit => "exit",
+        }
+    }
+}
+
+fn split_pairs(text: &str) -> Vec<String> {
+    let mut pairs = Vec::new();
+    let mut pair = String::new();
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        if character == ',' && characters.next_if_eq(&',').is_none() {
+            pairs.push(std::mem::take(&mut pair));
+        } else {
+            pair.push(character);
+        }
+    }
+    pairs.push(pair);
+    pairs.retain(|pair| !pair.is_empty());
+    pairs
+}
+
+fn parse_time(name: &'static str, value: &str) -> Result<Duration, OptionError> {
+    let advice = match humantime::parse_duration(value) {
+        Ok(time) if time <= LONGEST_TIME => return Ok(time),
+        Ok(_) => "the longest time is 365d".to_owned(),
+        Err(_) if value.parse::<u32>().is_ok() => format!("give a unit, as in {value}s or {value}ms"),
+        Err(_) => "give a time such as 500ms, 2s or 1m".to_owned(),
+    };
+    Err(OptionError::BadValue { name, value: value.to_owned(), advice })
+}
+
+fn parse_choice<T: Copy>(
+    name: &'static str,
+    value: &str,
+    choices: &[T],
+    name_of: fn(T) -> &'static str,
+) -> Result<T, OptionError> {
+    choices.iter().copied().find(|&choice| name_of(choice) == value).ok_or_else(|| {
+        let names: Vec<_> = choices.iter().copied().map(name_of).collect();
+        let advice = format!("did you mean '{}'? (one of {})", nearest(value, names.iter().copied()), names.join(", "));
+        OptionError::BadValue { name, value: value.to_owned(), advice }
+    })
+}
+
+fn parse_list<T>(
+    name: &'static str,
+    value: &str,
+    parse_item: impl Fn(&str) -> Result<T, OptionError>,
+) -> Result<Vec<T>, OptionError> {
+    if value.split(':').any(str::is_empty) {
+        let advice = "put one colon between the items of a list".to_owned();
+        return Err(OptionError::BadValue { name, value: value.to_owned(), advice });
+    }
+    value.split(':').map(parse_item).collect()
+}
+
+fn nearest(wrong: &str, right: impl Iterator<Item = &'static str>) -> &'static str {
+    let wrong: String = wrong.to_lowercase().chars().take(64).collect();
+    let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&wrong, name) + strsim::jaro(&wrong, name);
+    right.max_by(|left, right| likeness(left).total_cmp(&likeness(right))).unwrap_or_default()
+}

@@ -1,0 +1,73 @@
+use super::*;
+use crate::seeded::Seeded;
+
+#[track_caller]
+fn check_refusal(text: &str, expected: &str) {
+    assert_eq!(Options::parse(text).unwrap_err().to_string(), expected);
+}
+
+#[test]
+fn the_documented_defaults_are_the_real_ones() {
+    let mut options = Options::default();
+    for spec in SPECS {
+        if let Some(default) = spec.default {
+            options.set(spec.name, default).unwrap();
+        }
+    }
+    assert_eq!(options, Options::default());
+    assert_eq!(options.to_string(), "");
+}
+
+#[test]
+fn every_option_is_read_and_printed() {
+    let text = "after=1s500ms,report=a,,b=%p,on-hang=exit,hang=waiting,grace=0s,pause=1m,ignore=a*:b,save=s,analyzer=h";
+    let options = Options::parse(text).unwrap();
+    assert_eq!(options.after, Duration::from_millis(1500));
+    assert_eq!(options.report_for(7), Some("a,b=7".into()));
+    assert_eq!(options.to_string(), text);
+}
+
+#[test]
+fn any_path_survives_a_round_trip() {
+    let mut random = Seeded(1);
+    for _ in 0..2000 {
+        let mut options = Options::default();
+        for name in ["report", "save", "analyzer"] {
+            let path: String =
+                (0..=random.below(6)).map(|_| [',', '=', ':', '\\', ' ', 'é'][random.below(6)]).collect();
+            options.set(name, &path).unwrap();
+        }
+        assert_eq!(Options::parse(&options.to_string()), Ok(options));
+    }
+}
+
+#[test]
+fn mistakes_are_refused_by_name() {
+    check_refusal("aftr=2s", "unknown option 'aftr'; did you mean 'after'?");
+    check_refusal("onhang=exit", "unknown option 'onhang'; did you mean 'on-hang'?");
+    check_refusal("sa\nve=x", "unknown option 'sa\\nve'; did you mean 'save'?");
+    check_refusal("after", "option 'after' needs a value, as in after=2s");
+    check_refusal("after=2", "option 'after' cannot be '2'; give a unit, as in 2s or 2ms");
+    check_refusal("grace=soon", "option 'grace' cannot be 'soon'; give a time such as 500ms, 2s or 1m");
+    check_refusal("pause=9999y", "option 'pause' cannot be '9999y'; the longest time is 365d");
+    check_refusal("ignore=a::b", "option 'ignore' cannot be 'a::b'; put one colon between the items of a list");
+    check_refusal(
+        "on-hang=trow",
+        "option 'on-hang' cannot be 'trow'; did you mean 'throw'? (one of report, throw, exit)",
+    );
+}
+
+#[test]
+fn patterns_match_whole_names() {
+    for (pattern, name, expected) in [
+        ("main", "main", true),
+        ("main", "main2", false),
+        ("*", "", true),
+        ("com.*.spin", "com.acme.Loop.spin", true),
+        ("a*a", "a", false),
+        ("*b*c*", "abxcd", true),
+        ("*c*b*", "abxcd", false),
+    ] {
+        assert_eq!(Pattern::new(pattern).matches(name), expected, "{pattern} on {name}");
+    }
+}
