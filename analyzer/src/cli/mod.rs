@@ -1,0 +1,62 @@
+//! The command line. Each command has a module that declares its arguments and executes it.
+
+mod flag;
+mod options;
+mod run;
+
+use std::process::ExitCode;
+
+use anyhow::{anyhow, bail};
+use clap::Command;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+
+const EXAMPLES: &str = "\
+Examples:
+  hangproof run -- java -jar app.jar
+  hangproof run --on-hang throw -- mvn test
+  java \"$(hangproof flag --report hangs.jsonl)\" -jar app.jar
+
+A usage or set-up error exits with status 2.";
+
+pub fn main() -> anyhow::Result<ExitCode> {
+    let matches = match command().try_get_matches() {
+        Ok(matches) => matches,
+        Err(error) => return Err(usage_error(error)),
+    };
+    match matches.subcommand() {
+        Some(("run", arguments)) => run::execute(arguments),
+        Some(("flag", arguments)) => flag::execute(arguments),
+        _ => bail!("a command is needed; see 'hangproof --help'"),
+    }
+}
+
+fn command() -> Command {
+    Command::new("hangproof")
+        .about("Proves that a spinning Java loop never ends")
+        .version(env!("CARGO_PKG_VERSION"))
+        .after_help(EXAMPLES)
+        .arg_required_else_help(true)
+        .args_override_self(true)
+        .subcommands([run::command(), flag::command()])
+}
+
+/// Shortens clap's message to one line. A request for help or the version ends the process here.
+fn usage_error(error: clap::Error) -> anyhow::Error {
+    use ErrorKind::{DisplayHelp, DisplayHelpOnMissingArgumentOrSubcommand, DisplayVersion};
+    if matches!(error.kind(), DisplayHelp | DisplayHelpOnMissingArgumentOrSubcommand | DisplayVersion) {
+        error.exit();
+    }
+    let rendered = error.to_string();
+    let paragraph: Vec<_> = rendered.lines().take_while(|line| !line.is_empty()).map(str::trim).collect();
+    let paragraph = paragraph.join(" ");
+    let problem = paragraph.trim_start_matches("error: ");
+    let nearest = match error.get(ContextKind::SuggestedArg).or(error.get(ContextKind::SuggestedSubcommand)) {
+        Some(ContextValue::String(name)) => Some(name),
+        Some(ContextValue::Strings(names)) => names.last(),
+        _ => None,
+    };
+    match nearest {
+        Some(name) => anyhow!("{problem}; did you mean '{name}'?"),
+        None => anyhow!("{problem}; see 'hangproof --help'"),
+    }
+}
