@@ -76,7 +76,7 @@ need_build_tools() {
 
 build() {
     say "Building hangproof"
-    cargo build --release --locked --package hangproof --package hangproof-agent
+    cargo build --release --locked
 }
 
 # Prints the words of one kind of header line, such as `// jars:`, in the given sources.

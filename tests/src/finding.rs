@@ -1,0 +1,51 @@
+//! One line of a report file, read as a user's script would read it.
+
+use std::path::Path;
+use std::{fmt, fs};
+
+use serde_json::Value;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub json: Value,
+}
+
+impl Finding {
+    /// The complete lines of a report, which may not exist yet or be in the middle of a write.
+    pub fn read_all(report: &Path) -> Vec<Finding> {
+        let bytes = fs::read(report).unwrap_or_default();
+        let lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        let parse = |line| {
+            serde_json::from_slice(line).unwrap_or_else(|error| panic!("{error}: {}", String::from_utf8_lossy(line)))
+        };
+        lines.map(|line| Finding { json: parse(line) }).collect()
+    }
+
+    pub fn verdict(&self) -> &str {
+        text(&self.json["verdict"])
+    }
+
+    /// The loop, as `pkg.Class.method`.
+    pub fn place(&self) -> String {
+        format!("{}.{}", text(&self.json["loop"]["class"]), text(&self.json["loop"]["method"]))
+    }
+
+    pub fn thread(&self) -> &str {
+        text(&self.json["thread"]["name"])
+    }
+
+    /// The names of all the threads that are reported together.
+    pub fn threads(&self) -> Vec<&str> {
+        self.json["threads"].as_array().into_iter().flatten().map(|thread| text(&thread["name"])).collect()
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} in {}", self.verdict(), self.place())
+    }
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or("?")
+}

@@ -1,0 +1,109 @@
+//! A child JVM with the agent loaded, in a folder of its own.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::slot::Slot;
+use crate::{Finding, Jdk, Output, Process, paths};
+
+const REPORT: &str = "report.jsonl";
+
+/// A JVM that is yet to be started.
+pub struct Launch {
+    java: Command,
+    options: Vec<String>,
+    /// The main class and its arguments.
+    program: Vec<OsString>,
+}
+
+pub struct Jvm {
+    pub process: Process,
+    folder: TempDir,
+    _slot: Slot,
+}
+
+impl Launch {
+    pub fn new(jdk: &Jdk, class_path: impl AsRef<OsStr>, main_class: &str) -> Launch {
+        let mut java = jdk.tool("java");
+        // A killed JVM would leave its file of performance counters in /tmp.
+        java.args(["-XX:-UsePerfData", "-cp"]).arg(class_path);
+        Launch { java, options: Vec::new(), program: vec![main_class.into()] }
+    }
+
+    /// Adds agent options, which override `after=300ms` and the report in the JVM's folder.
+    pub fn options(mut self, options: &str) -> Launch {
+        self.options.push(options.to_owned());
+        self
+    }
+
+    pub fn flag(mut self, flag: &str) -> Launch {
+        self.java.arg(flag);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: &str) -> Launch {
+        self.java.env(name, value);
+        self
+    }
+
+    pub fn args(mut self, arguments: &[&str]) -> Launch {
+        self.program.extend(arguments.iter().map(OsString::from));
+        self
+    }
+
+    /// The whole command without the agent, for another launcher to run.
+    pub fn words(self) -> Vec<OsString> {
+        let java = [self.java.get_program()].into_iter().chain(self.java.get_args());
+        java.map(OsStr::to_owned).chain(self.program).collect()
+    }
+
+    pub fn start(mut self) -> Jvm {
+        let slot = Slot::take();
+        let folder = paths::scratch();
+        self.options.insert(0, format!("after=300ms,report={}", folder.path().join(REPORT).display()));
+        let agent = format!("-agentpath:{}={}", paths::agent().display(), self.options.join(","));
+        let process = Process::start(self.java.arg(agent).args(self.program).current_dir(&folder));
+        Jvm { process, folder, _slot: slot }
+    }
+}
+
+impl Jvm {
+    /// The working directory, which is removed with the JVM.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn findings(&self) -> Vec<Finding> {
+        Finding::read_all(&self.folder().join(REPORT))
+    }
+
+    #[track_caller]
+    pub fn wait_for_finding(&self, is_wanted: impl Fn(&Finding) -> bool) -> Finding {
+        self.process.wait_for("the wanted finding", || self.findings().into_iter().find(&is_wanted))
+    }
+
+    #[track_caller]
+    pub fn wait_for_verdict(&self, verdict: &str) -> Finding {
+        self.wait_for_finding(|finding| finding.verdict() == verdict)
+    }
+
+    /// Waits until standard error holds `text`.
+    #[track_caller]
+    pub fn wait_for_text(&self, text: &str) -> Output {
+        self.process.wait_for(text, || Some(self.process.output()).filter(|output| output.stderr.contains(text)))
+    }
+
+    /// Closes standard input, which tells a fixture that reads it to end.
+    #[track_caller]
+    pub fn finish(&mut self) -> Output {
+        self.process.close_input();
+        self.process.wait_for_exit()
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        self.folder().join(format!("hs_err_pid{}.log", self.process.id())).exists()
+    }
+}
