@@ -1,0 +1,135 @@
+//! The parts of a class file that JVMTI does not give.
+
+use jvmti_bindings::classfile::{self, AttributeInfo, CodeAttribute, CpInfo};
+
+use crate::pool::{MemberName, Pool};
+use crate::{Code, Malformed};
+
+pub struct ClassFile {
+    pool: Pool,
+    fields: Vec<classfile::FieldInfo>,
+    methods: Vec<classfile::MethodInfo>,
+    attributes: Vec<AttributeInfo>,
+}
+
+/// Catches what the instructions from `start` up to `end` throw.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    /// None catches everything.
+    pub class: Option<String>,
+}
+
+impl Handler {
+    pub fn covers(&self, index: u32) -> bool {
+        (self.start..self.end).contains(&index)
+    }
+}
+
+/// A local's name in the source, between two byte offsets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub slot: u16,
+    pub offsets: std::ops::Range<u32>,
+    pub name: String,
+    pub descriptor: String,
+}
+
+/// One method's `Code` attribute.
+pub struct MethodCode<'a> {
+    pool: &'a Pool,
+    attribute: &'a CodeAttribute,
+}
+
+impl ClassFile {
+    pub fn parse(bytes: &[u8]) -> Result<ClassFile, Malformed> {
+        let classfile::ClassFile { constant_pool, fields, methods, attributes, .. } =
+            classfile::ClassFile::parse(bytes)?;
+        Ok(ClassFile { pool: Pool(constant_pool), fields, methods, attributes })
+    }
+
+    pub fn code(&self, name: &str, descriptor: &str) -> Option<MethodCode<'_>> {
+        let method = self.methods.iter().find(|method| {
+            self.pool.text(method.name_index) == Ok(name) && self.pool.text(method.descriptor_index) == Ok(descriptor)
+        })?;
+        method.attributes.iter().find_map(|attribute| match attribute {
+            AttributeInfo::Code(attribute) => Some(MethodCode { pool: &self.pool, attribute }),
+            _ => None,
+        })
+    }
+
+    pub fn field_has_annotation(&self, field: &str, annotation: &str) -> bool {
+        let named = self.fields.iter().filter(|candidate| self.pool.text(candidate.name_index) == Ok(field));
+        named.flat_map(|field| &field.attributes).any(|attribute| match attribute {
+            AttributeInfo::RuntimeVisibleAnnotations { annotations } => {
+                annotations.iter().any(|candidate| self.pool.text(candidate.type_index) == Ok(annotation))
+            }
+            _ => false,
+        })
+    }
+
+    /// The bootstrap method of the `invokedynamic` at this index of the pool.
+    pub fn bootstrap(&self, index: u16) -> Option<MemberName<'_>> {
+        let &CpInfo::InvokeDynamic { bootstrap_method_attr_index, .. } = self.pool.0.get(index).ok()? else {
+            return None;
+        };
+        let bootstrap = self.attributes.iter().find_map(|attribute| match attribute {
+            AttributeInfo::BootstrapMethods { methods } => methods.get(usize::from(bootstrap_method_attr_index)),
+            _ => None,
+        })?;
+        self.pool.member(bootstrap.bootstrap_method_ref).ok()
+    }
+
+    pub fn is_sealed(&self) -> bool {
+        self.attributes.iter().any(|attribute| matches!(attribute, AttributeInfo::PermittedSubclasses { .. }))
+    }
+
+    pub fn nest_host(&self) -> Option<&str> {
+        self.attributes.iter().find_map(|attribute| match attribute {
+            AttributeInfo::NestHost { host_class_index } => self.pool.class(*host_class_index).ok(),
+            _ => None,
+        })
+    }
+}
+
+impl MethodCode<'_> {
+    pub fn bytes(&self) -> &[u8] {
+        &self.attribute.code
+    }
+
+    /// `code` must be decoded from [`bytes`](Self::bytes).
+    pub fn handlers(&self, code: &Code) -> Result<Vec<Handler>, Malformed> {
+        let index = |offset: u16| {
+            code.index_at(offset).ok_or_else(|| Malformed(format!("a handler names offset {offset}, no instruction's")))
+        };
+        let handlers = self.attribute.exception_table.iter().map(|entry| {
+            let is_to_end = usize::from(entry.end_pc) == self.bytes().len();
+            Ok(Handler {
+                start: index(entry.start_pc)?,
+                end: if is_to_end { code.instructions.len() as u32 } else { index(entry.end_pc)? },
+                target: index(entry.handler_pc)?,
+                class: if entry.catch_type == 0 { None } else { Some(self.pool.class(entry.catch_type)?.to_owned()) },
+            })
+        });
+        handlers.collect()
+    }
+
+    /// Empty for a class that was compiled without `-g`.
+    pub fn variables(&self) -> Vec<Variable> {
+        let entries = self.attribute.attributes.iter().flat_map(|attribute| match attribute {
+            AttributeInfo::LocalVariableTable { entries } => &entries[..],
+            _ => &[],
+        });
+        let variables = entries.filter_map(|entry| {
+            Some(Variable {
+                slot: entry.index,
+                offsets: u32::from(entry.start_pc)..u32::from(entry.start_pc) + u32::from(entry.length),
+                name: self.pool.text(entry.name_index).ok()?.to_owned(),
+                descriptor: self.pool.text(entry.descriptor_index).ok()?.to_owned(),
+            })
+        });
+        variables.collect()
+    }
+}
