@@ -34,10 +34,10 @@ pub fn read(arguments: &ArgMatches) -> anyhow::Result<Options> {
         ensure!(path.to_str().is_some(), "the path {} is not UTF-8", path.display());
     }
     if let Some(report) = &options.report {
-        check_report(report).with_context(|| format!("cannot write the report {}", report.display()))?;
+        check_report(report).with_context(|| format!("cannot write the report file {}", report.display()))?;
     }
     if let Some(save) = &options.save {
-        check_save(save).with_context(|| format!("cannot save findings in {}", save.display()))?;
+        check_save(save).with_context(|| format!("cannot write to the save folder {}", save.display()))?;
     }
     Ok(options)
 }
@@ -53,7 +53,7 @@ fn check_report(report: &Path) -> io::Result<()> {
     }
 }
 
-/// The analyzer creates the folders that are missing.
+/// The agent creates the folders that are missing.
 fn check_save(save: &Path) -> io::Result<()> {
     check_folder(save.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(save))
 }

@@ -50,7 +50,7 @@ fn unwritable_places_are_refused_before_the_program_starts() {
     let below_a_file = paths::project("Cargo.toml/out");
     let below_a_file = below_a_file.to_str().unwrap();
     check_refusal(&["run", "--report", below_a_file, "--", "echo"], &["cannot write the report", below_a_file]);
-    check_refusal(&["run", "--save", below_a_file, "--", "echo"], &["cannot save findings in", below_a_file]);
+    check_refusal(&["run", "--save", below_a_file, "--", "echo"], &["cannot write to the save folder", below_a_file]);
     check_refusal(&["flag", "--report", "."], &["cannot write the report", "is a directory"]);
     check_refusal(&["flag", "--report", "no\nsuch\x1b[2J/out"], &["no\\nsuch\\u{1b}[2J/out", "No such file"]);
 }
