@@ -21,6 +21,7 @@ pub struct MemberName<'a> {
     pub class: &'a str,
     pub name: &'a str,
     pub descriptor: &'a str,
+    pub is_of_interface: bool,
 }
 
 impl Pool {
@@ -59,7 +60,13 @@ impl Pool {
         let CpInfo::NameAndType { name_index, descriptor_index } = *self.0.get(name_and_type)? else {
             return Err(wrong(name_and_type, "name and type"));
         };
-        Ok(MemberName { class, name: self.text(name_index)?, descriptor: self.text(descriptor_index)? })
+        let is_of_interface = matches!(self.0.get(index)?, CpInfo::InterfaceMethodref { .. });
+        Ok(MemberName {
+            class,
+            name: self.text(name_index)?,
+            descriptor: self.text(descriptor_index)?,
+            is_of_interface,
+        })
     }
 
     pub fn constant(&self, index: u16) -> Result<Constant<'_>, Malformed> {

@@ -47,6 +47,8 @@ pub enum Fact {
     Reachers(Reachers),
     /// Those of the objects asked about that were found anchored within `pause`.
     Anchored(Vec<ObjectId>),
+    /// In place of `Class`, for one that is loaded but not yet linked. It lists no interfaces, fields or methods.
+    Unprepared(Class),
 }
 
 /// Slots are untyped. A reference that the JVM knows to be live is `Null` or `Object`. Any other slot is its raw 64
@@ -76,7 +78,7 @@ pub struct Class {
     pub interfaces: Vec<ClassId>,
     pub component: Option<ClassId>,
     pub source_file: Option<String>,
-    /// Declared here, static ones included. A class that is not yet prepared is refused.
+    /// Declared here, static ones included.
     pub fields: Vec<Member>,
     pub methods: Vec<(MethodId, Member)>,
 }

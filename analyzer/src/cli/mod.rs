@@ -1,8 +1,10 @@
 //! The command line. Each command has a module that declares its arguments and executes it.
 
+mod analyze;
 mod flag;
 mod options;
 mod run;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -15,6 +17,7 @@ Examples:
   hangproof run -- java -jar app.jar
   hangproof run --on-hang throw -- mvn test
   java \"$(hangproof flag --report hangs.jsonl)\" -jar app.jar
+  hangproof analyze evidence/4242-1/trace.hpt
 
 A usage or set-up error exits with status 2.";
 
@@ -26,6 +29,8 @@ pub fn main() -> anyhow::Result<ExitCode> {
     match matches.subcommand() {
         Some(("run", arguments)) => run::execute(arguments),
         Some(("flag", arguments)) => flag::execute(arguments),
+        Some(("analyze", arguments)) => analyze::execute(arguments),
+        Some(("serve", arguments)) => serve::execute(arguments),
         _ => bail!("a command is needed; see 'hangproof --help'"),
     }
 }
@@ -37,7 +42,7 @@ fn command() -> Command {
         .after_help(EXAMPLES)
         .arg_required_else_help(true)
         .args_override_self(true)
-        .subcommands([run::command(), flag::command()])
+        .subcommands([run::command(), flag::command(), analyze::command(), serve::command()])
 }
 
 /// Shortens clap's message to one line. A request for help or the version ends the process here.

@@ -103,7 +103,7 @@ fn run_names_a_program_that_is_missing() {
 
 #[test]
 fn help_has_examples() {
-    for arguments in [&["--help"][..], &["flag", "--help"], &["run", "--help"]] {
+    for arguments in [&["--help"][..], &["flag", "--help"], &["run", "--help"], &["analyze", "--help"]] {
         assert!(run(arguments).expect_status(0).stdout.contains("Examples:\n  "), "{arguments:?}");
     }
 }

@@ -1,0 +1,46 @@
+//! Every path from a state, one after another.
+
+use crate::logic::Term;
+use crate::machine::{Context, Machine, Notes, Path, Rules, State, Stop, Subject};
+
+pub struct Paths<'a> {
+    subject: &'a Subject,
+    rules: &'a Rules,
+    start: &'a State,
+    constraints: &'a [Term],
+    laps: u64,
+    /// Ends each path with the lap in which it first forks. All paths share what comes before that fork.
+    pub stops_after_fork: bool,
+    upcoming: Option<Path>,
+}
+
+pub struct Run {
+    pub end: Result<State, Stop>,
+    /// How many were begun.
+    pub laps: u64,
+    pub path: Path,
+    pub notes: Notes,
+}
+
+impl<'a> Paths<'a> {
+    pub fn new(subject: &'a Subject, rules: &'a Rules, start: &'a State, constraints: &'a [Term], laps: u64) -> Self {
+        Paths { subject, rules, start, constraints, laps, stops_after_fork: false, upcoming: Some(Path::default()) }
+    }
+
+    pub fn next(&mut self, context: &mut Context) -> Option<Run> {
+        let mut machine = Machine::new(context, self.subject, self.rules, self.start.clone());
+        machine.path = self.upcoming.take()?;
+        machine.path.conditions = self.constraints.to_vec();
+        let (mut laps, mut end) = (0, machine.spend(20 + self.start.heap.size()));
+        while end.is_ok() && laps < self.laps && !(self.stops_after_fork && machine.path.has_forked()) {
+            end = machine.lap();
+            laps += 1;
+        }
+        let mut end = end.map(|()| machine.state());
+        match machine.path.clone().next() {
+            Ok(upcoming) => self.upcoming = upcoming,
+            Err(stop) => end = end.and(Err(stop)),
+        }
+        Some(Run { end, laps, path: machine.path, notes: machine.notes })
+    }
+}

@@ -1,0 +1,88 @@
+//! Telling `waiting` from `stuck`, by experiment: let one dependency change, and see whether the loop gets out. Both
+//! verdicts rest on the same proof, so this is advice and need not be exact.
+
+use super::Evidence;
+use crate::check::Paths;
+use crate::machine::{Context, Dependency, Freedom, Rules, Stop, Subject, Use, Value};
+use crate::models::{END_OF_INPUT, Input};
+use crate::prove::Lookahead;
+use crate::refusal::Refusal;
+use crate::world::{Holder, Location, World};
+
+const CANDIDATE_LIMIT: usize = 48;
+const PATH_LIMIT: usize = 48;
+const RING_LIMIT: usize = 100_000;
+
+/// What counts as getting out.
+#[derive(Clone, Copy, PartialEq)]
+enum Escape {
+    /// The loop ends as it was written to.
+    Normal,
+    /// Anything but another lap. What the thread waits for is not there yet, so the way on may well fail.
+    Any,
+}
+
+pub fn polled(context: &mut Context, subject: &Subject, ahead: &Lookahead, evidence: &Evidence) -> Vec<Dependency> {
+    let (notes, hypothesis) = (&evidence.proof.notes, evidence.proposal.hypothesis);
+    // An interpreter may take some laps of its own from the guest's test to the guest's exit.
+    let laps = hypothesis.stem + 2 * hypothesis.period;
+    let synchronized = notes.dependencies.iter().filter(|(_, first_use)| first_use.is_synchronized);
+    let mut polled = Vec::new();
+    for (&dependency, first_use) in synchronized.rev().take(CANDIDATE_LIMIT) {
+        let Ok(Some(escape)) = escape(&mut context.world, dependency, first_use, notes.pauses) else { continue };
+        let rules = Rules { freedom: Freedom::One(dependency), ..evidence.rules.clone() };
+        let mut paths = Paths::new(subject, &rules, ahead.held(), &[], laps);
+        let gets_out = |context: &mut Context| {
+            std::iter::from_fn(|| paths.next(context)).take(PATH_LIMIT).any(|run| match run.end {
+                Ok(_) | Err(Stop::OutOfFuel) => false,
+                Err(Stop::Exit(_, None)) => true,
+                Err(_) => escape == Escape::Any,
+            })
+        };
+        if context.rationed(ahead.cost(laps).saturating_mul(8) + 200_000, gets_out).0 {
+            polled.push(dependency);
+        }
+    }
+    polled
+}
+
+/// None if waiting for this makes no sense.
+fn escape(world: &mut World, dependency: Dependency, first_use: &Use, pauses: bool) -> Result<Option<Escape>, Refusal> {
+    Ok(match dependency {
+        Dependency::Published(_) => None,
+        Dependency::Input(Input::Stream, _) if first_use.value == Value::Bits(END_OF_INPUT) && !pauses => None,
+        Dependency::Input(Input::Stream | Input::Liveness | Input::NativeMemory | Input::Files, _) => Some(Escape::Any),
+        Dependency::Input(Input::Clock | Input::IdentityHash | Input::Collector, _) => Some(Escape::Normal),
+        Dependency::Shared(location) if first_use.value.object().is_some() => {
+            (!is_on_ring(world, location)?).then_some(Escape::Normal)
+        }
+        Dependency::Shared(location) if is_of_lock(world, location)? => Some(Escape::Normal),
+        Dependency::Shared(_) => Some(Escape::Any),
+    })
+}
+
+/// Whether following this field from object to object comes round.
+fn is_on_ring(world: &mut World, start: Location) -> Result<bool, Refusal> {
+    let Holder::Object(mut id) = start.holder else { return Ok(false) };
+    let slot_of = |world: &mut World, id| {
+        let class = world.object(id)?.class;
+        Ok::<_, Refusal>(world.class(class)?.slots.get(start.slot as usize).map(|field| field.reference))
+    };
+    let (field, mut seen) = (slot_of(world, id)?, rustc_hash::FxHashSet::default());
+    while field.is_some() && slot_of(world, id)? == field && seen.len() < RING_LIMIT {
+        if !seen.insert(id) {
+            return Ok(true);
+        }
+        match Value::from(world.datum(Location::of(id, start.slot))?).real() {
+            Some(next) => id = next,
+            None => break,
+        }
+    }
+    Ok(false)
+}
+
+fn is_of_lock(world: &mut World, location: Location) -> Result<bool, Refusal> {
+    let Holder::Object(id) = location.holder else { return Ok(false) };
+    let class = world.object(id)?.class;
+    Ok(world.class(class)?.package() == "java/util/concurrent/locks")
+}

@@ -1,0 +1,145 @@
+//! From a held thread to a verdict. The order matters: learn who is alive, prove, walk the heap for reach, read
+//! everything again, and only then check.
+
+use std::rc::Rc;
+
+use hangproof_trace::Verdict;
+use hangproof_trace::fact::Reach;
+use hangproof_trace::question::Question;
+
+use super::{Effort, polling};
+use crate::check::{Proof, check};
+use crate::machine::{Context, Dependency, Freedom, Rules, Sharing, Stop, Subject};
+use crate::prove::{self, Failure, Lookahead, Proposal};
+use crate::refusal::{Refusal, refusal};
+use crate::world::{Holder, ask};
+
+pub struct Ruling {
+    pub verdict: Verdict,
+    /// What stopped the proof, for `Unknown`.
+    pub failure: Option<Failure>,
+    /// An `Unknown` may have some too: a proof that supports no verdict.
+    pub evidence: Option<Evidence>,
+    /// The dependencies that an exit tests, for `Waiting`.
+    pub polled: Vec<Dependency>,
+    /// The heap walk, if one was needed.
+    pub reach: Option<Reach>,
+}
+
+/// A certificate that the checker accepted, and under which rules.
+pub struct Evidence {
+    pub proposal: Proposal,
+    pub rules: Rules,
+    pub proof: Proof,
+}
+
+impl Ruling {
+    fn unknown(failure: Failure) -> Ruling {
+        Ruling { verdict: Verdict::Unknown, failure: Some(failure), evidence: None, polled: Vec::new(), reach: None }
+    }
+}
+
+pub fn rule(
+    context: &mut Context,
+    subject: &Subject,
+    ahead: &mut Lookahead,
+    effort: Effort,
+) -> Result<Ruling, Refusal> {
+    let threads = context.world.threads()?;
+    let is_alone = threads.others.is_empty() && threads.finalizable.is_empty() && !threads.finalizer_may_run;
+    let proposal = match prove::search(context, subject, ahead, effort.reach) {
+        Ok(proposal) => proposal,
+        Err(failure) => return Ok(Ruling::unknown(failure)),
+    };
+    (context.fuel, context.solver.budget) = (8 * effort.reach, 2 * effort.queries);
+    let mut judge = Judge { context, subject, ahead, reach: None };
+    let ruling = judge.weigh(proposal, is_alone).unwrap_or_else(|stop| Ruling::unknown(Failure::Open(stop)));
+    Ok(Ruling { reach: judge.reach, ..ruling })
+}
+
+struct Judge<'a> {
+    context: &'a mut Context,
+    subject: &'a Subject,
+    ahead: &'a mut Lookahead,
+    reach: Option<Reach>,
+}
+
+impl Judge<'_> {
+    fn weigh(&mut self, proposal: Proposal, is_alone: bool) -> Result<Ruling, Stop> {
+        let sharing = if is_alone { Sharing::Nothing } else { Sharing::Everything };
+        let mut evidence = self.accept(proposal, Rules { sharing, ..Rules::default() })?;
+        if evidence.proof.notes.dependencies.keys().any(is_about_an_object) {
+            evidence = self.settle_reach(evidence)?;
+        }
+        if evidence.proof.notes.relies_on_frozen {
+            evidence = self.prove_with(&evidence, Freedom::All).unwrap_or(evidence);
+        }
+        let ruling = |verdict, evidence, polled| Ruling {
+            verdict,
+            failure: None,
+            evidence: Some(evidence),
+            polled,
+            reach: None,
+        };
+        if let Some(verdict @ (Verdict::Infinite | Verdict::Overflow)) = evidence.proof.verdict() {
+            return Ok(ruling(verdict, evidence, Vec::new()));
+        }
+        let polled = polling::polled(self.context, self.subject, self.ahead, &evidence);
+        if !polled.is_empty() {
+            return Ok(ruling(Verdict::Waiting, evidence, polled));
+        }
+        let mut doubt = refusal!("it ends only if a number wraps around, or if something changes from outside");
+        if evidence.proof.notes.dependencies.keys().any(|&dependency| Freedom::Restless.frees(dependency)) {
+            match self.prove_with(&evidence, Freedom::Restless) {
+                Ok(stronger) => evidence = stronger,
+                Err(_) => doubt = refusal!("it repeats itself only while an input stands still that changes by itself"),
+            }
+        }
+        let is_restless = |dependency: &Dependency| {
+            Freedom::Restless.frees(*dependency) && !evidence.rules.freedom.frees(*dependency)
+        };
+        Ok(match evidence.proof.verdict().filter(|_| !evidence.proof.notes.dependencies.keys().any(is_restless)) {
+            Some(verdict) => ruling(verdict, evidence, Vec::new()),
+            None => Ruling { evidence: Some(evidence), ..Ruling::unknown(Failure::Open(doubt.into())) },
+        })
+    }
+
+    fn accept(&mut self, proposal: Proposal, rules: Rules) -> Result<Evidence, Stop> {
+        let rules = proposal.rules(&rules);
+        let proof = check(self.context, self.subject, &rules, self.ahead.held(), &proposal.certificate)?;
+        Ok(Evidence { proposal, rules, proof })
+    }
+
+    /// Proves the same period again, with some dependencies free to change.
+    fn prove_with(&mut self, frozen: &Evidence, freedom: Freedom) -> Result<Evidence, Stop> {
+        let rules = Rules { sharing: frozen.rules.sharing.clone(), freedom, ..Rules::default() };
+        let proposal = prove::attempt(self.context, self.subject, &rules, self.ahead, frozen.proposal.hypothesis)?;
+        self.accept(proposal, rules)
+    }
+
+    /// What is private at the walk stays so while the thread is held. But until then another thread may have written
+    /// it, so nothing that was read before counts.
+    fn settle_reach(&mut self, cautious: Evidence) -> Result<Evidence, Stop> {
+        let reach = ask!(self.context.world, Question::Reach, Reach)?;
+        let sharing =
+            Sharing::Reached { shared: Rc::new(reach.shared.iter().copied().collect()), covered: reach.covered };
+        let is_complete = self.reach.insert(reach).is_complete;
+        self.context.world.read_again()?;
+        self.ahead.rewind();
+        let changed = |_| Stop::from(refusal!("other threads changed what it reads while it was checked"));
+        let among = |sharing| Rules { sharing, ..Rules::default() };
+        let evidence = self
+            .accept(cautious.proposal, among(if is_complete { sharing } else { Sharing::Everything }))
+            .map_err(changed)?;
+        // Whatever it lends out is shared in effect, and must be named.
+        if evidence.proof.notes.dependencies.keys().any(|dependency| matches!(dependency, Dependency::Published(_))) {
+            return self.accept(evidence.proposal, among(Sharing::Everything));
+        }
+        Ok(evidence)
+    }
+}
+
+/// Statics are always shared, so only these can turn out to be private.
+fn is_about_an_object(dependency: &Dependency) -> bool {
+    matches!(dependency, Dependency::Shared(location) | Dependency::Published(location) if matches!(location.holder, Holder::Object(_)))
+}

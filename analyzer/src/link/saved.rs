@@ -1,0 +1,114 @@
+//! A saved conversation, indexed so that it answers in any order. A later release asks in another order than the one
+//! that saved it.
+
+use hangproof_trace::event::{Check, Command, Event, Resume};
+use hangproof_trace::fact::Fact;
+use hangproof_trace::file::Entry;
+use hangproof_trace::question::Question;
+use rustc_hash::FxHashMap;
+
+use super::{Leg, Link};
+use crate::refusal::{Refusal, refusal, refuse};
+
+/// Stands at the last hold at which the frames were read, which is the one that a proof speaks of.
+pub struct Saved {
+    answers: FxHashMap<Question, Vec<Fact>>,
+    later: std::vec::IntoIter<Leg>,
+}
+
+impl Saved {
+    /// Also gives the check, and the legs up to that hold.
+    pub fn new(entries: Vec<Entry>) -> Result<(Check, Vec<Leg>, Saved), Refusal> {
+        let is_frames = |entry: &Entry| matches!(entry, Entry::Command(Command::Ask(Question::Frames(_))));
+        let ends_leg = |entry: &&Entry| matches!(entry, Entry::Event(Event::Hold(_) | Event::Lost(_)));
+        let until = entries.iter().rposition(is_frames).unwrap_or(entries.len());
+        let earlier_legs = entries[..until].iter().filter(ends_leg).count();
+
+        let mut entries = entries.into_iter();
+        let Some(check) = entries.find_map(|entry| match entry {
+            Entry::Event(Event::Check(check)) => Some(check),
+            _ => None,
+        }) else {
+            refuse!("the trace holds no check");
+        };
+        let (mut legs, mut answers, mut asked) = (Vec::new(), FxHashMap::default(), None);
+        while let Some(entry) = entries.next() {
+            match entry {
+                Entry::Command(Command::Ask(question)) => asked = Some(question),
+                Entry::Command(_) => {}
+                Entry::Event(Event::Answer(facts)) => {
+                    let question = asked.take().ok_or_else(super::out_of_turn)?;
+                    if legs.len() == earlier_legs || !changes_with_time(&question) {
+                        index(&mut answers, question, facts);
+                    }
+                }
+                Entry::Event(first) => {
+                    let mut first = Some(first);
+                    legs.push(Leg::gather(|| match first.take().map(Entry::Event).or_else(|| entries.next()) {
+                        Some(Entry::Event(event)) => Ok(event),
+                        _ => Err(super::out_of_turn()),
+                    })?);
+                }
+            }
+        }
+        let later = legs.split_off(earlier_legs.min(legs.len())).into_iter();
+        Ok((check, legs, Saved { answers, later }))
+    }
+}
+
+fn changes_with_time(question: &Question) -> bool {
+    use Question::*;
+    matches!(
+        question,
+        Frames(_)
+            | Statics(_)
+            | Objects(_)
+            | Chain { .. }
+            | Page { .. }
+            | Threads
+            | Reach
+            | Reachers(_)
+            | Anchored { .. }
+    )
+}
+
+/// A later answer replaces an earlier one, so what was read again after the walk for reach wins.
+fn index(answers: &mut FxHashMap<Question, Vec<Fact>>, question: Question, facts: Vec<Fact>) {
+    for fact in &facts {
+        match fact {
+            Fact::Object(object) => answers.insert(Question::Objects(vec![object.id]), vec![fact.clone()]),
+            Fact::Class(class) => answers.insert(Question::Class(class.id), vec![fact.clone()]),
+            _ => None,
+        };
+    }
+    // What was read before the walk may not be joined with its result.
+    if question == Question::Reach {
+        answers.retain(|question, _| {
+            !matches!(question, Question::Objects(_) | Question::Page { .. } | Question::Statics(_))
+        });
+    }
+    if !matches!(question, Question::Objects(_) | Question::Chain { .. }) {
+        answers.insert(question, facts);
+    }
+}
+
+impl Link for Saved {
+    fn ask(&mut self, question: Question) -> Result<Vec<Fact>, Refusal> {
+        let objects = match question {
+            Question::Objects(objects) => objects,
+            Question::Chain { start, .. } => vec![start],
+            _ => return self.answers.get(&question).cloned().ok_or_else(missing),
+        };
+        let known = objects.into_iter().filter_map(|object| self.answers.get(&Question::Objects(vec![object])));
+        Some(known.flatten().cloned().collect::<Vec<_>>()).filter(|facts| !facts.is_empty()).ok_or_else(missing)
+    }
+
+    fn resume(&mut self, _: Resume) -> Result<Leg, Refusal> {
+        self.answers.retain(|question, _| !changes_with_time(question));
+        self.later.next().ok_or_else(missing)
+    }
+}
+
+fn missing() -> Refusal {
+    refusal!("the trace does not hold all that a proof needs")
+}

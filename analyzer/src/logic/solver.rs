@@ -1,0 +1,129 @@
+//! Implications between conditions, within a budget.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use hangproof_bytecode::Kind;
+use hangproof_bytecode::arithmetic::wrap;
+use rustc_hash::FxHashMap;
+
+use super::smt::{Script, symbol_name};
+use super::z3::Z3;
+use super::{Assignment, Term, Terms};
+
+/// Z3's own measure of work, which unlike time is the same on every run.
+const RESOURCE_LIMIT: u64 = 3_000_000;
+/// Some of Z3's work escapes that measure.
+const TIMEOUT_MILLIS: u32 = 2_000;
+/// What a query that Z3 gives up on takes from the budget, counted in easy ones.
+const COST_OF_GIVING_UP: u32 = 150;
+
+#[derive(Clone)]
+pub enum Answer {
+    /// With the script that the solver found unsatisfiable, if it was asked.
+    Proved(Option<Rc<str>>),
+    Refuted(Rc<Assignment>),
+    Unsure,
+}
+
+/// Gives the same answer whenever it is asked the same.
+#[derive(Default)]
+pub struct Solver {
+    /// How many more queries may go to Z3.
+    pub budget: u32,
+    z3: Option<Z3>,
+    answers: FxHashMap<(Vec<Term>, Vec<Term>), Answer>,
+    /// Counterexamples often serve twice.
+    models: Vec<Rc<Assignment>>,
+}
+
+impl Solver {
+    pub fn implies(&mut self, terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Answer {
+        let is_open = |goal: &&Term| terms.evident(**goal) != Some(true) && !assumptions.contains(goal);
+        let goals: Vec<Term> = goals.iter().filter(is_open).copied().collect();
+        if goals.is_empty() {
+            return Answer::Proved(None);
+        }
+        let key = (connected(terms, assumptions, &goals), goals);
+        if let Some(answer) = self.answers.get(&key) {
+            return answer.clone();
+        }
+        let answer = self.decide(terms, &key.0, &key.1);
+        self.answers.entry(key).or_insert(answer).clone()
+    }
+
+    fn decide(&mut self, terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Answer {
+        let all_hold =
+            |conditions: &[Term], model: &Assignment| conditions.iter().all(|&it| terms.evaluate(it, model) != 0);
+        let mut recent = self.models.iter().rev().take(8);
+        if let Some(model) = recent.find(|model| all_hold(assumptions, model) && !all_hold(goals, model)) {
+            return Answer::Refuted(model.clone());
+        }
+        if self.budget == 0 {
+            return Answer::Unsure;
+        }
+        let started = std::time::Instant::now();
+        let answer = self.ask(terms, &Script::new(terms, assumptions, goals)).unwrap_or(Answer::Unsure);
+        log::trace!("Z3 took {:?}, unsure: {}", started.elapsed(), matches!(answer, Answer::Unsure));
+        self.budget = self.budget.saturating_sub(if matches!(answer, Answer::Unsure) { COST_OF_GIVING_UP } else { 1 });
+        if let Answer::Refuted(model) = &answer {
+            self.models.push(model.clone());
+        }
+        answer
+    }
+
+    fn ask(&mut self, terms: &Terms, script: &Script) -> Option<Answer> {
+        if self.z3.is_none() {
+            self.z3 = Z3::new();
+            self.z3
+                .as_mut()?
+                .run(&format!("(set-option :rlimit {RESOURCE_LIMIT})(set-option :timeout {TIMEOUT_MILLIS})"))?;
+        }
+        let z3 = self.z3.as_mut()?;
+        let tactic = if script.has_floats { "qffpbv" } else { "qfbv" };
+        // An error in the script prints before the result, so that the output is then neither word.
+        let output = z3.run(&format!("(push)\n{}(check-sat-using {tactic})", script.text))?;
+        let answer = match output.trim() {
+            "unsat" => Some(Answer::Proved(Some(
+                format!("(set-logic {})\n{}(check-sat)\n", script.logic(), script.text).into(),
+            ))),
+            "sat" => model(z3, terms, &script.symbols).map(|model| Answer::Refuted(Rc::new(model))),
+            _ => None,
+        };
+        // Assertions that stayed behind would be assumed in the next query.
+        if answer.is_none() || z3.run("(pop)").is_none_or(|output| !output.trim().is_empty()) {
+            self.z3 = None;
+        }
+        answer
+    }
+}
+
+fn model(z3: &mut Z3, terms: &Terms, symbols: &[Term]) -> Option<Assignment> {
+    let value = |&symbol: &Term| {
+        let output = z3.run(&format!("(eval {} :completion true)", symbol_name(symbol)))?;
+        let bits = u64::from_str_radix(output.trim().strip_prefix("#x")?, 16).ok()? as i64;
+        Some((symbol, if terms.kind(symbol).slots() == 1 { wrap(Kind::Int, bits) } else { bits }))
+    };
+    symbols.iter().map(value).collect()
+}
+
+/// The assumptions that share a symbol with the goals, directly or through one another. Fewer never prove more.
+fn connected(terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Vec<Term> {
+    let mut symbols = terms.symbols(goals.iter().copied());
+    let mut rest: Vec<(Term, BTreeSet<Term>)> = assumptions.iter().map(|&it| (it, terms.symbols([it]))).collect();
+    let mut kept = BTreeSet::new();
+    loop {
+        let before = rest.len();
+        rest.retain(|(assumption, own)| {
+            let is_apart = own.is_disjoint(&symbols);
+            if !is_apart {
+                symbols.extend(own);
+                kept.insert(*assumption);
+            }
+            is_apart
+        });
+        if rest.len() == before {
+            return kept.into_iter().collect();
+        }
+    }
+}

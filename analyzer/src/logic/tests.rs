@@ -1,0 +1,127 @@
+//! The three meanings of an operator must agree: on known values, after simplification, and in SMT-LIB.
+
+use hangproof_bytecode::Kind::{self, Double, Float, Int, Long};
+use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary, from_double, from_float, wrap};
+
+use super::*;
+
+fn edges(kind: Kind) -> Vec<i64> {
+    let reals = [0.0, -0.0, 1.5, -2.75, 2147483648.0, -9.3e18, 1e-42, f64::INFINITY, f64::NAN];
+    match kind {
+        Int => [0, 1, -1, -7, 33, 65_664, i32::MAX, i32::MIN].map(i64::from).into(),
+        Long => vec![0, 1, -1, -7, (1 << 53) + 1, 1 << 31, i64::MAX, i64::MIN],
+        Float => reals.map(|value| from_float(value as f32)).into(),
+        _ => reals.map(from_double).into(),
+    }
+}
+
+#[derive(Default)]
+struct Claims {
+    terms: Terms,
+    assumptions: Vec<Term>,
+    goals: Vec<Term>,
+    assignment: Assignment,
+}
+
+impl Claims {
+    /// A term that the simplifier cannot see through, and that has this value.
+    fn opaque(&mut self, kind: Kind, bits: i64) -> Term {
+        if !kind.is_integer() {
+            return self.terms.raw(Node::Number(kind, bits));
+        }
+        let (symbol, number) = (self.terms.symbol(kind), self.terms.number(kind, bits));
+        self.assumptions.push(self.terms.compare(Comparison::Equal, symbol, number));
+        self.assignment.insert(symbol, bits);
+        symbol
+    }
+
+    fn expect(&mut self, term: Term, bits: i64) {
+        assert_eq!(self.terms.evaluate(term, &self.assignment), bits, "{:?}", self.terms.node(term));
+        let kind = self.terms.kind(term);
+        let expected = self.terms.number(kind, bits);
+        if kind.is_integer() {
+            return self.goals.push(self.terms.compare(Comparison::Equal, term, expected));
+        }
+        for operator in [Binary::CompareLow, Binary::CompareHigh] {
+            let order = self.terms.raw(Node::Binary(kind, operator, term, expected));
+            self.expect(order, operator.apply(kind, bits, bits));
+        }
+    }
+
+    fn prove(self, what: impl std::fmt::Debug) {
+        let mut solver = Solver::default();
+        solver.budget = 1;
+        assert!(matches!(solver.implies(&self.terms, &self.assumptions, &self.goals), Answer::Proved(_)), "{what:?}");
+    }
+}
+
+#[test]
+fn unary_operators_agree() {
+    let kinds = [Int, Long, Float, Double];
+    let conversions = kinds
+        .iter()
+        .flat_map(|&from| kinds.map(|to| if from == to { Unary::Negate(to) } else { Unary::Convert(from, to) }));
+    for operator in conversions.chain([Unary::ToBoolean, Unary::ToByte, Unary::ToChar, Unary::ToShort]) {
+        let mut claims = Claims::default();
+        for bits in edges(operator.operand()) {
+            let operand = claims.opaque(operator.operand(), bits);
+            let term = claims.terms.raw(Node::Unary(operator, operand));
+            claims.expect(term, operator.apply(bits));
+        }
+        claims.prove(operator);
+    }
+}
+
+#[test]
+fn binary_operators_agree() {
+    use Binary::*;
+    let common = [Add, Subtract, Multiply, Divide, CompareLow, CompareHigh];
+    let of_integers = [Remainder, ShiftLeft, ShiftRight, ShiftRightUnsigned, And, Or, Xor];
+    for kind in [Int, Long, Float, Double] {
+        for operator in common.into_iter().chain(of_integers.into_iter().filter(|_| kind.is_integer())) {
+            let (mut claims, right_kind) = (Claims::default(), operator.right_operand(kind));
+            for (left, right) in
+                edges(kind).into_iter().flat_map(|left| edges(right_kind).into_iter().map(move |right| (left, right)))
+            {
+                if right != 0 || !kind.is_integer() || !matches!(operator, Divide | Remainder) {
+                    let node =
+                        Node::Binary(kind, operator, claims.opaque(kind, left), claims.opaque(right_kind, right));
+                    let term = claims.terms.raw(node);
+                    claims.expect(term, operator.apply(kind, left, right));
+                }
+            }
+            claims.prove((kind, operator));
+        }
+    }
+}
+
+#[test]
+fn folded_offsets_keep_their_value() {
+    for kind in [Int, Long] {
+        let mut claims = Claims::default();
+        for (first, second) in edges(kind).into_iter().zip(edges(kind).into_iter().rev()) {
+            let (start, added, taken) =
+                (claims.opaque(kind, 5), claims.terms.number(kind, first), claims.terms.number(kind, second));
+            let sum = claims.terms.binary(kind, Binary::Add, added, start);
+            let difference = claims.terms.binary(kind, Binary::Subtract, sum, taken);
+            claims.expect(difference, wrap(kind, first.wrapping_add(5).wrapping_sub(second)));
+        }
+        claims.prove(kind);
+    }
+}
+
+#[test]
+fn a_counter_stays_positive_only_if_it_does_not_wrap() {
+    let (mut terms, mut solver) = (Terms::default(), Solver::default());
+    solver.budget = 2;
+    let (count, zero, one) = (terms.symbol(Int), terms.number(Int, 0), terms.number(Int, 1));
+    let next = terms.binary(Int, Binary::Add, count, one);
+    let (before, after) =
+        (terms.compare(Comparison::Greater, count, zero), terms.compare(Comparison::Greater, next, zero));
+    let fits = terms.fits(Binary::Add, count, one);
+    assert!(
+        matches!(solver.implies(&terms, &[before], &[after]), Answer::Refuted(model) if model[&count] == i64::from(i32::MAX))
+    );
+    assert!(matches!(solver.implies(&terms, &[before, fits], &[after]), Answer::Proved(Some(_))));
+    assert!(matches!(solver.implies(&terms, &[after, fits], &[before]), Answer::Unsure), "the budget is spent");
+}

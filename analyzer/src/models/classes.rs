@@ -1,0 +1,55 @@
+//! The natives of `Class`.
+
+use hangproof_bytecode::step::Domain;
+use hangproof_trace::question::Question;
+
+use super::{Call, Modelled, returned};
+use crate::machine::{Machine, Value};
+use crate::refusal::refuse;
+
+/// JVMTI may report this flag of a class file, and reflection does not.
+const SUPER: u16 = 0x20;
+
+pub fn get_class(machine: &mut Machine, call: &Call) -> Modelled {
+    let object = machine.require_object(call.arguments[0])?;
+    returned(machine.class(object)?.mirror)
+}
+
+pub fn relate(machine: &mut Machine, call: &Call) -> Modelled {
+    let target = machine.mirrored(call.arguments[0])?.id;
+    let class = match &*call.method.name {
+        "isInstance" => match machine.object(call.arguments[1])? {
+            Some(object) => machine.class_of(object)?,
+            None => return returned(false),
+        },
+        _ => machine.mirrored(call.arguments[1])?.id,
+    };
+    returned(machine.world().is_subtype(class, target)?)
+}
+
+pub fn describe(machine: &mut Machine, call: &Call) -> Modelled {
+    let class = machine.mirrored(call.arguments[0])?;
+    match &*call.method.name {
+        "isInterface" => returned(class.is_interface()),
+        "isArray" => returned(class.element.is_some()),
+        "isPrimitive" => returned(class.is_primitive),
+        "isHidden" => returned(class.is_hidden() && class.element.is_none()),
+        "getModifiers" => returned(Value::Bits((class.modifiers & !SUPER).into())),
+        "getSuperclass" if class.element.is_some() => returned(machine.world().boot_class("java/lang/Object")?.mirror),
+        "getSuperclass" => {
+            let superclass = class.superclass.as_ref().filter(|_| !class.is_interface());
+            returned(superclass.map_or(Value::Null, |superclass| superclass.mirror.into()))
+        }
+        _ => returned(machine.world().constant(Question::Intern(class.java_name().encode_utf16().collect()))?),
+    }
+}
+
+pub fn caller(machine: &mut Machine, _: &Call) -> Modelled {
+    // The JVM looks past the frames of reflection and of method handles.
+    let is_plain =
+        |package: &str| !matches!(package, "java/lang/invoke" | "java/lang/reflect" | "jdk/internal/reflect");
+    match machine.frames().nth_back(1).map(|frame| &frame.method.class) {
+        Some(class) if is_plain(class.package()) && !class.is_hidden() => returned(class.mirror),
+        _ => refuse!("{} asks who called it", machine.frame().method),
+    }
+}

@@ -1,0 +1,126 @@
+//! What changes from outside the Java program. Frozen, an input keeps the value that the real thread was seen to get.
+
+use hangproof_bytecode::access;
+use hangproof_trace::fact::Member;
+use hangproof_trace::question::Question;
+
+use super::{Call, Modelled, returned};
+use crate::machine::{Freedom, Machine, Ref, Stop, Value};
+use crate::refusal::refuse;
+use crate::world::wrong_answer;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    Clock,
+    /// Of an object that is yet to be made.
+    IdentityHash,
+    Liveness,
+    /// What the collector, or the JVM's threads that clean up after it, change.
+    Collector,
+    NativeMemory,
+    Stream,
+    Files,
+}
+
+/// What `read` returns at the end of its input.
+pub const END_OF_INPUT: i64 = -1;
+/// What NIO's natives return if nothing has come yet.
+const UNAVAILABLE: i64 = -2;
+
+impl Input {
+    /// Whether it may well differ from one call to the next, so that "unless it changes" would say nothing.
+    pub fn is_restless(self) -> bool {
+        matches!(self, Input::Clock | Input::IdentityHash | Input::NativeMemory | Input::Files)
+    }
+}
+
+/// The fields of a boot class that the JVM's own threads change.
+pub fn field_input(class: &str, field: &Member) -> Option<Input> {
+    let (is_static, is_final) = (field.modifiers & access::STATIC != 0, field.modifiers & access::FINAL != 0);
+    let is_changed_by_cleaners = match class {
+        "java/lang/Thread" | "java/lang/Thread$FieldHolder" => {
+            return matches!(&*field.name, "eetop" | "threadStatus").then_some(Input::Liveness);
+        }
+        "java/nio/Bits" => field.descriptor.contains("Atomic"),
+        "jdk/internal/misc/VM" => field.name.ends_with("inalRefCount"),
+        "java/util/zip/ZipFile$Source" => field.name == "files",
+        "jdk/internal/loader/NativeLibraries" => field.name == "loadedLibraryNames",
+        _ if class.starts_with("sun/nio/ch/") && class.ends_with("Unmapper") => is_static && !is_final,
+        _ => (class.starts_with("java/lang/ref/") || class.starts_with("jdk/internal/ref/")) && !is_final,
+    };
+    is_changed_by_cleaners.then_some(Input::Collector)
+}
+
+fn seen_results(machine: &mut Machine, call: &Call) -> Result<Vec<i64>, Stop> {
+    let place = machine.frame().place();
+    let results = machine.world().native_results(place, call.method.signature.result.ok_or_else(wrong_answer)?);
+    if results.is_empty() { Err(Stop::Unseen(place)) } else { Ok(results) }
+}
+
+/// An input that gave one value whenever it was seen.
+pub fn steady(machine: &mut Machine, call: &Call, input: Input) -> Modelled {
+    let results = seen_results(machine, call)?;
+    let is_steady = results.iter().all(|&result| result == results[0]);
+    returned(machine.input(input, if is_steady { Value::Bits(results[0]) } else { Value::Any }))
+}
+
+pub fn clock(machine: &mut Machine, call: &Call) -> Modelled {
+    let latest = seen_results(machine, call)?.pop().map_or(Value::Any, Value::Bits);
+    returned(machine.input(Input::Clock, latest))
+}
+
+pub fn liveness(machine: &mut Machine, call: &Call) -> Modelled {
+    steady(machine, call, Input::Liveness)
+}
+
+pub fn file_state(machine: &mut Machine, call: &Call) -> Modelled {
+    steady(machine, call, Input::Files)
+}
+
+/// A stream that is free to change may fill a buffer or throw, and nothing is proved across that.
+fn require_frozen(machine: &mut Machine, call: &Call) -> Result<(), Stop> {
+    if machine.rules.freedom == Freedom::All {
+        refuse!("it reads from outside through {}", call.method);
+    }
+    Ok(())
+}
+
+pub fn available(machine: &mut Machine, call: &Call) -> Modelled {
+    require_frozen(machine, call)?;
+    steady(machine, call, Input::Stream)
+}
+
+pub fn read(machine: &mut Machine, call: &Call) -> Modelled {
+    require_frozen(machine, call)?;
+    let results = seen_results(machine, call)?;
+    if results.iter().any(|&result| result != results[0] || !matches!(result, END_OF_INPUT | UNAVAILABLE)) {
+        refuse!("it reads from outside through {}, and input is still coming", call.method);
+    }
+    returned(machine.input(Input::Stream, Value::Bits(results[0])))
+}
+
+pub fn identity_hash(machine: &mut Machine, call: &Call) -> Modelled {
+    match call.arguments[0] {
+        Value::Null => returned(Value::Bits(0)),
+        Value::Object(Ref::Real(id)) => returned(machine.world().constant(Question::IdentityHash(id))?),
+        Value::Object(Ref::Fresh(_)) => returned(machine.input(Input::IdentityHash, Value::Bits(1))),
+        _ => returned(Value::Any),
+    }
+}
+
+/// The time stamp that `get` also keeps matters only to the collector.
+pub fn soft_referent(machine: &mut Machine, call: &Call) -> Modelled {
+    let reference = machine.require_object(call.arguments[0])?;
+    returned(machine.read_named(reference, "referent")?)
+}
+
+/// Only an empty queue is followed.
+pub fn poll_queue(machine: &mut Machine, call: &Call) -> Modelled {
+    let queue = machine.require_object(call.arguments[0])?;
+    let field = machine.named_field(queue, "head")?;
+    let is_empty = machine.heap.cell(&mut machine.context.world, queue, field.slot)? == Value::Null;
+    if !is_empty || machine.rules.freedom == Freedom::All {
+        refuse!("it polls a queue of references, which the collector fills");
+    }
+    returned(machine.input(Input::Collector, Value::Null))
+}

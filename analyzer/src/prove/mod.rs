@@ -1,0 +1,119 @@
+//! The provers. They only propose certificates, so they may guess freely.
+//!
+//! The loop is first run ahead on known values, and the hashes of its iterations suggest a period. For each suggestion
+//! the revisit prover is tried, then the closure prover, and then the closure prover again without wrap-around.
+
+mod invariants;
+mod join;
+mod lasso;
+mod lookahead;
+mod period;
+mod wraps;
+
+use std::collections::BTreeSet;
+
+use lasso::{Lasso, Method};
+pub use lookahead::Lookahead;
+pub use period::Hypothesis;
+pub use wraps::Wrap;
+
+use crate::check::Certificate;
+use crate::machine::{Context, Rules, Stop, Subject};
+
+/// How often one attempt may run through its stem and period.
+const PASSES_PER_ATTEMPT: u64 = 40;
+/// What an attempt may spend besides, on paths that were not seen.
+const SPARE_FUEL: u64 = 500_000;
+
+pub struct Proposal {
+    pub hypothesis: Hypothesis,
+    pub certificate: Certificate,
+    /// The operations that it assumes not to wrap, the soonest first.
+    pub wraps: Vec<Wrap>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// On known values, the run ahead stopped in this iteration, counting from 0.
+    Stopped { stop: Stop, lap: u64 },
+    /// Nothing repeats in this many iterations.
+    Aperiodic(u64),
+    /// The iterations repeat a pattern, but one path from it could not be ruled out.
+    Open(Stop),
+}
+
+impl Proposal {
+    pub fn rules(&self, rules: &Rules) -> Rules {
+        Rules { no_wrap: self.wraps.iter().map(|wrap| wrap.place).collect(), ..rules.clone() }
+    }
+}
+
+/// Looks for a certificate with every dependency frozen, running ahead by at most `reach` instructions.
+pub fn search(
+    context: &mut Context,
+    subject: &Subject,
+    ahead: &mut Lookahead,
+    reach: u64,
+) -> Result<Proposal, Failure> {
+    let (mut tried, mut open, mut laps) = (BTreeSet::new(), None, 6);
+    loop {
+        let stop = ahead.extend(context, subject, laps, reach).err();
+        if let Some(stop @ (Stop::Exit(..) | Stop::Unseen(_) | Stop::Refused(_))) = stop {
+            return Err(if ahead.has_guessed {
+                Failure::Open(stop)
+            } else {
+                Failure::Stopped { stop, lap: ahead.laps() }
+            });
+        }
+        for hypothesis in period::hypotheses(ahead.signatures()).into_iter().filter(|&it| tried.insert(it)) {
+            match attempt(context, subject, &Rules::default(), ahead, hypothesis) {
+                // A wrap that is within reach is better waited for: the loop may go on after it.
+                Ok(proposal) if stop.is_none() && proposal.wraps.iter().any(|wrap| ahead.cost(wrap.laps) < reach) => {}
+                Ok(proposal) => return Ok(proposal),
+                Err(stop) => open = Some(stop),
+            }
+        }
+        if stop.is_some() {
+            return Err(open.map_or(Failure::Aperiodic(ahead.laps()), Failure::Open));
+        }
+        laps += if laps < 1 << 16 { laps } else { laps / 2 };
+    }
+}
+
+/// Tries the provers on one hypothesis, the cheapest first.
+pub fn attempt(
+    context: &mut Context,
+    subject: &Subject,
+    rules: &Rules,
+    ahead: &mut Lookahead,
+    hypothesis: Hypothesis,
+) -> Result<Proposal, Stop> {
+    let fuel = ahead.cost(hypothesis.stem + hypothesis.period).saturating_mul(PASSES_PER_ATTEMPT) + SPARE_FUEL;
+    let mut run = |context: &mut Context, rules: &Rules, method| {
+        let mut lasso = Lasso::new(subject, rules, hypothesis, method);
+        let (result, used) = context.rationed(fuel, |context| lasso.close(context, ahead));
+        log::debug!("{method:?} on {hypothesis:?} used {used}: {:?}", result.as_ref().map(|it| it.cuts.len()));
+        result.map_err(|stop| (stop, lasso.wraps(context)))
+    };
+    let propose = |certificate, wraps| Proposal { hypothesis, certificate, wraps };
+    if let Ok(certificate) = run(context, rules, Method::Revisit) {
+        return Ok(propose(certificate, Vec::new()));
+    }
+    let (stop, mut wraps) = match run(context, rules, Method::Closure) {
+        Ok(certificate) => return Ok(propose(certificate, Vec::new())),
+        Err(failure) => failure,
+    };
+    let mut without_wraps = |context: &mut Context, wraps: &[Wrap]| {
+        let rules = Rules { no_wrap: wraps.iter().map(|wrap| wrap.place).collect(), ..rules.clone() };
+        (!wraps.is_empty()).then(|| run(context, &rules, Method::Closure).ok()).flatten()
+    };
+    let mut certificate = without_wraps(context, &wraps).ok_or(stop)?;
+    // Name only the operations that an exit depends on.
+    for index in (0..wraps.len()).rev() {
+        let fewer = [&wraps[..index], &wraps[index + 1..]].concat();
+        if let Some(smaller) = without_wraps(context, &fewer) {
+            (certificate, wraps) = (smaller, fewer);
+        }
+    }
+    Ok(propose(certificate, wraps))
+}

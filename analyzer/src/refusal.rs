@@ -1,0 +1,23 @@
+use hangproof_bytecode::Malformed;
+
+/// Why something could not be settled, in words for the user. It leads to `unknown`, never to a proof.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub Box<str>);
+
+impl From<Malformed> for Refusal {
+    fn from(malformed: Malformed) -> Refusal {
+        refusal!("a class could not be read: {malformed}")
+    }
+}
+
+macro_rules! refusal {
+    ($($text:tt)*) => { $crate::refusal::Refusal(format!($($text)*).into()) };
+}
+
+/// Returns a [`Refusal`], converted to the function's error type.
+macro_rules! refuse {
+    ($($text:tt)*) => { return Err($crate::refusal::refusal!($($text)*).into()) };
+}
+
+pub(crate) use {refusal, refuse};
