@@ -1,1 +1,18 @@
+//! The JVMTI agent. It finds threads that spin, holds them, and tells the analyzer process what it asks.
+//!
+//! Everything runs on one agent thread, except the [`recorder`]'s callback, which runs on the thread being checked.
+//! The agent never runs application code, never lets a panic reach the JVM, and keeps `unsafe` inside [`jvm`].
 
+#![deny(unsafe_code)]
+
+mod analyzer;
+mod answers;
+mod check;
+mod jdk;
+#[allow(unsafe_code)]
+mod jvm;
+mod life;
+mod output;
+mod recorder;
+mod rounds;
+mod watchdog;

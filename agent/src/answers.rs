@@ -1,0 +1,146 @@
+//! Answers the analyzer's questions, on the agent's thread, and gives the JVM's things their ids for one check.
+
+mod classes;
+mod cleanup;
+mod objects;
+mod reach;
+mod reachers;
+mod registry;
+mod threads;
+
+use std::time::Duration;
+
+use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId};
+use hangproof_trace::question::Question;
+
+use crate::jdk::Jdk;
+use crate::jvm::{Argument, Env, Global, Object, Probe, Result};
+use crate::recorder::{LiveFrame, Recorder, Slot};
+pub use registry::Registry;
+
+pub struct Oracle<'t> {
+    env: Env<'t>,
+    jdk: &'t Jdk,
+    probe: &'t Probe,
+    thread: &'t Object,
+    pause: Duration,
+    pub registry: Registry<'t>,
+    namespaces: classes::Namespaces,
+    /// Interned strings, and what the thread's call sites were seen to be linked to. As global references, they are
+    /// alive and shared until the check ends.
+    pinned: Vec<Global>,
+}
+
+impl<'t> Oracle<'t> {
+    pub fn new(env: Env<'t>, jdk: &'t Jdk, probe: &'t Probe, thread: &'t Object, pause: Duration) -> Oracle<'t> {
+        let registry = Registry::new(env, probe);
+        Oracle { env, jdk, probe, thread, pause, registry, namespaces: Default::default(), pinned: Vec::new() }
+    }
+
+    pub fn answer(&mut self, question: Question, recorder: &Recorder) -> Vec<Fact> {
+        self.try_answer(question, recorder).unwrap_or_else(|failure| vec![Fact::Refused(failure.0)])
+    }
+
+    fn try_answer(&mut self, question: Question, recorder: &Recorder) -> Result<Vec<Fact>> {
+        let env = self.env;
+        // These speak of the thread's own stack, or of a state that it must not be changing.
+        if matches!(question, Question::Threads | Question::Reach | Question::Reachers(_) | Question::Anchored { .. }) {
+            recorder.ensure_held()?;
+        }
+        let fact = match question {
+            Question::Frames(count) => Fact::Frames(self.frames(count, recorder)?),
+            Question::Owner(method) => self.describe(&*env.declaring_class(self.registry.method(method)?)?)?,
+            Question::Class(class) => self.describe(&self.registry.class(class)?.mirror)?,
+            Question::Resolve { from, name } => self.resolve(from, &name)?,
+            Question::ArrayOf(component) => self.array_of(component)?,
+            Question::ConstantPool(class) => {
+                Fact::ConstantPool(env.constant_pool(&self.registry.class(class)?.mirror)?)
+            }
+            Question::ClassFile(class) => Fact::ClassFile(self.class_file(class)?),
+            Question::Code(method) => Fact::Code(self.code(method)?),
+            Question::Statics(class) => Fact::Statics(self.statics(class)?),
+            Question::Layout(class) => Fact::Layout(self.layout(class)?),
+            Question::Objects(objects) => return self.objects(&objects),
+            Question::Chain { start, slot, count } => return self.chain(start, slot, count),
+            Question::Page { array, page } => Fact::Page(self.page(array, page)?),
+            Question::Intern(units) => Fact::Value(self.intern(&units)?),
+            Question::IdentityHash(object) => {
+                Fact::Value(Datum::Bits(env.identity_hash(&*self.registry.live_object(object)?)?.into()))
+            }
+            Question::Evaluate { method, arguments } => Fact::Value(self.evaluate(method, &arguments)?),
+            Question::Threads => Fact::Threads(self.threads(recorder)?),
+            Question::Reach => Fact::Reach(self.reach()?),
+            Question::Reachers(object) => Fact::Reachers(self.reachers(object)?),
+            Question::Anchored { objects, cut_objects, cut_classes } => {
+                Fact::Anchored(self.anchored(&objects, &cut_objects, &cut_classes)?)
+            }
+        };
+        Ok(vec![fact])
+    }
+
+    fn frames(&mut self, count: u32, recorder: &Recorder) -> Result<Vec<FrameValues>> {
+        let frames = recorder.run_on_thread(move |env, jdk, thread| {
+            jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)
+        })?;
+        frames.into_iter().map(|frame| self.frame_values(frame)).collect()
+    }
+
+    /// A peek can show a method handle that only a call site holds. No heap walk finds that reference, though every
+    /// thread that runs the call site can follow it.
+    pub fn peeked_values(&mut self, frame: LiveFrame) -> Result<FrameValues> {
+        for slot in frame.locals.iter().chain(&frame.operands) {
+            if let Slot::Object(object) = slot
+                && self.jdk.linkage_classes.iter().any(|class| self.env.is_instance(object, class))
+            {
+                self.pinned.push(self.env.global(object)?);
+            }
+        }
+        self.frame_values(frame)
+    }
+
+    fn frame_values(&mut self, frame: LiveFrame) -> Result<FrameValues> {
+        let place = self.registry.place(frame.frame);
+        let mut data = |slots: Vec<Slot>| -> Result<Vec<Datum>> {
+            let convert = |slot| match slot {
+                Slot::Null => Ok(Datum::Null),
+                Slot::Object(object) => self.registry.object_id(&object).map(Datum::Object),
+                Slot::Bits(bits) => Ok(Datum::Bits(bits)),
+            };
+            slots.into_iter().map(convert).collect()
+        };
+        let (locals, operands, monitors) = (data(frame.locals)?, data(frame.operands)?, data(frame.monitors)?);
+        let monitors =
+            monitors.into_iter().filter_map(|datum| if let Datum::Object(id) = datum { Some(id) } else { None });
+        Ok(FrameValues { place, is_compiled: frame.is_compiled, locals, operands, monitors: monitors.collect() })
+    }
+
+    fn array_of(&mut self, component: ClassId) -> Result<Fact> {
+        let component = self.registry.class(component)?;
+        let arguments = [Argument::Object(&component.mirror), Argument::Int(0)];
+        let array = self.env.call_for_object(&self.jdk.new_array, &arguments)?;
+        self.describe(&self.env.class_of(&array))
+    }
+
+    fn intern(&mut self, units: &[u16]) -> Result<Datum> {
+        let string = self.env.new_string_of_units(units)?;
+        let interned = self.env.call_for_object(&self.jdk.intern, &[Argument::Object(&string)])?;
+        self.pinned.push(self.env.global(&interned)?);
+        self.registry.object_id(&interned).map(Datum::Object)
+    }
+
+    fn evaluate(&self, id: MethodId, arguments: &[i64]) -> Result<Datum> {
+        const PUBLIC_STATIC: u16 = 0x0009;
+        let (env, method) = (self.env, self.registry.method(id)?);
+        let (class, member) = (env.declaring_class(method)?, env.describe_method(method)?);
+        let class_name = env.class_name(&class)?;
+        let is_pure = matches!(&*class_name, "java.lang.Math" | "java.lang.StrictMath")
+            && member.modifiers & PUBLIC_STATIC == PUBLIC_STATIC
+            && matches!((&*member.descriptor, arguments.len()), ("(D)D", 1) | ("(DD)D", 2));
+        if !is_pure {
+            return Err("only the functions on doubles of Math and StrictMath are evaluated".into());
+        }
+        let function = env.function_of(&*env.boot_class(&class_name)?, method, true, &member.descriptor)?;
+        let arguments: Vec<_> = arguments.iter().map(|&bits| Argument::Double(f64::from_bits(bits as u64))).collect();
+        Ok(Datum::Bits(env.call(&function, &arguments)?.bits()))
+    }
+}

@@ -1,0 +1,140 @@
+//! Answers about classes and code.
+
+use hangproof_trace::fact::{Class, ClassId, Code, Fact, Layout, Loader, MethodId, Statics};
+use rustc_hash::FxHashMap;
+
+use super::Oracle;
+use crate::jvm::{Argument, Failure, Global, Local, Object, Result, Tag};
+
+/// The classes that each loader knows by name. A loader is keyed by its tag, and the boot loader by zero.
+#[derive(Default)]
+pub(super) struct Namespaces(FxHashMap<Tag, Namespace>);
+
+#[derive(Default)]
+struct Namespace {
+    by_signature: FxHashMap<String, Global>,
+    /// How many classes the loader listed. It never forgets one, so the same count means the same classes.
+    listed: usize,
+}
+
+impl<'t> Oracle<'t> {
+    pub(super) fn describe(&mut self, mirror: &Object) -> Result<Fact> {
+        let env = self.env;
+        // Ask for what can fail before any id is given out.
+        let not_prepared = |_| Failure(format!("{} is not yet linked", env.class_name(mirror).unwrap_or_default()));
+        let fields = env.fields(mirror).map_err(not_prepared)?;
+        let methods = env.methods(mirror)?.into_iter().map(|method| Ok((method, env.describe_method(method)?)));
+        let methods = methods.collect::<Result<Vec<_>>>()?;
+
+        let known = self.registry.know_class(mirror)?;
+        let is_array = known.element_kind().is_some();
+        let mirror_id = self.registry.object_id(mirror)?;
+        let loader = match env.loader_of(mirror)? {
+            None => Loader::Boot,
+            Some(loader) if env.is_same(&loader, &self.jdk.platform_loader) => Loader::Platform,
+            Some(loader) => Loader::Other(self.registry.object_id(&loader)?),
+        };
+        let mut id_of = |class: &Object| self.registry.know_class(class).map(|known| known.id);
+        let superclass = env.superclass(mirror).map(|class| id_of(&class)).transpose()?;
+        let interfaces = if is_array {
+            self.jdk.array_interfaces.iter().map(|class| id_of(class)).collect::<Result<_>>()?
+        } else {
+            env.interfaces(mirror)?.iter().map(|class| id_of(class)).collect::<Result<_>>()?
+        };
+        let component = is_array.then(|| env.read(mirror, self.jdk.component_type).object()).flatten();
+        let component = component.map(|class| id_of(&class)).transpose()?;
+        Ok(Fact::Class(Class {
+            id: known.id,
+            signature: known.signature.clone(),
+            mirror: mirror_id,
+            loader,
+            modifiers: env.class_modifiers(mirror)?,
+            superclass,
+            interfaces,
+            component,
+            source_file: env.source_file(mirror),
+            fields: fields.into_iter().map(|(_, member)| member).collect(),
+            methods: methods.into_iter().map(|(method, member)| (self.registry.method_id(method), member)).collect(),
+        }))
+    }
+
+    pub(super) fn resolve(&mut self, from: Option<ClassId>, name: &str) -> Result<Fact> {
+        let signature = format!("L{name};");
+        let mut loader = None;
+        if let Some(from) = from {
+            let from = self.registry.class(from)?;
+            // A hidden class's constant pool has a plus where its signature has a dot.
+            if from.signature == signature || from.signature.replace('.', "+") == signature {
+                return self.describe(&from.mirror);
+            }
+            loader = self.env.loader_of(&from.mirror)?;
+        }
+        // Only the boot and platform loaders may define a `java/` class.
+        let found = if !name.starts_with("java/") {
+            self.find_loaded(loader.as_deref(), &signature)?
+        } else if let Some(class) = self.find_loaded(None, &signature)? {
+            Some(class)
+        } else {
+            self.find_loaded(Some(&self.jdk.platform_loader), &signature)?
+        };
+        self.describe(&*found.ok_or_else(|| Failure(format!("{} is not yet loaded", name.replace('/', "."))))?)
+    }
+
+    pub(super) fn find_loaded(&mut self, loader: Option<&Object>, signature: &str) -> Result<Option<Local<'t>>> {
+        let env = self.env;
+        let key = loader.map_or(Ok(0), |loader| self.registry.mark(loader))?;
+        let namespace = self.namespaces.0.entry(key).or_default();
+        if !namespace.by_signature.contains_key(signature) {
+            let classes = env.classes_known_to(loader)?;
+            if classes.len() != namespace.listed {
+                let entry = |class: &Local| Ok((env.signature(class)?, env.global(class)?));
+                namespace.by_signature = classes.iter().map(entry).collect::<Result<_>>()?;
+                namespace.listed = classes.len();
+            }
+        }
+        Ok(namespace.by_signature.get(signature).and_then(|class| env.local(class)))
+    }
+
+    pub(super) fn class_file(&self, id: ClassId) -> Result<Vec<u8>> {
+        let class = self.registry.class(id)?;
+        if !class.signature.starts_with('L') || class.signature.contains('.') {
+            return Err("a hidden, array or primitive class has no class file".into());
+        }
+        self.env.class_file(&class.mirror)
+    }
+
+    pub(super) fn code(&self, id: MethodId) -> Result<Code> {
+        let (env, method) = (self.env, self.registry.method(id)?);
+        Ok(Code { bytes: env.bytecodes(method)?, max_locals: env.max_locals(method)?, lines: env.lines(method) })
+    }
+
+    pub(super) fn statics(&mut self, id: ClassId) -> Result<Statics> {
+        let (env, class) = (self.env, self.registry.class(id)?);
+        let is_initialized = !class.signature.starts_with('L') || env.is_initialized(&class.mirror)?;
+        let fields = env.fields(&class.mirror)?.into_iter().filter(|(field, _)| field.is_static);
+        let values = fields.map(|(field, _)| self.registry.datum(&env.read(&class.mirror, field)));
+        Ok(Statics { is_initialized, values: values.collect::<Result<_>>()? })
+    }
+
+    pub(super) fn layout(&self, id: ClassId) -> Result<Layout> {
+        let (env, class) = (self.env, self.registry.class(id)?);
+        let (the_unsafe, mirror) = (Argument::Object(&self.jdk.the_unsafe), Argument::Object(&class.mirror));
+        if class.element_kind().is_some() {
+            let base = env.call(&self.jdk.array_base, &[the_unsafe, mirror])?.bits();
+            return Ok(Layout::Elements {
+                base,
+                scale: env.call(&self.jdk.array_scale, &[the_unsafe, mirror])?.bits(),
+            });
+        }
+        let names: Vec<_> = env.fields(&class.mirror)?.into_iter().map(|(_, member)| member.name).collect();
+        let offset = |name: &String| {
+            // `Unsafe` goes by name alone, and a class file may use one name for fields of several types.
+            if names.iter().filter(|&other| other == name).count() > 1 {
+                return None;
+            }
+            let name = env.new_string(name).ok()?;
+            Some(env.call(&self.jdk.field_offset, &[the_unsafe, mirror, Argument::Object(&name)]).ok()?.bits())
+        };
+        Ok(Layout::Fields(names.iter().map(offset).collect()))
+    }
+}

@@ -1,0 +1,121 @@
+//! Application code that the JVM's own threads may come to run: finalizers and cleaning actions.
+//!
+//! The JDK's lists are read without their locks, which the held thread may own. A list that changes under the reader,
+//! is too long, or has a shape that is not known here, counts as holding such code.
+
+use super::Oracle;
+use crate::jvm::{Local, Object, Result};
+
+const LIST_LIMIT: usize = 50_000;
+const FINALIZABLE_LIMIT: usize = 256;
+
+impl<'t> Oracle<'t> {
+    /// The application's objects that are still to be finalized, and whether one is queued or left out.
+    pub(super) fn finalizable_objects(&mut self) -> Result<(Vec<Local<'t>>, bool)> {
+        let env = self.env;
+        let mut objects = Vec::new();
+        let Some(class) = self.initialized_boot_class("Ljava/lang/ref/Finalizer;")? else {
+            return Ok((objects, false));
+        };
+        let (referent, queue_link) =
+            (env.field(&self.jdk.reference, "referent")?, env.field(&self.jdk.reference, "next")?);
+        let next = env.field(&class, "next")?;
+        let mut is_queued = false;
+        let mut cursor = env.read(&class, env.field(&class, "unfinalized")?).object();
+        // A node that has been taken out points to itself, and so runs into the limit.
+        for _ in 0..LIST_LIMIT {
+            let Some(finalizer) = cursor else { return Ok((objects, is_queued)) };
+            if let Some(object) = env.read(&finalizer, referent).object()
+                && !self.jdk.owns(env, &env.class_of(&object))?
+            {
+                if objects.len() == FINALIZABLE_LIMIT {
+                    break;
+                }
+                is_queued |= env.read(&finalizer, queue_link).object().is_some();
+                objects.push(object);
+            }
+            cursor = env.read(&finalizer, next).object();
+        }
+        Ok((objects, true))
+    }
+
+    /// Whether the Reference Handler or the common cleaner has been given an action that is not the JDK's own.
+    pub(super) fn has_application_cleaner(&mut self) -> bool {
+        self.scan_direct_cleaners().unwrap_or(true) || self.scan_common_cleaner().unwrap_or(true)
+    }
+
+    fn scan_direct_cleaners(&mut self) -> Result<bool> {
+        let env = self.env;
+        let Some(class) = self.initialized_boot_class("Ljdk/internal/ref/Cleaner;")? else { return Ok(false) };
+        let (next, thunk) = (env.field(&class, "next")?, env.field(&class, "thunk")?);
+        let mut cursor = env.read(&class, env.field(&class, "first")?).object();
+        for _ in 0..LIST_LIMIT {
+            let Some(cleaner) = cursor else { return Ok(false) };
+            if env.read(&cleaner, thunk).object().map_or(Ok(false), |action| self.may_run_application(&action))? {
+                break;
+            }
+            cursor = env.read(&cleaner, next).object();
+        }
+        Ok(true)
+    }
+
+    fn scan_common_cleaner(&mut self) -> Result<bool> {
+        let env = self.env;
+        let Some(factory) = self.initialized_boot_class("Ljdk/internal/ref/CleanerFactory;")? else { return Ok(false) };
+        let cleaner = env.read(&factory, env.field(&factory, "commonCleaner")?).object().ok_or("no common cleaner")?;
+        let implementation = self.follow(&cleaner, "impl")?.ok_or("no common cleaner")?;
+        let Some(class) = self.initialized_boot_class("Ljdk/internal/ref/CleanerImpl$PhantomCleanableRef;")? else {
+            return Ok(false);
+        };
+        let action = env.field(&class, "action")?;
+        let is_application = |cleanable: &Object| {
+            let action = env.is_instance(cleanable, &class).then(|| env.read(cleanable, action).object()).flatten();
+            self.may_run_application(action.as_deref().unwrap_or(cleanable))
+        };
+
+        // Up to JDK 23 the cleanables form a ring. Later JDKs keep them in a list of arrays.
+        if let Ok(Some(head)) = self.follow(&implementation, "phantomCleanableList") {
+            let next = env.field(&*env.superclass(&class).ok_or("no cleanable class")?, "next")?;
+            let mut cursor = env.read(&head, next).object();
+            for _ in 0..LIST_LIMIT {
+                let cleanable = cursor.ok_or("the ring is broken")?;
+                if env.is_same(&cleanable, &head) {
+                    return Ok(false);
+                } else if is_application(&cleanable)? {
+                    break;
+                }
+                cursor = env.read(&cleanable, next).object();
+            }
+            return Ok(true);
+        }
+        let mut cursor = self.follow(&*self.follow(&implementation, "activeList")?.ok_or("no list")?, "head")?;
+        let mut count = 0;
+        while let Some(node) = cursor {
+            let cleanables = env.objects_in(&*self.follow(&node, "arr")?.ok_or("no array")?)?;
+            count += cleanables.len().max(1);
+            if count > LIST_LIMIT
+                || cleanables.iter().flatten().any(|cleanable| is_application(cleanable).unwrap_or(true))
+            {
+                return Ok(true);
+            }
+            cursor = self.follow(&node, "next")?;
+        }
+        Ok(false)
+    }
+
+    /// An automatic `Arena` runs the actions that were given to `MemorySegment.reinterpret`.
+    fn may_run_application(&self, action: &Object) -> Result<bool> {
+        let class = self.env.class_of(action);
+        Ok(!self.jdk.owns(self.env, &class)? || self.env.signature(&class)?.starts_with("Ljdk/internal/foreign/"))
+    }
+
+    /// Reads a reference field that the object's own class declares.
+    fn follow(&self, object: &Object, field: &str) -> Result<Option<Local<'t>>> {
+        Ok(self.env.read(object, self.env.field(&self.env.class_of(object), field)?).object())
+    }
+
+    fn initialized_boot_class(&mut self, signature: &str) -> Result<Option<Local<'t>>> {
+        let Some(class) = self.find_loaded(None, signature)? else { return Ok(None) };
+        Ok(self.env.is_initialized(&class)?.then_some(class))
+    }
+}

@@ -1,0 +1,148 @@
+//! One check of one thread: the agent's side of the conversation, from `Check` to `Conclude`.
+
+use std::process;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hangproof_trace::event::{self, Command, Conclusion, Event, Hold, Peek, Resume, Run};
+
+use crate::analyzer::Analyzer;
+use crate::answers::Oracle;
+use crate::jdk::Jdk;
+use crate::jvm::{Env, Probe, Result};
+use crate::life;
+use crate::recorder::{Goal, Plan, Progress, Record, Recorder};
+use crate::watchdog::Suspect;
+
+/// The thread goes free when this is dropped.
+pub struct Check<'t> {
+    // The fields are dropped in this order, so that the thread does not wait for the references to be deleted.
+    recorder: Recorder<'t>,
+    oracle: Oracle<'t>,
+    env: Env<'t>,
+    suspect: &'t Suspect,
+    deadline: Instant,
+    holds: u32,
+}
+
+impl<'t> Check<'t> {
+    /// Stops the thread at once, since it may be filling the heap.
+    pub fn start(
+        env: Env<'t>,
+        jdk: &'t Arc<Jdk>,
+        probe: &'t Arc<Probe>,
+        suspect: &'t Suspect,
+        pause: Duration,
+        deadline: Instant,
+    ) -> Check<'t> {
+        let recorder = Recorder::start(env, jdk.clone(), probe.clone(), &suspect.thread, deadline);
+        Check {
+            recorder,
+            oracle: Oracle::new(env, jdk, probe, &suspect.thread, pause),
+            env,
+            suspect,
+            deadline,
+            holds: 0,
+        }
+    }
+
+    /// The thread stays where it is held at the end.
+    pub fn converse(&mut self, analyzer: &mut Analyzer, number: u32, began: Instant) -> Result<Conclusion> {
+        let suspect = self.suspect;
+        let opening = event::Check {
+            number,
+            pid: process::id(),
+            java_version: self.env.java_version(),
+            recorder: event::Recorder::Step,
+            thread_name: suspect.name.clone(),
+            thread_id: suspect.id,
+            is_virtual: suspect.is_virtual,
+            spun_millis: suspect.due.spun.as_millis() as u64,
+            earlier_checks: suspect.due.earlier_checks,
+            fills_heap: suspect.fills_heap,
+            stack: self.oracle.registry.stack(suspect.stack.len() as u32, &suspect.stack),
+            steady_depth: suspect.due.steady_depth,
+            elapsed_micros: began.elapsed().as_micros() as u64,
+        };
+        analyzer.send(&Event::Check(opening), self.deadline)?;
+        self.relay_until_held(analyzer)?;
+        loop {
+            match analyzer.receive(self.deadline)? {
+                Command::Resume(resume) => {
+                    let time = Duration::from_millis(resume.max_millis.into());
+                    self.recorder.resume(self.plan(resume)?, time);
+                    self.relay_until_held(analyzer)?;
+                }
+                Command::Ask(question) => {
+                    analyzer.send(&Event::Answer(self.oracle.answer(question, &self.recorder)), self.deadline)?
+                }
+                Command::Conclude(conclusion) => return Ok(conclusion),
+                Command::Reports(_) => return Err("the analyzer sent reports in the middle of a check".into()),
+            }
+        }
+    }
+
+    /// Lets the thread go with an `Error`, if it is still held inside the frame of the loop.
+    pub fn throw(self, conclusion: &Conclusion) -> Result<()> {
+        self.recorder.ensure_held()?;
+        if self.env.frame_count(&self.suspect.thread)? < conclusion.loop_depth {
+            return Err("the thread has left the loop".into());
+        }
+        self.recorder.throw(conclusion.text.clone())
+    }
+
+    fn plan(&self, resume: Resume) -> Result<Plan> {
+        let registry = &self.oracle.registry;
+        let goal = match resume.stop {
+            Some(stop) => Some(Goal { frame: registry.frame(stop.place)?, depth: stop.depth, arrivals: stop.arrivals }),
+            None => None,
+        };
+        let watches = resume.watches.iter().map(|&place| registry.frame(place)).collect::<Result<_>>()?;
+        Ok(Plan::new(resume.max_steps, goal, watches, resume.peeks_per_watch))
+    }
+
+    fn relay_until_held(&mut self, analyzer: &mut Analyzer) -> Result<()> {
+        loop {
+            let (records, progress) = self.recorder.poll();
+            for event in self.events_of(records)? {
+                analyzer.send(&event, self.deadline)?;
+            }
+            let ending = match progress {
+                Progress::Running if life::is_dying() || Instant::now() > self.deadline => {
+                    return Err("a check took too long and was stopped".into());
+                }
+                Progress::Running => {
+                    analyzer.ensure_alive()?;
+                    continue;
+                }
+                Progress::Held => {
+                    let stack = self.oracle.registry.stack_of(&self.suspect.thread, usize::MAX)?;
+                    self.holds += 1;
+                    Event::Hold(Hold { number: self.holds - 1, stack })
+                }
+                Progress::Lost(reason) => Event::Lost(reason.0),
+            };
+            return analyzer.send(&ending, self.deadline);
+        }
+    }
+
+    fn events_of(&mut self, records: Vec<Record>) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        for record in records {
+            match record {
+                Record::Run { method, depth, pcs } => {
+                    let run = Run { method: self.oracle.registry.method_id(method), depth, pcs };
+                    match events.last_mut() {
+                        Some(Event::Steps(runs)) => runs.push(run),
+                        _ => events.push(Event::Steps(vec![run])),
+                    }
+                }
+                Record::Peek { watch, frame } => {
+                    let watch = self.oracle.registry.place(watch);
+                    events.push(Event::Peek(Peek { watch, frame: self.oracle.peeked_values(frame)? }));
+                }
+            }
+        }
+        Ok(events)
+    }
+}

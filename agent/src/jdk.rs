@@ -1,0 +1,89 @@
+//! The JDK's classes, fields and methods that checks use. They are looked up once, before any thread is held.
+
+use crate::jvm::{Env, Field, Function, Global, Object, Result};
+use crate::recorder::FrameReader;
+
+pub struct Jdk {
+    pub class: Global,
+    pub thread: Global,
+    pub reference: Global,
+    pub array_interfaces: [Global; 2],
+    /// `MethodHandle` and `CallSite`.
+    pub linkage_classes: [Global; 2],
+    pub ownable_lock: Global,
+    pub platform_loader: Global,
+    pub the_unsafe: Global,
+
+    pub component_type: Field,
+    pub thread_local_maps: [Field; 2],
+    pub park_blocker: Field,
+    pub lock_owner: Field,
+
+    pub new_array: Function,
+    pub new_error: Function,
+    pub intern: Function,
+    pub holds_lock: Function,
+    pub primitive_class: Function,
+    pub field_offset: Function,
+    pub array_base: Function,
+    pub array_scale: Function,
+    /// `Integer.hashCode(int)`: bytecode that has no effect.
+    pub no_operation: Function,
+
+    pub frame_reader: Result<FrameReader>,
+}
+
+impl Jdk {
+    pub fn look_up(env: Env) -> Result<Jdk> {
+        let load = |name| env.global(&*env.boot_class(name)?);
+        let constant = |class: &Object, name| {
+            env.global(&*env.read(class, env.field(class, name)?).object().ok_or("the JDK has not finished starting")?)
+        };
+        let (class, thread) = (load("java.lang.Class")?, load("java.lang.Thread")?);
+        let ownable_lock = load("java.util.concurrent.locks.AbstractOwnableSynchronizer")?;
+        let unsafe_class = load("jdk.internal.misc.Unsafe")?;
+        let array_class = load("java.lang.reflect.Array")?;
+        Ok(Jdk {
+            reference: load("java.lang.ref.Reference")?,
+            array_interfaces: [load("java.lang.Cloneable")?, load("java.io.Serializable")?],
+            linkage_classes: [load("java.lang.invoke.MethodHandle")?, load("java.lang.invoke.CallSite")?],
+            platform_loader: constant(&*load("jdk.internal.loader.ClassLoaders")?, "PLATFORM_LOADER")?,
+            the_unsafe: constant(&unsafe_class, "theUnsafe")?,
+
+            component_type: env.field(&class, "componentType")?,
+            thread_local_maps: [env.field(&thread, "threadLocals")?, env.field(&thread, "inheritableThreadLocals")?],
+            park_blocker: env.field(&thread, "parkBlocker")?,
+            lock_owner: env.field(&ownable_lock, "exclusiveOwnerThread")?,
+
+            new_array: env.static_function(&array_class, c"newInstance", c"(Ljava/lang/Class;I)Ljava/lang/Object;")?,
+            new_error: env.function(&*load("java.lang.Error")?, c"<init>", c"(Ljava/lang/String;)V")?,
+            intern: env.function(&*load("java.lang.String")?, c"intern", c"()Ljava/lang/String;")?,
+            holds_lock: env.static_function(&thread, c"holdsLock", c"(Ljava/lang/Object;)Z")?,
+            primitive_class: env.static_function(
+                &class,
+                c"getPrimitiveClass",
+                c"(Ljava/lang/String;)Ljava/lang/Class;",
+            )?,
+            field_offset: env.function(
+                &unsafe_class,
+                c"objectFieldOffset",
+                c"(Ljava/lang/Class;Ljava/lang/String;)J",
+            )?,
+            array_base: env
+                .function(&unsafe_class, c"arrayBaseOffset", c"(Ljava/lang/Class;)I")
+                .or_else(|_| env.function(&unsafe_class, c"arrayBaseOffset", c"(Ljava/lang/Class;)J"))?,
+            array_scale: env.function(&unsafe_class, c"arrayIndexScale", c"(Ljava/lang/Class;)I")?,
+            no_operation: env.static_function(&*load("java.lang.Integer")?, c"hashCode", c"(I)I")?,
+
+            frame_reader: FrameReader::prepare(env),
+            class,
+            thread,
+            ownable_lock,
+        })
+    }
+
+    /// Whether the boot or the platform loader defined the class.
+    pub fn owns(&self, env: Env, class: &Object) -> Result<bool> {
+        Ok(env.loader_of(class)?.is_none_or(|loader| env.is_same(&loader, &self.platform_loader)))
+    }
+}

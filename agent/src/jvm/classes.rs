@@ -1,0 +1,211 @@
+//! Classes, fields and methods as JVMTI describes them. Nothing here loads or initialises a class.
+
+use std::ptr;
+
+use hangproof_trace::fact::Member;
+use jvmti_bindings::sys::jni::jmethodID;
+use jvmti_bindings::sys::jvmti::{JVMTI_CLASS_STATUS_INITIALIZED, jvmtiLineNumberEntry};
+
+use super::handles::raw_or_null;
+use super::{Env, Failure, Field, Kind, Local, Object, Result};
+
+const STATIC: u16 = 0x0008;
+
+/// HotSpot refuses the id of a method whose class has been unloaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Method(jmethodID);
+
+// SAFETY: A method id is valid on every thread.
+unsafe impl Send for Method {}
+// SAFETY: As above, and it is never changed.
+unsafe impl Sync for Method {}
+
+impl Method {
+    pub(super) fn from_raw(id: jmethodID) -> Method {
+        Method(id)
+    }
+
+    pub(super) fn raw(self) -> jmethodID {
+        self.0
+    }
+
+    #[cfg(test)]
+    pub fn imaginary(number: usize) -> Method {
+        Method(ptr::without_provenance_mut(number))
+    }
+}
+
+impl<'t> Env<'t> {
+    pub fn class_of(self, object: &Object) -> Local<'t> {
+        // SAFETY: The reference is live, and the result is a new local reference.
+        unsafe { self.adopt(jni!(self, GetObjectClass, object.0)) }.expect("every object has a class")
+    }
+
+    pub fn is_instance(self, object: &Object, class: &Object) -> bool {
+        // SAFETY: Both references are live.
+        unsafe { jni!(self, IsInstanceOf, object.0, class.0) != 0 }
+    }
+
+    pub fn is_subclass(self, class: &Object, ancestor: &Object) -> bool {
+        // SAFETY: Both references are live classes.
+        unsafe { jni!(self, IsAssignableFrom, class.0, ancestor.0) != 0 }
+    }
+
+    pub fn superclass(self, class: &Object) -> Option<Local<'t>> {
+        // SAFETY: The class is live, and the result is a new local reference.
+        unsafe { self.adopt(jni!(self, GetSuperclass, class.0)) }
+    }
+
+    pub fn interfaces(self, class: &Object) -> Result<Vec<Local<'t>>> {
+        // SAFETY: The function returns a list of new local references.
+        unsafe { self.locals(|count, list| jvmti!(self.jvmti, GetImplementedInterfaces, class.0, count, list)) }
+    }
+
+    pub fn loaded_classes(self) -> Result<Vec<Local<'t>>> {
+        // SAFETY: The function returns a list of new local references.
+        unsafe { self.locals(|count, list| jvmti!(self.jvmti, GetLoadedClasses, count, list)) }
+    }
+
+    /// The classes that this loader, or the boot loader, finds by name without loading anything.
+    pub fn classes_known_to(self, loader: Option<&Object>) -> Result<Vec<Local<'t>>> {
+        let loader = raw_or_null(loader);
+        // SAFETY: The function returns a list of new local references.
+        unsafe { self.locals(|count, list| jvmti!(self.jvmti, GetClassLoaderClasses, loader, count, list)) }
+    }
+
+    pub fn loader_of(self, class: &Object) -> Result<Option<Local<'t>>> {
+        let mut loader = ptr::null_mut();
+        // SAFETY: The result is null or a new local reference.
+        unsafe {
+            jvmti!(self.jvmti, GetClassLoader, class.0, &mut loader)?;
+            Ok(self.adopt(loader))
+        }
+    }
+
+    pub fn signature(self, class: &Object) -> Result<String> {
+        let mut signature = ptr::null_mut();
+        // SAFETY: The function allocates the string, and the generic signature is not asked for.
+        unsafe {
+            jvmti!(self.jvmti, GetClassSignature, class.0, &mut signature, ptr::null_mut())?;
+            Ok(self.take_text(signature))
+        }
+    }
+
+    /// As in `java.util.Map$Entry`.
+    pub fn class_name(self, class: &Object) -> Result<String> {
+        let signature = self.signature(class)?;
+        Ok(signature.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(&signature).replace('/', "."))
+    }
+
+    pub fn source_file(self, class: &Object) -> Option<String> {
+        let mut name = ptr::null_mut();
+        // SAFETY: The function allocates the string.
+        unsafe {
+            jvmti!(self.jvmti, GetSourceFileName, class.0, &mut name).ok()?;
+            Some(self.take_text(name))
+        }
+    }
+
+    pub fn class_modifiers(self, class: &Object) -> Result<u16> {
+        let mut modifiers = 0;
+        // SAFETY: The result goes to a local variable.
+        unsafe { jvmti!(self.jvmti, GetClassModifiers, class.0, &mut modifiers) }?;
+        Ok(modifiers as u16)
+    }
+
+    pub fn is_initialized(self, class: &Object) -> Result<bool> {
+        let mut status = 0;
+        // SAFETY: The result goes to a local variable.
+        unsafe { jvmti!(self.jvmti, GetClassStatus, class.0, &mut status) }?;
+        Ok(status & JVMTI_CLASS_STATUS_INITIALIZED != 0)
+    }
+
+    /// The fields that the class declares. It fails if the class is not yet prepared.
+    pub fn fields(self, class: &Object) -> Result<Vec<(Field, Member)>> {
+        // SAFETY: The function returns a list of field ids.
+        let ids = unsafe { self.list(|count, list| jvmti!(self.jvmti, GetClassFields, class.0, count, list)) }?;
+        let describe = |id| {
+            let (mut name, mut descriptor, mut modifiers) = (ptr::null_mut(), ptr::null_mut(), 0);
+            // SAFETY: The field is one of this class's, and the function allocates both strings.
+            let member = unsafe {
+                jvmti!(self.jvmti, GetFieldModifiers, class.0, id, &mut modifiers)?;
+                jvmti!(self.jvmti, GetFieldName, class.0, id, &mut name, &mut descriptor, ptr::null_mut())?;
+                Member {
+                    name: self.take_text(name),
+                    descriptor: self.take_text(descriptor),
+                    modifiers: modifiers as u16,
+                }
+            };
+            Ok((Field { id, kind: Kind::of(&member.descriptor), is_static: member.modifiers & STATIC != 0 }, member))
+        };
+        ids.into_iter().map(describe).collect()
+    }
+
+    /// A field that the class itself declares.
+    pub fn field(self, class: &Object, name: &str) -> Result<Field> {
+        match self.fields(class)?.into_iter().find(|(_, member)| member.name == name) {
+            Some((field, _)) => Ok(field),
+            None => Err(Failure(format!("this JDK's {} has no field {name}", self.class_name(class)?))),
+        }
+    }
+
+    pub fn methods(self, class: &Object) -> Result<Vec<Method>> {
+        // SAFETY: The function returns a list of method ids.
+        let ids = unsafe { self.list(|count, list| jvmti!(self.jvmti, GetClassMethods, class.0, count, list)) }?;
+        Ok(ids.into_iter().map(Method).collect())
+    }
+
+    /// As in a class file: `constant_pool_count`, then the entries.
+    pub fn constant_pool(self, class: &Object) -> Result<Vec<u8>> {
+        let mut count = 0;
+        // SAFETY: The function returns a list of bytes, and the count goes to a local variable.
+        let entries =
+            unsafe { self.list(|size, bytes| jvmti!(self.jvmti, GetConstantPool, class.0, &mut count, size, bytes)) }?;
+        Ok([&(count as u16).to_be_bytes()[..], &entries].concat())
+    }
+
+    pub fn declaring_class(self, method: Method) -> Result<Local<'t>> {
+        let mut class = ptr::null_mut();
+        // SAFETY: The result is a new local reference.
+        unsafe {
+            jvmti!(self.jvmti, GetMethodDeclaringClass, method.0, &mut class)?;
+            self.adopt(class).ok_or_else(|| "the method's class has been unloaded".into())
+        }
+    }
+
+    pub fn describe_method(self, method: Method) -> Result<Member> {
+        let (mut name, mut descriptor, mut modifiers) = (ptr::null_mut(), ptr::null_mut(), 0);
+        // SAFETY: The function allocates both strings, and the modifiers go to a local variable.
+        unsafe {
+            jvmti!(self.jvmti, GetMethodModifiers, method.0, &mut modifiers)?;
+            jvmti!(self.jvmti, GetMethodName, method.0, &mut name, &mut descriptor, ptr::null_mut())?;
+            Ok(Member {
+                name: self.take_text(name),
+                descriptor: self.take_text(descriptor),
+                modifiers: modifiers as u16,
+            })
+        }
+    }
+
+    pub fn bytecodes(self, method: Method) -> Result<Vec<u8>> {
+        // SAFETY: The function returns a list of bytes.
+        unsafe { self.list(|count, list| jvmti!(self.jvmti, GetBytecodes, method.0, count, list)) }
+    }
+
+    pub fn max_locals(self, method: Method) -> Result<u16> {
+        let mut count = 0;
+        // SAFETY: The result goes to a local variable.
+        unsafe { jvmti!(self.jvmti, GetMaxLocals, method.0, &mut count) }?;
+        Ok(count as u16)
+    }
+
+    /// The first offset of each line, and its number, by offset. Empty without debug information.
+    pub fn lines(self, method: Method) -> Vec<(u16, u32)> {
+        // SAFETY: The function returns a list of entries.
+        let table = unsafe { self.list(|count, list| jvmti!(self.jvmti, GetLineNumberTable, method.0, count, list)) };
+        let convert = |entry: &jvmtiLineNumberEntry| (entry.start_location as u16, entry.line_number as u32);
+        let mut lines: Vec<_> = table.unwrap_or_default().iter().map(convert).collect();
+        lines.sort_by_key(|&(offset, _)| offset);
+        lines
+    }
+}

@@ -1,0 +1,151 @@
+//! Where the JVM calls the agent. No panic gets past these functions.
+
+use std::cell::Cell;
+use std::ffi::{CStr, c_char, c_void};
+use std::marker::PhantomData;
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
+use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jint, jmethodID, jthread};
+use jvmti_bindings::sys::jvmti::*;
+
+use super::{Env, Frame, Object, ProbeId, Result, class_file};
+use crate::{life, recorder};
+
+static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
+static JVMTI: AtomicPtr<jvmtiEnv> = AtomicPtr::new(ptr::null_mut());
+
+thread_local! {
+    /// Steps that the agent's own calls into Java make are not the program's.
+    static IS_IN_STEP: Cell<bool> = const { Cell::new(false) };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _reserved: *mut c_void) -> jint {
+    // SAFETY: The JVM passes null or a string that ends in a zero byte.
+    let options = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
+    let loaded = shielded(|| {
+        life::configure(options.to_bytes());
+        // If the agent is named twice, its last options hold and it runs once.
+        if VM.swap(vm, Ordering::SeqCst).is_null() {
+            life::warn_if_failed(subscribe());
+        }
+    });
+    if loaded.is_some() { JNI_OK } else { JNI_ERR }
+}
+
+/// Takes only capabilities that cost nothing while they are not used.
+fn subscribe() -> Result<()> {
+    let jvmti = new_jvmti()?;
+    JVMTI.store(jvmti, Ordering::SeqCst);
+    let mut capabilities = jvmtiCapabilities::default();
+    // Granted only now, but from then on to every probe.
+    capabilities.set_can_generate_single_step_events(true);
+    capabilities.set_can_get_bytecodes(true);
+    capabilities.set_can_get_constant_pool(true);
+    capabilities.set_can_get_line_numbers(true);
+    capabilities.set_can_get_source_file_name(true);
+    capabilities.set_can_get_thread_cpu_time(true);
+    capabilities.set_can_get_current_contended_monitor(true);
+    capabilities.set_can_generate_garbage_collection_events(true);
+    capabilities.set_can_retransform_classes(true);
+    capabilities.set_can_support_virtual_threads(has_virtual_threads(jvmti));
+    let mut callbacks = jvmtiEventCallbacks::default();
+    callbacks.VMInit = Some(on_init);
+    callbacks.VMDeath = Some(on_death);
+    callbacks.GarbageCollectionFinish = Some(on_collection);
+    callbacks.ClassFileLoadHook = Some(class_file::on_class_file);
+    // SAFETY: Both structures are copied by the JVM, which is told the size of the second. The events are global.
+    unsafe {
+        jvmti!(jvmti, AddCapabilities, &capabilities)?;
+        jvmti!(jvmti, SetEventCallbacks, &callbacks, size_of_val(&callbacks) as jint)?;
+        for event in [JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_VM_INIT] {
+            jvmti!(jvmti, SetEventNotificationMode, JVMTI_ENABLE, event, ptr::null_mut())?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn has_virtual_threads(jvmti: *mut jvmtiEnv) -> bool {
+    let mut potential = jvmtiCapabilities::default();
+    // SAFETY: The environment is live, and the result goes to a local variable.
+    let outcome = unsafe { jvmti!(jvmti, GetPotentialCapabilities, &mut potential) };
+    outcome.is_ok() && potential.can_support_virtual_threads()
+}
+
+pub(super) fn new_jvmti() -> Result<*mut jvmtiEnv> {
+    interface(JVMTI_VERSION_1_2).ok_or_else(|| "this JVM does not offer JVMTI".into())
+}
+
+/// `None` on a thread that the JVM does not know.
+pub(super) fn current_env<'t>() -> Option<Env<'t>> {
+    // SAFETY: The JVM has just given the pointer for this thread.
+    interface(JNI_VERSION_1_8).map(|jni| unsafe { env(jni) })
+}
+
+fn interface<T>(version: jint) -> Option<*mut T> {
+    let vm = VM.load(Ordering::Relaxed);
+    let mut interface = ptr::null_mut();
+    // SAFETY: `vm` is null or the JVM's own pointer, which lasts as long as the process.
+    let is_given = !vm.is_null() && unsafe { ((**vm).GetEnv)(vm, &mut interface, version) } == JNI_OK;
+    is_given.then_some(interface.cast())
+}
+
+/// # Safety
+/// `jni` must be the current thread's.
+pub(super) unsafe fn env<'t>(jni: *mut JNIEnv) -> Env<'t> {
+    Env { jni, jvmti: JVMTI.load(Ordering::Relaxed), thread: PhantomData }
+}
+
+/// `None` if `work` panicked.
+pub(super) fn shielded<T>(work: impl FnOnce() -> T) -> Option<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).ok()
+}
+
+impl Env<'_> {
+    /// Runs [`life::run`] as this unstarted `Thread`, a daemon that Java code does not see.
+    pub fn start_agent_thread(self, thread: &Object) -> Result<()> {
+        let priority = JVMTI_THREAD_NORM_PRIORITY;
+        // SAFETY: The thread reference is live, and the function takes no argument.
+        unsafe { jvmti!(self.jvmti, RunAgentThread, thread.0, Some(on_agent_thread), ptr::null(), priority) }
+    }
+}
+
+unsafe extern "system" fn on_init(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv, _thread: jthread) {
+    // SAFETY: The JVM passes the current thread's interface.
+    shielded(|| life::start(unsafe { env(jni) }));
+}
+
+unsafe extern "system" fn on_agent_thread(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv, _argument: *mut c_void) {
+    // SAFETY: The JVM passes the current thread's interface.
+    shielded(|| life::run(unsafe { env(jni) }));
+}
+
+unsafe extern "system" fn on_death(_jvmti: *mut jvmtiEnv, _jni: *mut JNIEnv) {
+    shielded(life::stop);
+}
+
+unsafe extern "system" fn on_collection(_jvmti: *mut jvmtiEnv) {
+    shielded(life::note_collection);
+}
+
+pub(super) unsafe extern "system" fn on_step(
+    jvmti: *mut jvmtiEnv,
+    jni: *mut JNIEnv,
+    thread: jthread,
+    method: jmethodID,
+    location: jlocation,
+) {
+    if IS_IN_STEP.replace(true) {
+        return;
+    }
+    // SAFETY: The JVM passes the current thread's interface.
+    let env = unsafe { env(jni) };
+    let frame = Frame::from_raw(&jvmtiFrameInfo { method, location });
+    shielded(|| {
+        recorder::on_step(env, ProbeId(jvmti.addr()), &Object(thread), frame);
+        env.throw_what_is_due();
+    });
+    IS_IN_STEP.set(false);
+}

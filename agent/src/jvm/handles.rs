@@ -1,0 +1,110 @@
+//! References to Java objects, each deleted when it is dropped.
+
+use std::ops::Deref;
+use std::ptr;
+
+use jvmti_bindings::sys::jni::jobject;
+
+use super::{Env, Result, entry};
+
+/// A reference that is not null. It is only ever borrowed, from a [`Local`], a [`Global`] or a callback.
+pub struct Object(pub(super) jobject);
+
+pub struct Local<'t> {
+    object: Object,
+    env: Env<'t>,
+}
+
+/// Keeps its object alive, and makes it look reachable from every thread.
+pub struct Global(Object);
+
+pub struct Weak(jobject);
+
+// SAFETY: A global reference is valid on every thread.
+unsafe impl Send for Global {}
+// SAFETY: As above, and nothing about it changes until it is dropped.
+unsafe impl Sync for Global {}
+
+pub(super) fn raw_or_null(object: Option<&Object>) -> jobject {
+    object.map_or(ptr::null_mut(), |object| object.0)
+}
+
+impl<'t> Env<'t> {
+    /// # Safety
+    /// `raw` must be null, or a local reference of this thread that nothing else deletes.
+    pub(super) unsafe fn adopt(self, raw: jobject) -> Option<Local<'t>> {
+        (!raw.is_null()).then(|| Local { object: Object(raw), env: self })
+    }
+
+    pub fn local(self, object: &Object) -> Option<Local<'t>> {
+        // SAFETY: The reference is live, and the copy is ours.
+        unsafe { self.adopt(jni!(self, NewLocalRef, object.0)) }
+    }
+
+    pub fn global(self, object: &Object) -> Result<Global> {
+        // SAFETY: The reference is live.
+        let raw = unsafe { jni!(self, NewGlobalRef, object.0) };
+        if raw.is_null() { Err("the JVM is out of references".into()) } else { Ok(Global(Object(raw))) }
+    }
+
+    pub fn weak(self, object: &Object) -> Result<Weak> {
+        // SAFETY: The reference is live.
+        let raw = unsafe { jni!(self, NewWeakGlobalRef, object.0) };
+        if raw.is_null() {
+            self.take_exception()?;
+        }
+        Ok(Weak(raw))
+    }
+
+    /// The object, unless it has been collected.
+    pub fn upgrade(self, weak: &Weak) -> Option<Local<'t>> {
+        // SAFETY: A weak reference may be copied at any time, and the copy is ours.
+        unsafe { self.adopt(jni!(self, NewLocalRef, weak.0)) }
+    }
+
+    pub fn is_same(self, left: &Object, right: &Object) -> bool {
+        // SAFETY: Both references are live.
+        unsafe { jni!(self, IsSameObject, left.0, right.0) != 0 }
+    }
+}
+
+impl Deref for Local<'_> {
+    type Target = Object;
+
+    fn deref(&self) -> &Object {
+        &self.object
+    }
+}
+
+impl Deref for Global {
+    type Target = Object;
+
+    fn deref(&self) -> &Object {
+        &self.0
+    }
+}
+
+impl Drop for Local<'_> {
+    fn drop(&mut self) {
+        // SAFETY: The reference is ours, and a `Local` cannot leave its thread.
+        unsafe { jni!(self.env, DeleteLocalRef, self.object.0) }
+    }
+}
+
+impl Drop for Global {
+    fn drop(&mut self) {
+        if let Some(env) = entry::current_env() {
+            // SAFETY: The reference is ours.
+            unsafe { jni!(env, DeleteGlobalRef, self.0.0) }
+        }
+    }
+}
+
+impl Drop for Weak {
+    fn drop(&mut self) {
+        if let Some(env) = entry::current_env() {
+            // SAFETY: The reference is ours.
+            unsafe { jni!(env, DeleteWeakGlobalRef, self.0) }
+        }
+    }
+}

@@ -1,0 +1,22 @@
+//! The few things that the agent needs from the C library.
+
+use std::ffi::{CStr, OsStr};
+use std::mem;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+/// The path from which this library was loaded.
+pub fn library_path() -> Option<PathBuf> {
+    // SAFETY: Zero suits every field. On success the name belongs to the loader, and lasts as long as this code.
+    unsafe {
+        let mut info: libc::Dl_info = mem::zeroed();
+        let is_found = libc::dladdr(library_path as *const libc::c_void, &mut info) != 0 && !info.dli_fname.is_null();
+        is_found.then(|| OsStr::from_bytes(CStr::from_ptr(info.dli_fname).to_bytes()).into())
+    }
+}
+
+/// Ends the process without running the destructors of a JVM whose threads are still at work.
+pub fn exit_at_once(status: i32) -> ! {
+    // SAFETY: `_exit` may be called at any time.
+    unsafe { libc::_exit(status) }
+}

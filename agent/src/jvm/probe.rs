@@ -1,0 +1,171 @@
+//! A JVMTI environment that lasts for one check. It owns the tags and the single-stepping, so dropping it undoes both.
+//!
+//! Being new matters too: an environment that has reported a step of a `goto` to itself never reports that one again.
+
+use std::ffi::c_void;
+use std::time::Instant;
+
+use jvmti_bindings::sys::jni::{jint, jlong};
+use jvmti_bindings::sys::jvmti::*;
+
+use super::{Env, Object, Result, entry};
+
+pub struct Probe(*mut jvmtiEnv);
+
+// SAFETY: A JVMTI environment may be used on every thread.
+unsafe impl Send for Probe {}
+// SAFETY: As above, and at the same time.
+unsafe impl Sync for Probe {}
+
+/// Tells which probe an event is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ProbeId(pub(super) usize);
+
+/// A number on an object. Zero means none.
+pub type Tag = i64;
+
+/// A reference that a heap walk has come upon.
+pub struct Edge {
+    pub link: Link,
+    /// Zero for a root.
+    pub source: Tag,
+    pub source_class: Tag,
+    pub target: Tag,
+    pub target_class: Tag,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    /// From a Java frame of this thread. The newest frame has the index 0.
+    Frame {
+        thread: Tag,
+        index: i32,
+    },
+    JniLocal {
+        thread: Tag,
+    },
+    /// To a live thread's `Thread` object.
+    Thread,
+    JniGlobal,
+    OtherRoot,
+    FieldOrElement,
+    Static,
+    /// To a class, or from a class to its loader or its constants.
+    Metadata,
+}
+
+/// An object that is skipped along one edge is still visited if another edge to it is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Visit {
+    Follow,
+    Skip,
+    Stop,
+}
+
+impl Probe {
+    pub fn new(env: Env) -> Result<Probe> {
+        let probe = Probe(entry::new_jvmti()?);
+        let mut capabilities = jvmtiCapabilities::default();
+        capabilities.set_can_tag_objects(true);
+        capabilities.set_can_generate_single_step_events(true);
+        capabilities.set_can_support_virtual_threads(entry::has_virtual_threads(env.jvmti));
+        let mut callbacks = jvmtiEventCallbacks::default();
+        callbacks.SingleStep = Some(entry::on_step);
+        // SAFETY: Both structures are copied by the JVM, which is told the size of the second.
+        unsafe {
+            jvmti!(probe.0, AddCapabilities, &capabilities)?;
+            jvmti!(probe.0, SetEventCallbacks, &callbacks, size_of_val(&callbacks) as jint)?;
+        }
+        Ok(probe)
+    }
+
+    pub fn id(&self) -> ProbeId {
+        ProbeId(self.0.addr())
+    }
+
+    pub fn set_stepping(&self, thread: &Object, is_on: bool) -> Result<()> {
+        let mode = if is_on { JVMTI_ENABLE } else { JVMTI_DISABLE };
+        // SAFETY: The thread reference is live.
+        unsafe { jvmti!(self.0, SetEventNotificationMode, mode, JVMTI_EVENT_SINGLE_STEP, thread.0) }
+    }
+
+    pub fn tag(&self, object: &Object) -> Result<Tag> {
+        let mut tag = 0;
+        // SAFETY: The reference is live, and the result goes to a local variable.
+        unsafe { jvmti!(self.0, GetTag, object.0, &mut tag) }?;
+        Ok(tag)
+    }
+
+    pub fn set_tag(&self, object: &Object, tag: Tag) -> Result<()> {
+        // SAFETY: The reference is live.
+        unsafe { jvmti!(self.0, SetTag, object.0, tag) }
+    }
+
+    /// Walks the heap from its roots with every Java thread stopped, and says whether it came to the end.
+    /// `visitor` runs on the JVM's own thread, and must not call into the JVM.
+    pub fn walk_heap(&self, deadline: Instant, mut visitor: impl FnMut(&Edge) -> Visit + Send) -> Result<bool> {
+        let mut walk = Walk { visitor: &mut visitor, deadline, edges: 0, is_stopped: false };
+        let callbacks = jvmtiHeapCallbacks { heap_reference_callback: Some(on_edge), ..Default::default() };
+        let (any_class, all_roots) = (std::ptr::null_mut(), std::ptr::null_mut());
+        // SAFETY: `walk` outlives the call, and only `on_edge` touches it meanwhile.
+        unsafe { jvmti!(self.0, FollowReferences, 0, any_class, all_roots, &callbacks, (&raw mut walk).cast()) }?;
+        Ok(!walk.is_stopped)
+    }
+}
+
+impl Drop for Probe {
+    fn drop(&mut self) {
+        // SAFETY: The environment is ours, and HotSpot keeps its memory until no callback of it is running.
+        let _ = unsafe { jvmti!(self.0, DisposeEnvironment) };
+    }
+}
+
+struct Walk<'v> {
+    visitor: &'v mut (dyn FnMut(&Edge) -> Visit + Send),
+    deadline: Instant,
+    edges: u64,
+    is_stopped: bool,
+}
+
+unsafe extern "system" fn on_edge(
+    kind: jvmtiHeapReferenceKind,
+    info: *const jvmtiHeapReferenceInfo,
+    target_class: jlong,
+    source_class: jlong,
+    _size: jlong,
+    target: *mut jlong,
+    source: *mut jlong,
+    _length: jint,
+    walk: *mut c_void,
+) -> jint {
+    const EDGES_PER_LOOK_AT_THE_CLOCK: u64 = 256;
+    // SAFETY: `walk` is the one that `walk_heap` passed. The JVM fills in `info` for the two kinds that read it, and
+    // the tag pointers are valid, except that a root has no source.
+    let (walk, edge) = unsafe {
+        let link = match kind {
+            JVMTI_HEAP_REFERENCE_FIELD | JVMTI_HEAP_REFERENCE_ARRAY_ELEMENT => Link::FieldOrElement,
+            JVMTI_HEAP_REFERENCE_STATIC_FIELD => Link::Static,
+            JVMTI_HEAP_REFERENCE_STACK_LOCAL => {
+                Link::Frame { thread: (*info).stack_local.thread_tag, index: (*info).stack_local.depth }
+            }
+            JVMTI_HEAP_REFERENCE_JNI_LOCAL => Link::JniLocal { thread: (*info).jni_local.thread_tag },
+            JVMTI_HEAP_REFERENCE_THREAD => Link::Thread,
+            JVMTI_HEAP_REFERENCE_JNI_GLOBAL => Link::JniGlobal,
+            _ if source.is_null() => Link::OtherRoot,
+            _ => Link::Metadata,
+        };
+        let source = source.as_ref().copied().unwrap_or(0);
+        (&mut *walk.cast::<Walk>(), Edge { link, source, source_class, target: *target, target_class })
+    };
+    walk.is_stopped |= walk.edges.is_multiple_of(EDGES_PER_LOOK_AT_THE_CLOCK) && Instant::now() >= walk.deadline;
+    walk.edges += 1;
+    let visit = if walk.is_stopped { None } else { entry::shielded(|| (walk.visitor)(&edge)) };
+    match visit {
+        Some(Visit::Follow) => JVMTI_VISIT_OBJECTS,
+        Some(Visit::Skip) => 0,
+        Some(Visit::Stop) | None => {
+            walk.is_stopped = true;
+            JVMTI_VISIT_ABORT
+        }
+    }
+}

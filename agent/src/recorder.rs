@@ -1,0 +1,219 @@
+//! Holds one thread in its single-step callback, and records the steps that it is let take.
+//!
+//! This file is the agent thread's side, and [`callback`] is the held thread's. They meet in one [`Session`] behind
+//! one lock. A held thread lets itself go when the session disappears or its deadline passes, so no fault of the
+//! agent's thread can hold it for ever.
+
+mod callback;
+mod frames;
+mod instruction;
+mod plan;
+mod take_class;
+mod tracker;
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+pub use callback::on_step;
+pub use frames::{FrameReader, LiveFrame, Slot};
+pub use plan::{Goal, Plan};
+
+use crate::jdk::Jdk;
+use crate::jvm::{Argument, Env, Failure, Frame, Method, Object, Probe, Result};
+use crate::life::lock;
+use tracker::Tracker;
+
+/// How often the steps so far are passed on.
+const DRAIN_INTERVAL: Duration = Duration::from_millis(2);
+/// How long past its time a thread may sleep, wait or stay in native code.
+const GRACE_WHEN_BLOCKED: Duration = Duration::from_secs(1);
+/// How long past its time a thread may be kept from running by the collector or a busy machine.
+const GRACE_WHEN_RUNNABLE: Duration = Duration::from_secs(5);
+const ERRAND_LIMIT: Duration = Duration::from_secs(10);
+/// How long after the check's deadline the thread lets itself go.
+const RELEASE_MARGIN: Duration = Duration::from_secs(1);
+
+static SESSION: Mutex<Option<Session>> = Mutex::new(None);
+static CHANGED: Condvar = Condvar::new();
+
+struct Session {
+    probe: Arc<Probe>,
+    jdk: Arc<Jdk>,
+    phase: Phase,
+    tracker: Tracker,
+    records: Vec<Record>,
+    /// The number of steps in `records`.
+    backlog: usize,
+    release_at: Instant,
+}
+
+enum Phase {
+    Running(Plan),
+    Held(Option<Errand>),
+    Lost(Failure),
+}
+
+/// Work for the held thread, which is given its own `Thread`. Its steps are not reported meanwhile.
+type Errand = Box<dyn FnOnce(Env, &Jdk, &Object) + Send>;
+
+pub enum Record {
+    Run { method: Method, depth: u32, pcs: Vec<u16> },
+    Peek { watch: Frame, frame: LiveFrame },
+}
+
+pub enum Progress {
+    Running,
+    Held,
+    Lost(Failure),
+}
+
+/// The thread goes free, at full speed, when this is dropped.
+pub struct Recorder<'t> {
+    env: Env<'t>,
+    probe: Arc<Probe>,
+    thread: &'t Object,
+    hold_at: Instant,
+}
+
+impl<'t> Recorder<'t> {
+    /// Asks the thread to stop at its next step. [`Recorder::poll`] says when it has.
+    pub fn start(
+        env: Env<'t>,
+        jdk: Arc<Jdk>,
+        probe: Arc<Probe>,
+        thread: &'t Object,
+        deadline: Instant,
+    ) -> Recorder<'t> {
+        *lock(&SESSION) = Some(Session {
+            probe: probe.clone(),
+            jdk,
+            phase: Phase::Running(Plan::hold_at_once()),
+            tracker: Tracker::default(),
+            records: Vec::new(),
+            backlog: 0,
+            release_at: deadline + RELEASE_MARGIN,
+        });
+        let outcome = probe.set_stepping(thread, true);
+        let recorder = Recorder { env, probe, thread, hold_at: Instant::now() };
+        if let Err(failure) = outcome {
+            recorder.lose(if env.thread_state(thread).is_alive() { failure } else { "the thread ended".into() });
+        }
+        recorder
+    }
+
+    pub fn resume(&mut self, plan: Plan, time: Duration) {
+        self.hold_at = Instant::now() + time;
+        if let Some(Session { phase: phase @ Phase::Held(_), .. }) = &mut *lock(&SESSION) {
+            *phase = Phase::Running(plan);
+        }
+        CHANGED.notify_all();
+    }
+
+    /// Waits a moment for the thread to be held, and takes what it has recorded so far.
+    pub fn poll(&self) -> (Vec<Record>, Progress) {
+        let reason_to_give_up = self.reason_to_give_up();
+        let is_running =
+            |session: &mut Option<Session>| matches!(session, Some(Session { phase: Phase::Running(_), .. }));
+        let mut guard = wait_while(lock(&SESSION), Instant::now() + DRAIN_INTERVAL, is_running);
+        let Some(session) = guard.as_mut() else { return (Vec::new(), Progress::Lost("the check is over".into())) };
+        let progress = match (&mut session.phase, reason_to_give_up) {
+            (Phase::Running(_), Some(reason)) if session.backlog == 0 => Progress::Lost(reason),
+            (Phase::Running(plan), _) => {
+                if Instant::now() >= self.hold_at {
+                    plan.cut_short();
+                }
+                Progress::Running
+            }
+            (Phase::Held(_), _) => Progress::Held,
+            (Phase::Lost(reason), _) => Progress::Lost(reason.clone()),
+        };
+        if std::mem::take(&mut session.backlog) >= callback::LONGEST_BACKLOG {
+            CHANGED.notify_all();
+        }
+        let records = std::mem::take(&mut session.records);
+        drop(guard);
+        if let Progress::Lost(reason) = &progress {
+            self.lose(reason.clone());
+        }
+        (records, progress)
+    }
+
+    pub fn ensure_held(&self) -> Result<()> {
+        match &*lock(&SESSION) {
+            Some(Session { phase: Phase::Held(_), .. }) => Ok(()),
+            _ => Err("the thread is not held".into()),
+        }
+    }
+
+    pub fn run_on_thread<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(Env, &Jdk, &Object) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (sender, receiver) = mpsc::channel();
+        match &mut *lock(&SESSION) {
+            Some(Session { phase: Phase::Held(errand), .. }) => {
+                *errand = Some(Box::new(move |env, jdk, thread| drop(sender.send(work(env, jdk, thread)))));
+            }
+            _ => return Err("the thread is not held".into()),
+        }
+        CHANGED.notify_all();
+        receiver.recv_timeout(ERRAND_LIMIT).unwrap_or_else(|_| {
+            let failure = Failure::from("the held thread did not respond");
+            self.lose(failure.clone());
+            Err(failure)
+        })
+    }
+
+    /// Lets the thread go with a `java.lang.Error`, thrown at the instruction where it is held.
+    pub fn throw(self, message: String) -> Result<()> {
+        self.run_on_thread(move |env, jdk, _| {
+            let message = env.new_string(&message)?;
+            env.throw_on_return(&*env.construct(&jdk.new_error, &[Argument::Object(&message)])?)
+        })
+    }
+
+    fn reason_to_give_up(&self) -> Option<Failure> {
+        let state = self.env.thread_state(self.thread);
+        let delay = self.hold_at.elapsed();
+        let reason = if !state.is_alive() {
+            "the thread ended"
+        } else if !state.is_runnable() && delay > GRACE_WHEN_BLOCKED {
+            "the thread blocked"
+        } else if delay > GRACE_WHEN_RUNNABLE {
+            "the thread gave no step in time"
+        } else if !state.is_running_java() && delay > GRACE_WHEN_BLOCKED {
+            "the thread stayed in native code"
+        } else {
+            return None;
+        };
+        Some(reason.into())
+    }
+
+    fn lose(&self, reason: Failure) {
+        if let Some(session) = lock(&SESSION).as_mut() {
+            session.phase = Phase::Lost(reason);
+        }
+        self.let_go();
+    }
+
+    fn let_go(&self) {
+        // This fails only for a thread that has ended.
+        let _ = self.probe.set_stepping(self.thread, false);
+        CHANGED.notify_all();
+    }
+}
+
+impl Drop for Recorder<'_> {
+    fn drop(&mut self) {
+        let session = lock(&SESSION).take();
+        self.let_go();
+        drop(session);
+    }
+}
+
+type Guard = MutexGuard<'static, Option<Session>>;
+
+fn wait_while(guard: Guard, deadline: Instant, condition: impl FnMut(&mut Option<Session>) -> bool) -> Guard {
+    let timeout = deadline.saturating_duration_since(Instant::now());
+    CHANGED.wait_timeout_while(guard, timeout, condition).unwrap_or_else(PoisonError::into_inner).0
+}

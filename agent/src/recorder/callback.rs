@@ -1,0 +1,108 @@
+//! What the checked thread does at each step.
+
+use super::tracker::Step;
+use super::{CHANGED, Guard, Phase, Record, SESSION, Session, instruction, wait_while};
+use crate::jvm::{Argument, Env, Frame, Object, ProbeId, Result};
+use crate::life::lock;
+
+/// The thread waits rather than pile up more steps than this for a slow analyzer.
+pub(super) const LONGEST_BACKLOG: usize = 1 << 20;
+
+pub fn on_step(env: Env, probe: ProbeId, thread: &Object, frame: Frame) {
+    if let Err(failure) = take_step(env, probe, thread, frame) {
+        if let Some(session) = session_of(&mut lock(&SESSION), probe) {
+            session.phase = Phase::Lost(failure);
+            // The agent's thread does this too, unless it is the one at fault.
+            let _ = session.probe.set_stepping(thread, false);
+        }
+        CHANGED.notify_all();
+    }
+}
+
+fn take_step(env: Env, probe: ProbeId, thread: &Object, frame: Frame) -> Result<()> {
+    let mut guard = lock(&SESSION);
+    let Some(session) = session_of(&mut guard, probe) else { return Ok(()) };
+    let Phase::Running(plan) = &mut session.phase else { return Ok(()) };
+    let step = session.tracker.follow(env, thread, frame)?;
+    let (watch, is_last) = (plan.take_due_peek(), plan.ends_at(&step));
+    if let Some(watch) = watch {
+        session.peek(env, thread, watch, frame)?;
+    }
+    if is_last {
+        session.phase = Phase::Held(None);
+        CHANGED.notify_all();
+        guard = stand_still(env, probe, thread, guard)?;
+    }
+
+    let Some(session) = session_of(&mut guard, probe) else { return Ok(()) };
+    let Phase::Running(plan) = &mut session.phase else { return Ok(()) };
+    plan.note(&step);
+    session.record(&step);
+    if step.may_repeat {
+        // HotSpot drops a step at the same place as the one before it, so put some other steps between them.
+        env.call(&session.jdk.no_operation, &[Argument::Int(0)])?;
+    }
+    if session.backlog >= LONGEST_BACKLOG {
+        let release_at = session.release_at;
+        let is_behind = |slot: &mut _| session_of(slot, probe).is_some_and(|session| session.backlog > 0);
+        if is_behind(&mut wait_while(guard, release_at, is_behind)) {
+            return Err("the check took too long".into());
+        }
+    }
+    Ok(())
+}
+
+/// Runs errands until the thread is resumed or let go.
+fn stand_still(env: Env, probe: ProbeId, thread: &Object, mut guard: Guard) -> Result<Guard> {
+    let is_idle =
+        |slot: &mut _| session_of(slot, probe).is_some_and(|session| matches!(session.phase, Phase::Held(None)));
+    while let Some(release_at) = session_of(&mut guard, probe).map(|session| session.release_at) {
+        guard = wait_while(guard, release_at, is_idle);
+        let Some(Session { phase: Phase::Held(errand), probe, jdk, .. }) = session_of(&mut guard, probe) else { break };
+        let errand = errand.take().ok_or("the check took too long")?;
+        let (probe, jdk) = (probe.clone(), jdk.clone());
+        drop(guard);
+        probe.set_stepping(thread, false)?;
+        errand(env, &jdk, thread);
+        guard = lock(&SESSION);
+        if session_of(&mut guard, probe.id()).is_some_and(|session| !matches!(session.phase, Phase::Lost(_))) {
+            probe.set_stepping(thread, true)?;
+        }
+    }
+    Ok(guard)
+}
+
+/// The session, unless this step is a straggler from an earlier check.
+fn session_of(slot: &mut Option<Session>, probe: ProbeId) -> Option<&mut Session> {
+    slot.as_mut().filter(|session| session.probe.id() == probe)
+}
+
+impl Session {
+    fn record(&mut self, step: &Step) {
+        let Frame { method, pc } = step.frame;
+        self.backlog += 1;
+        match self.records.last_mut() {
+            Some(Record::Run { method: last_method, depth, pcs }) if (*last_method, *depth) == (method, step.depth) => {
+                pcs.push(pc)
+            }
+            _ => {
+                let mut pcs = Vec::with_capacity(16);
+                pcs.push(pc);
+                self.records.push(Record::Run { method, depth: step.depth, pcs });
+            }
+        }
+    }
+
+    /// A frame that cannot be read in full gives no peek.
+    fn peek(&mut self, env: Env, thread: &Object, watch: Frame, frame: Frame) -> Result<()> {
+        let Ok(reader) = &self.jdk.frame_reader else { return Ok(()) };
+        if instruction::has_pending_arguments(env, frame)? {
+            return Ok(());
+        }
+        self.probe.set_stepping(thread, false)?;
+        let frames = reader.read(env, thread, 1);
+        self.probe.set_stepping(thread, true)?;
+        self.records.extend(frames.into_iter().flatten().map(|frame| Record::Peek { watch, frame }));
+        Ok(())
+    }
+}

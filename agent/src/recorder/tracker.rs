@@ -1,0 +1,91 @@
+//! Knows the depth of each step. Counting frames takes time in proportion to the stack, so it is done only when a
+//! step does not plainly follow from the one before it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::instruction::{self, Flow};
+use crate::jvm::{Env, Frame, Method, Object, Result};
+
+#[derive(Default)]
+pub(super) struct Tracker {
+    codes: FxHashMap<Method, Arc<[u8]>>,
+    /// The newest frames, as far as they have been seen to call each other, each at its last step.
+    known: Vec<KnownFrame>,
+    depth: u32,
+}
+
+struct KnownFrame {
+    frame: Frame,
+    code: Arc<[u8]>,
+}
+
+pub(super) struct Step {
+    pub frame: Frame,
+    pub depth: u32,
+    pub is_call: bool,
+    /// Whether the next step may be at the same place: a `goto` to itself, or a return to a return in a recursion.
+    pub may_repeat: bool,
+}
+
+impl KnownFrame {
+    fn flow(&self) -> Flow {
+        instruction::flow(&self.code, self.frame.pc.into())
+    }
+
+    fn continues_at(&self, next: Frame) -> bool {
+        self.frame.method == next.method
+            && match self.flow() {
+                Flow::Jump => true,
+                Flow::Straight | Flow::Call => {
+                    instruction::falls_through(&self.code, self.frame.pc.into(), next.pc.into())
+                }
+                Flow::Return | Flow::Throw => false,
+            }
+    }
+}
+
+impl Tracker {
+    pub(super) fn follow(&mut self, env: Env, thread: &Object, frame: Frame) -> Result<Step> {
+        match &mut self.known[..] {
+            [.., newest] if newest.continues_at(frame) => newest.frame = frame,
+            [.., caller, newest] if newest.flow() == Flow::Return && caller.continues_at(frame) => {
+                caller.frame = frame;
+                self.known.pop();
+                self.depth -= 1;
+            }
+            [.., newest]
+                if newest.flow() == Flow::Call && frame.pc == 0 && env.calling_frame() == Some(newest.frame) =>
+            {
+                self.enter(env, frame)?;
+                self.depth += 1;
+            }
+            _ => {
+                self.known.clear();
+                self.enter(env, frame)?;
+                self.depth = env.frame_count(thread)?;
+            }
+        }
+        let (newest, older) = self.known.split_last().ok_or("the thread has no frame")?;
+        let (flow, pc) = (newest.flow(), frame.pc.into());
+        let may_repeat = match flow {
+            Flow::Jump => instruction::jumps_to_itself(&newest.code, pc),
+            Flow::Return => {
+                instruction::follows_call(&newest.code, pc)
+                    && older.last().is_none_or(|caller| caller.frame.method == frame.method)
+            }
+            _ => false,
+        };
+        Ok(Step { frame, depth: self.depth, is_call: flow == Flow::Call, may_repeat })
+    }
+
+    fn enter(&mut self, env: Env, frame: Frame) -> Result<()> {
+        let code = match self.codes.get(&frame.method) {
+            Some(code) => code.clone(),
+            None => self.codes.entry(frame.method).or_insert(env.bytecodes(frame.method)?.into()).clone(),
+        };
+        self.known.push(KnownFrame { frame, code });
+        Ok(())
+    }
+}

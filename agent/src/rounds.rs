@@ -1,0 +1,123 @@
+//! The agent thread's main loop: wait for suspects, check them, publish what is news, and act on hangs.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hangproof_trace::Verdict;
+use hangproof_trace::event::{Command, Event};
+use hangproof_trace::options::{OnHang, Options};
+
+use crate::analyzer::Analyzer;
+use crate::check::Check;
+use crate::jdk::Jdk;
+use crate::jvm::{Env, Probe, Result};
+use crate::watchdog::{Suspect, Watchdog};
+use crate::{life, output};
+
+/// An analyzer that has had nothing to do for this long gives its memory back.
+const ANALYZER_IDLE_LIMIT: Duration = Duration::from_secs(60);
+/// Findings are not kept back for longer than this for the sake of merging them.
+const PUBLISH_INTERVAL: Duration = Duration::from_secs(10);
+
+pub enum Ending {
+    Death,
+    /// `on-hang=exit` has found its hang.
+    Hang,
+}
+
+/// On failure the thread has been released and the analyzer is gone.
+pub fn run(env: Env, options: &Options) -> Result<Ending> {
+    let mut watchdog = Watchdog::new(env, options)?;
+    let mut jdk = None;
+    let mut analyzer: Option<Analyzer> = None;
+    let mut last_needed = Instant::now();
+    let mut checks = 0;
+    while let Some(alert) = watchdog.next_alert()? {
+        if !alert.is_check_near {
+            analyzer.take_if(|_| last_needed.elapsed() > ANALYZER_IDLE_LIMIT);
+            analyzer.as_mut().map_or(Ok(()), Analyzer::ensure_alive)?;
+            continue;
+        }
+        let began = Instant::now();
+        let analyzer = match &mut analyzer {
+            Some(analyzer) => analyzer,
+            none => none.insert(Analyzer::start(options)?),
+        };
+        let jdk = match &mut jdk {
+            Some(jdk) => jdk,
+            none => none.insert(Arc::new(Jdk::look_up(env)?)),
+        };
+        if !alert.suspects.is_empty() {
+            let round =
+                Round { env, options, jdk, analyzer, watchdog: &mut watchdog, checks: &mut checks, news: Vec::new() };
+            if round.run(&alert.suspects, began)? && options.on_hang == OnHang::Exit {
+                return Ok(Ending::Hang);
+            }
+        }
+        last_needed = Instant::now();
+    }
+    Ok(Ending::Death)
+}
+
+/// The checks of the threads that are due together. Their findings are published together, so that threads in the
+/// same loop share a report.
+struct Round<'r, 't> {
+    env: Env<'t>,
+    options: &'r Options,
+    jdk: &'r Arc<Jdk>,
+    analyzer: &'r mut Analyzer,
+    watchdog: &'r mut Watchdog<'t>,
+    checks: &'r mut u32,
+    news: Vec<u32>,
+}
+
+impl Round<'_, '_> {
+    /// Says whether a hang was found on which `on-hang` acts.
+    fn run(mut self, suspects: &[Suspect], mut began: Instant) -> Result<bool> {
+        let mut has_hang = false;
+        let mut publish_at = began + PUBLISH_INTERVAL;
+        for suspect in suspects {
+            if self.env.thread_state(&suspect.thread).is_alive() && !life::is_dying() {
+                has_hang |= self.check(suspect, began)?;
+            }
+            began = Instant::now();
+            if began > publish_at {
+                self.publish()?;
+                publish_at = began + PUBLISH_INTERVAL;
+            }
+        }
+        self.publish()?;
+        Ok(has_hang)
+    }
+
+    fn check(&mut self, suspect: &Suspect, began: Instant) -> Result<bool> {
+        *self.checks += 1;
+        let probe = Arc::new(Probe::new(self.env)?);
+        let mut check = Check::start(self.env, self.jdk, &probe, suspect, self.options.pause, self.analyzer.deadline());
+        let conclusion = check.converse(self.analyzer, *self.checks, began)?;
+        let assessment = self.watchdog.note_conclusion(suspect, &conclusion, began.elapsed());
+        // That a thread ended before anything was learnt about it is nothing to tell.
+        let is_moot = conclusion.verdict == Verdict::Unknown && !self.env.thread_state(&suspect.thread).is_alive();
+        if assessment.is_news && !is_moot {
+            self.news.push(*self.checks);
+        }
+        if assessment.is_hang && self.options.on_hang == OnHang::Throw {
+            self.publish()?;
+            match check.throw(&conclusion) {
+                Ok(()) => self.watchdog.forget(suspect),
+                Err(failure) => output::warn(format_args!("cannot throw in thread \"{}\": {failure}", suspect.name)),
+            }
+        }
+        Ok(assessment.is_hang)
+    }
+
+    fn publish(&mut self) -> Result<()> {
+        let deadline = self.analyzer.deadline();
+        self.analyzer.send(&Event::Publish(std::mem::take(&mut self.news)), deadline)?;
+        let Command::Reports(reports) = self.analyzer.receive(deadline)? else {
+            return Err("the analyzer did not send its reports".into());
+        };
+        reports.iter().for_each(|report| output::publish(report, self.options));
+        Ok(())
+    }
+}

@@ -1,0 +1,117 @@
+//! Tells when the heap is filling so fast that a check cannot wait. It looks only right after collections, when
+//! garbage does not count.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use crate::jvm::{Argument, Env, Function, Global, Result};
+
+/// Growth is measured over this long.
+const WINDOW: Duration = Duration::from_secs(3);
+/// Less growth than this, or than [`LEAST_GROWTH_SHARE`] of the heap, is the ordinary business of a program.
+const LEAST_GROWTH: f64 = (128 << 20) as f64;
+const LEAST_GROWTH_SHARE: f64 = 1.0 / 16.0;
+/// However large the heap is, a `StringBuilder` ends here.
+const LONGEST_ARRAY: f64 = i32::MAX as f64;
+/// A list that grows by copying needs this many times its size.
+const COPYING_FACTOR: f64 = 3.0;
+
+pub(super) struct HeapGauge {
+    runtime: Global,
+    total_memory: Function,
+    free_memory: Function,
+    trend: Trend,
+}
+
+struct Trend {
+    limit: f64,
+    /// The bytes in use after each recent collection, oldest first.
+    survivors: VecDeque<(Instant, f64)>,
+}
+
+impl HeapGauge {
+    pub(super) fn new(env: Env) -> Result<HeapGauge> {
+        let class = env.boot_class("java.lang.Runtime")?;
+        let runtime =
+            env.call_for_object(&env.static_function(&class, c"getRuntime", c"()Ljava/lang/Runtime;")?, &[])?;
+        let limit =
+            env.call(&env.function(&class, c"maxMemory", c"()J")?, &[Argument::Object(&runtime)])?.bits() as f64;
+        Ok(HeapGauge {
+            runtime: env.global(&runtime)?,
+            total_memory: env.function(&class, c"totalMemory", c"()J")?,
+            free_memory: env.function(&class, c"freeMemory", c"()J")?,
+            trend: Trend { limit, survivors: VecDeque::from([(Instant::now(), 0.0)]) },
+        })
+    }
+
+    pub(super) fn note_collection(&mut self, env: Env) {
+        let read = |function| env.call(function, &[Argument::Object(&self.runtime)]).map(|bytes| bytes.bits());
+        if let (Ok(total), Ok(free)) = (read(&self.total_memory), read(&self.free_memory)) {
+            self.trend.note(Instant::now(), (total - free) as f64);
+        }
+    }
+
+    /// Whether memory would run out before a check that waits for `after`.
+    pub(super) fn is_filling(&self, after: Duration) -> bool {
+        self.trend.is_filling(Instant::now(), after)
+    }
+
+    /// The growth so far has had its check.
+    pub(super) fn start_afresh(&mut self) {
+        let survivors = &mut self.trend.survivors;
+        survivors.drain(..survivors.len().saturating_sub(1));
+    }
+}
+
+impl Trend {
+    fn note(&mut self, now: Instant, used: f64) {
+        // The last collection before the window stays, as the level from which the heap grew.
+        while self.survivors.get(1).is_some_and(|&(time, _)| now - time > WINDOW) {
+            self.survivors.pop_front();
+        }
+        // Only a level that the heap has stayed above is one that it grew from.
+        while self.survivors.back().is_some_and(|&(_, level)| level >= used) {
+            self.survivors.pop_back();
+        }
+        self.survivors.push_back((now, used));
+    }
+
+    fn is_filling(&self, now: Instant, after: Duration) -> bool {
+        let (Some(&(start, low)), Some(&(end, used))) = (self.survivors.front(), self.survivors.back()) else {
+            return false;
+        };
+        let growth = used - low;
+        let rate = growth / (end - start).min(WINDOW).as_secs_f64();
+        let room = (self.limit - used).min(LONGEST_ARRAY);
+        now - end < WINDOW
+            && growth >= LEAST_GROWTH.min(self.limit * LEAST_GROWTH_SHARE)
+            && (growth + rate * after.min(WINDOW).as_secs_f64()) * COPYING_FACTOR >= room
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The levels are in MiB, a tenth of a second apart.
+    fn is_filling(limit: u32, levels: &[u32]) -> bool {
+        let bytes = |mebibytes| f64::from(mebibytes) * f64::from(1 << 20);
+        let mut trend = Trend { limit: bytes(limit), survivors: VecDeque::new() };
+        let mut now = Instant::now();
+        for &level in levels {
+            now += Duration::from_millis(100);
+            trend.note(now, bytes(level));
+        }
+        trend.is_filling(now, Duration::from_secs(2))
+    }
+
+    #[test]
+    fn only_fast_and_lasting_growth_fills_the_heap() {
+        assert!(is_filling(1024, &[2, 40, 90]));
+        assert!(is_filling(32_768, &[2, 70, 200]));
+        assert!(!is_filling(1024, &[2, 10, 20]));
+        assert!(!is_filling(1024, &[600, 600, 601]));
+        assert!(!is_filling(1024, &[2, 300, 4]));
+        assert!(!is_filling(8192, &(0..100).map(|step| step * 5).collect::<Vec<_>>()));
+    }
+}

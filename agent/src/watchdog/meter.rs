@@ -1,0 +1,59 @@
+//! Which platform threads are using the processor.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use rustix::time::{ClockId, clock_gettime};
+
+use crate::jvm::{Env, Field, Local, Object, Result};
+
+/// A thread is hot if it ran for this fraction of a tick. That is little, because the machine may be overloaded and
+/// the loop may yield, print or collect garbage, but it is more than a loop takes that sleeps for a millisecond.
+const HOT_SHARE: u32 = 20;
+
+pub(super) struct Meter {
+    thread_id: Field,
+    own_id: u64,
+    program_time: Duration,
+    thread_times: FxHashMap<u64, Duration>,
+}
+
+impl Meter {
+    pub(super) fn new(env: Env) -> Result<Meter> {
+        let thread = env.current_thread()?;
+        // `getId` can be overridden by the application.
+        let thread_id = env.field(&env.class_of(&thread), "tid")?;
+        let own_id = env.read(&thread, thread_id).bits() as u64;
+        Ok(Meter { thread_id, own_id, program_time: Duration::ZERO, thread_times: FxHashMap::default() })
+    }
+
+    pub(super) fn thread_id(&self, env: Env, thread: &Object) -> u64 {
+        env.read(thread, self.thread_id).bits() as u64
+    }
+
+    /// While the whole program is idle, this does not enter the JVM.
+    pub(super) fn hot_threads<'t>(&mut self, env: Env<'t>, tick: Duration) -> Result<Vec<Local<'t>>> {
+        let threshold = tick / HOT_SHARE;
+        let program_time = cpu_time(ClockId::ProcessCPUTime).saturating_sub(own_cpu_time());
+        if program_time.saturating_sub(std::mem::replace(&mut self.program_time, program_time)) < threshold {
+            return Ok(Vec::new());
+        }
+        let before = std::mem::take(&mut self.thread_times);
+        let mut threads = env.platform_threads()?;
+        self.thread_times.reserve(threads.len());
+        threads.retain(|thread| {
+            let (id, Ok(time)) = (self.thread_id(env, thread), env.cpu_time(thread)) else { return false };
+            self.thread_times.insert(id, time);
+            id != self.own_id && time.saturating_sub(before.get(&id).copied().unwrap_or_default()) >= threshold
+        });
+        Ok(threads)
+    }
+}
+
+pub(super) fn own_cpu_time() -> Duration {
+    cpu_time(ClockId::ThreadCPUTime)
+}
+
+fn cpu_time(clock: ClockId) -> Duration {
+    clock_gettime(clock).try_into().unwrap_or_default()
+}

@@ -1,0 +1,9 @@
+//! Plays the analyzer's side against the agent in real child JVMs, all of them under `-Xcheck:jni`.
+//! `JAVA_HOME` chooses the JDK.
+
+mod answers;
+mod child;
+mod life;
+mod recorder;
+mod script;
+mod sharing;
