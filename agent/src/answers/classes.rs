@@ -20,10 +20,13 @@ struct Namespace {
 impl<'t> Oracle<'t> {
     pub(super) fn describe(&mut self, mirror: &Object) -> Result<Fact> {
         let env = self.env;
-        // Ask for what can fail before any id is given out.
-        let not_prepared = |_| Failure(format!("{} is not yet linked", env.class_name(mirror).unwrap_or_default()));
-        let fields = env.fields(mirror).map_err(not_prepared)?;
-        let methods = env.methods(mirror)?.into_iter().map(|method| Ok((method, env.describe_method(method)?)));
+        let is_prepared = env.is_prepared(mirror)?;
+        let (fields, methods, interfaces) = if is_prepared {
+            (env.fields(mirror)?, env.methods(mirror)?, env.interfaces(mirror)?)
+        } else {
+            Default::default()
+        };
+        let methods = methods.into_iter().map(|method| Ok((method, env.describe_method(method)?)));
         let methods = methods.collect::<Result<Vec<_>>>()?;
 
         let known = self.registry.know_class(mirror)?;
@@ -39,11 +42,11 @@ impl<'t> Oracle<'t> {
         let interfaces = if is_array {
             self.jdk.array_interfaces.iter().map(|class| id_of(class)).collect::<Result<_>>()?
         } else {
-            env.interfaces(mirror)?.iter().map(|class| id_of(class)).collect::<Result<_>>()?
+            interfaces.iter().map(|class| id_of(class)).collect::<Result<_>>()?
         };
         let component = is_array.then(|| env.read(mirror, self.jdk.component_type).object()).flatten();
         let component = component.map(|class| id_of(&class)).transpose()?;
-        Ok(Fact::Class(Class {
+        let class = Class {
             id: known.id,
             signature: known.signature.clone(),
             mirror: mirror_id,
@@ -55,7 +58,8 @@ impl<'t> Oracle<'t> {
             source_file: env.source_file(mirror),
             fields: fields.into_iter().map(|(_, member)| member).collect(),
             methods: methods.into_iter().map(|(method, member)| (self.registry.method_id(method), member)).collect(),
-        }))
+        };
+        Ok(if is_prepared { Fact::Class(class) } else { Fact::Unprepared(class) })
     }
 
     pub(super) fn resolve(&mut self, from: Option<ClassId>, name: &str) -> Result<Fact> {

@@ -3,8 +3,8 @@
 use std::ptr;
 
 use hangproof_trace::fact::Member;
-use jvmti_bindings::sys::jni::jmethodID;
-use jvmti_bindings::sys::jvmti::{JVMTI_CLASS_STATUS_INITIALIZED, jvmtiLineNumberEntry};
+use jvmti_bindings::sys::jni::{jint, jmethodID};
+use jvmti_bindings::sys::jvmti::*;
 
 use super::handles::raw_or_null;
 use super::{Env, Failure, Field, Kind, Local, Object, Result};
@@ -113,11 +113,20 @@ impl<'t> Env<'t> {
         Ok(modifiers as u16)
     }
 
+    /// Whether its members can be listed.
+    pub fn is_prepared(self, class: &Object) -> Result<bool> {
+        self.has_status(class, JVMTI_CLASS_STATUS_PREPARED | JVMTI_CLASS_STATUS_ARRAY | JVMTI_CLASS_STATUS_PRIMITIVE)
+    }
+
     pub fn is_initialized(self, class: &Object) -> Result<bool> {
+        self.has_status(class, JVMTI_CLASS_STATUS_INITIALIZED)
+    }
+
+    fn has_status(self, class: &Object, any_of: jint) -> Result<bool> {
         let mut status = 0;
         // SAFETY: The result goes to a local variable.
         unsafe { jvmti!(self.jvmti, GetClassStatus, class.0, &mut status) }?;
-        Ok(status & JVMTI_CLASS_STATUS_INITIALIZED != 0)
+        Ok(status & any_of != 0)
     }
 
     /// The fields that the class declares. It fails if the class is not yet prepared.

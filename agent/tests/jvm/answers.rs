@@ -39,7 +39,7 @@ fn classes_are_described_without_being_initialised() {
     assert!(offsets.len() == class.fields.len() && offsets.iter().all(Option::is_some), "{offsets:?}");
 
     let uninitialized = script.object(statics.values[1]).mirrored.unwrap();
-    assert!(ask!(script, Question::Class(uninitialized) => Refused).contains("not yet linked"));
+    assert_eq!(ask!(script, Question::Class(uninitialized) => Unprepared).superclass, Some(object.id));
     let array = ask!(script, Question::ArrayOf(uninitialized) => Class);
     assert_eq!((array.component, array.superclass, array.interfaces.len()), (Some(uninitialized), Some(object.id), 2));
     assert_eq!(jvm.read("stdout"), "");
