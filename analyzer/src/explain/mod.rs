@@ -1,81 +1,143 @@
-//! The finding, in the user's own names.
+//! The finding, in the user's own names. Nothing here can change a verdict: what cannot be explained is left out.
 
+mod course;
+mod describe;
+mod exits;
+mod finding;
+mod names;
+mod observe;
+mod outside;
+mod proof;
+mod rhino;
+mod route;
+mod source;
+
+pub use finding::{Finding, reports};
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Check, Conclusion, Report};
+use hangproof_trace::event::{Check, Stack};
+use observe::Observation;
 
 use crate::judge::Ruling;
-use crate::machine::{Context, Subject};
-use crate::prove::Lookahead;
+use crate::machine::{Assumption, Context, Stop, Subject};
+use crate::prove::{Failure, Lookahead};
 use crate::refusal::Refusal;
 use crate::world::World;
 
-/// What one check found. It holds no ids, so it outlives its check.
-pub struct Finding {
-    pub verdict: Verdict,
-    /// From the start of the check to the verdict.
-    pub millis: u64,
-    /// The SMT-LIB scripts that the proof rests on.
-    pub obligations: Vec<std::rc::Rc<str>>,
-    check: Check,
-    place: Option<(String, String, u32, u32)>,
-    detail: String,
-}
-
-impl Finding {
-    pub fn conclusion(&self) -> Conclusion {
-        let loop_key =
-            self.place.as_ref().map_or_else(String::new, |(class, method, head, _)| format!("{class}.{method}@{head}"));
-        Conclusion {
-            verdict: self.verdict,
-            loop_key,
-            loop_depth: self.place.as_ref().map_or(0, |place| place.3),
-            text: self.detail.clone(),
-        }
-    }
-}
-
-/// One report for each loop and verdict.
-pub fn reports(findings: &[&Finding]) -> Vec<Report> {
-    let report = |finding: &&Finding| {
-        let place =
-            finding.place.as_ref().map(|(class, method, ..)| serde_json::json!({"class": class, "method": method}));
-        let json = serde_json::json!({"format": 1, "verdict": finding.verdict, "thread": {"name": finding.check.thread_name},
-            "loop": place, "recorder": finding.check.recorder, "assumes": [], "depends_on": [], "millis": finding.millis});
-        Report {
-            text: format!("{} {:?} {} ms {:?}\n", finding.verdict, finding.place, finding.millis, finding.detail),
-            json: json.to_string(),
-        }
-    };
-    findings.iter().map(report).collect()
-}
-
 /// An `unknown` without a held state to speak of.
-pub fn unlocated(_: &mut World, check: &Check, subject: Option<&Subject>, reason: &Refusal) -> Finding {
-    let place = subject.map(|it| (it.method.class.java_name(), it.method.name.clone(), it.head, it.depth));
-    Finding {
-        verdict: Verdict::Unknown,
-        millis: 0,
-        obligations: Vec::new(),
-        check: check.clone(),
-        place,
-        detail: reason.to_string(),
-    }
+pub fn unlocated(world: &mut World, check: &Check, subject: Option<&Subject>, reason: &Refusal) -> Finding {
+    let stack = world.held().map_or(&check.stack, |hold| &hold.stack).clone();
+    let mut finding = Finding::new(Verdict::Unknown, check);
+    show_frames(&mut finding, world, &stack, subject);
+    finding.explain_unknown(reason.to_string());
+    finding
 }
 
 /// The thread is still at the hold that the ruling speaks of.
-pub fn explain(context: &mut Context, check: &Check, subject: &Subject, _: &Lookahead, ruling: &Ruling) -> Finding {
-    let mut detail = format!("{:?} polled {:?}", ruling.failure, ruling.polled);
-    if let Some(evidence) = &ruling.evidence {
-        detail += &format!(" {:?} {:?}", evidence.proposal.hypothesis, evidence.proposal.wraps);
-        for (dependency, first_use) in evidence.proof.notes.dependencies.iter().take(8) {
-            let method = first_use.stack.last().and_then(|place| context.world.method(place.method).ok());
-            detail += &format!("; {dependency:?} in {}", method.map(|it| it.to_string()).unwrap_or_default());
+pub fn explain(context: &mut Context, check: &Check, subject: &Subject, ahead: &Lookahead, ruling: &Ruling) -> Finding {
+    let stack = context.world.held().map_or(&check.stack, |hold| &hold.stack).clone();
+    let mut finding = Finding::new(ruling.verdict, check);
+    show_frames(&mut finding, &mut context.world, &stack, Some(subject));
+    let hypothesis = ruling.evidence.as_ref().map(|evidence| evidence.proposal.hypothesis);
+    let seen = Observation::make(context, subject, ahead.held(), hypothesis);
+    let world = &mut context.world;
+    finding.add_all("script", rhino::script(&seen));
+    if let Some(failure) = &ruling.failure {
+        finding.explain_unknown(reason(world, subject, failure));
+    }
+    let label = if ruling.verdict == Verdict::Unknown { "seen" } else { "why" };
+    finding.add_all(label, exits::describe(world, subject, &seen, ruling.verdict != Verdict::Unknown));
+    let Some(evidence) = &ruling.evidence else { return finding };
+
+    let cycles = course::cycles(world, subject, &seen, evidence.proposal.hypothesis);
+    finding.add_all("ring", cycles.rings);
+    finding.add_all("values", cycles.values);
+    let focus = cycles.members.first().copied().or_else(|| outside::shared_object(ruling));
+    finding.add_all("object", route::to(world, subject, cycles.members.iter().copied().chain(focus).collect()));
+    finding.add_all("grows", course::growth(world, &seen, &evidence.proposal.certificate));
+    finding.iterations = evidence.proposal.wraps.first().map(|wrap| wrap.laps);
+    finding.add_all("wraps", proof::wraps(world, &evidence.proposal.wraps));
+    finding.depends_on = outside::dependencies(world, ruling);
+    finding.add_all(if ruling.verdict == Verdict::Waiting { "polls" } else { "unless" }, finding.depends_on.clone());
+    finding.add_all("others", outside::threads(world, ruling, focus));
+    if ruling.verdict != Verdict::Unknown {
+        finding.add_all("proof", proof::summary(context, subject, evidence));
+        finding.assumes = assumptions(evidence.proof.notes.assumptions.iter().copied());
+        finding.add_all("assumes", finding.assumes.clone());
+        finding.obligations = evidence.proof.obligations.iter().cloned().collect();
+    }
+    finding
+}
+
+/// The loop's frame or else the newest, then its caller, and the newest frame that is not the JDK's.
+fn show_frames(finding: &mut Finding, world: &mut World, stack: &Stack, subject: Option<&Subject>) {
+    let above = subject.map_or(0, |subject| stack.depth.saturating_sub(subject.depth) as usize);
+    let mut places = stack.frames.get(above..).unwrap_or_default().to_vec();
+    if let Some(subject) = subject {
+        if places.first().is_none_or(|place| place.method != subject.method.id) {
+            places.clear();
         }
+        places.splice(..places.len().min(1), [subject.place()]);
+        finding.locate(subject);
     }
-    let obligations = ruling.evidence.iter().flat_map(|evidence| evidence.proof.obligations.iter().cloned()).collect();
-    Finding {
-        verdict: ruling.verdict,
-        obligations,
-        ..unlocated(&mut context.world, check, Some(subject), &Refusal(detail.into()))
+    let frames: Vec<_> = places.into_iter().take(64).filter_map(|place| names::Frame::at(world, place)).collect();
+    let Some((newest, callers)) = frames.split_first() else { return };
+    finding.add(if subject.is_some() { "loop" } else { "running" }, format!("at {newest}"));
+    let mut callers = callers.iter().filter(|frame| !frame.method.class.is_hidden());
+    let yours = callers.clone().find(|frame| !frame.method.class.is_jdk()).filter(|_| newest.method.class.is_jdk());
+    match yours {
+        Some(frame) => finding.add("yours", format!("at {frame}")),
+        None => finding.add_all("from", callers.next().map(|frame| format!("at {frame}"))),
     }
+    // A loop in a library is best understood from the first caller in another one.
+    let family = |frame: &names::Frame| frame.method.class.package().split('/').take(2).collect::<String>();
+    let foreign = callers.find(|frame| !frame.method.class.is_jdk() && family(frame) != family(newest));
+    finding.add_all("yours", foreign.filter(|_| !newest.method.class.is_jdk()).map(|frame| format!("at {frame}")));
+    finding.stack = frames.iter().map(ToString::to_string).collect();
+}
+
+fn reason(world: &mut World, subject: &Subject, failure: &Failure) -> String {
+    let stop = match failure {
+        Failure::Stopped { stop, .. } | Failure::Open(stop) => stop,
+        Failure::Aperiodic(0) => return "one iteration is longer than a check can follow".to_owned(),
+        Failure::Aperiodic(laps) => return format!("nothing repeats in the next {} iterations", names::count(*laps)),
+    };
+    match (stop, failure) {
+        (Stop::Exit(index, thrown), _) => {
+            let line = subject.body.line(subject.method.place(&subject.body, *index).pc);
+            let at = line.map_or_else(String::new, |line| format!(" at line {line}"));
+            let by =
+                thrown.and_then(|class| world.class(class).ok()).map(|class| format!(" by {}", names::simple(&class)));
+            let by = by.unwrap_or_default();
+            match failure {
+                Failure::Stopped { lap, .. } => {
+                    format!(
+                        "this loop ends{by}{at} in {} iterations, and no loop around it was seen",
+                        names::count(lap + 1)
+                    )
+                }
+                _ => format!("an exit{by}{at} depends on values that keep changing, and could not be ruled out"),
+            }
+        }
+        (Stop::Unseen(place), _) => {
+            let frame = names::Frame::at(world, *place).map_or_else(String::new, |frame| format!(" at {frame}"));
+            format!("the call{frame} was not seen to run, so what it does is not known")
+        }
+        (Stop::Refused(refusal), _) => refusal.to_string(),
+        (Stop::OutOfFuel | Stop::Thrown(_), _) => "the proof needs more work than one check may do".to_owned(),
+    }
+}
+
+fn assumptions(used: impl Iterator<Item = Assumption>) -> Vec<String> {
+    let words = used.map(|assumption| match assumption {
+        Assumption::Memory => "memory and stack do not run out",
+        Assumption::Output => "printing and logging through the JDK return normally",
+        Assumption::Constants => {
+            "other threads do not rewrite final fields, strings, constant tables or its ThreadLocal values"
+        }
+    });
+    ["nobody stops the thread, or starts code from outside the JVM"]
+        .into_iter()
+        .chain(words)
+        .map(str::to_owned)
+        .collect()
 }

@@ -20,7 +20,7 @@ pub use handles::member_method;
 use hangproof_bytecode::access;
 use hangproof_trace::fact::{Loader, Member};
 pub use inputs::{END_OF_INPUT, Input, field_input};
-pub use text::{concatenation, is_immutable};
+pub use text::{BOXES, concatenation, is_immutable};
 
 use crate::machine::{Machine, Stop, Value};
 use crate::world::{Class, Method};

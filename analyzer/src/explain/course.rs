@@ -1,0 +1,88 @@
+//! What goes round, and what grows.
+
+use hangproof_bytecode::{Instruction, Kind};
+use hangproof_trace::fact::ObjectId;
+
+use super::exits::shown;
+use super::names::{self, count};
+use super::observe::{Observation, Series};
+use super::source::Source;
+use crate::check::Certificate;
+use crate::machine::{Ref, Subject, Value};
+use crate::prove::Hypothesis;
+use crate::world::{Holder, Location, World};
+
+const SHOWN_CYCLES: usize = 3;
+
+#[derive(Default)]
+pub struct Cycles {
+    /// The variables that go round objects.
+    pub rings: Vec<String>,
+    /// Those that go round numbers.
+    pub values: Vec<String>,
+    /// The first few real objects of the first ring.
+    pub members: Vec<ObjectId>,
+}
+
+pub fn cycles(world: &mut World, subject: &Subject, seen: &Observation, hypothesis: Hypothesis) -> Cycles {
+    let mut cycles = Cycles::default();
+    let Some(source) = Source::of(world, &subject.method) else { return cycles };
+    if seen.guest.frame.is_some() {
+        cycles.rings = seen.guest.rings();
+        return cycles;
+    }
+    let is_stored = |slot: usize| {
+        let instructions = seen.executed.iter().map(|&index| subject.body.code.instructions[index as usize]);
+        instructions.into_iter().any(|it| matches!(it, Instruction::Store(_, local) if usize::from(local) == slot))
+    };
+    for (&slot, series) in seen.heads.iter().filter(|&(&slot, _)| slot < subject.body.max_locals) {
+        let (Some(kind), [(first, _), rest @ ..]) = (subject.kinds[slot], &series.distinct[..]) else { continue };
+        // A ring too long to watch is known from the proof.
+        let length = series.returns_after.or(first.real().filter(|_| !seen.is_complete).map(|_| hypothesis.period));
+        let is_ring_of_one = is_stored(slot) && first.real().is_some_and(|id| points_to_itself(world, id));
+        let Some(length) = length.filter(|_| !rest.is_empty() || is_ring_of_one) else { continue };
+        let declared = source.declared(slot, subject.head, kind);
+        let line = format!(
+            "{}: {}",
+            source.locals.name(slot, subject.place().pc),
+            ring(series, length, |value| shown(value, declared))
+        );
+        if kind == Kind::Reference && cycles.members.is_empty() {
+            cycles.members = series.distinct.iter().filter_map(|(value, _)| value.real()).collect();
+        }
+        let lines = if kind == Kind::Reference { &mut cycles.rings } else { &mut cycles.values };
+        lines.extend((lines.len() < SHOWN_CYCLES).then_some(line));
+    }
+    cycles
+}
+
+pub fn ring(series: &Series, length: u64, show: impl Fn(&(Value, String)) -> String) -> String {
+    let links: Vec<String> = series.distinct.iter().map(show).collect();
+    if series.has_more {
+        return format!("{} -> ... -> back ({} in all)", links[..3].join(" -> "), count(length));
+    }
+    links.join(" -> ") + " -> back"
+}
+
+fn points_to_itself(world: &mut World, id: ObjectId) -> bool {
+    let slots = world.object(id).map_or(0, |object| object.length.min(32));
+    (0..slots).any(|slot| world.datum(Location::of(id, slot)).is_ok_and(|datum| Value::from(datum) == id.into()))
+}
+
+pub fn growth(world: &mut World, seen: &Observation, certificate: &Certificate) -> Option<String> {
+    let heap = &certificate.cuts.last()?.state.heap;
+    let real = heap.written.iter().filter_map(|(location, &value)| match location.holder {
+        Holder::Object(id) if value == Value::Grown => Some(Ref::Real(id)),
+        _ => None,
+    });
+    let fresh =
+        (0..).zip(&heap.fresh).filter(|(_, it)| it.cells.contains(&Value::Grown)).map(|(index, _)| Ref::Fresh(index));
+    let class =
+        real.chain(fresh).next().and_then(|object| heap.class_of(world, object).and_then(|it| world.class(it)).ok());
+    let what = match class {
+        Some(class) => format!("it keeps adding to one {}", names::simple(&class)),
+        None if seen.piles_up => "it keeps the objects that it makes".to_owned(),
+        None => return None,
+    };
+    Some(what + ", so it will end in an OutOfMemoryError")
+}

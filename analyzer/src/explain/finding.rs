@@ -1,0 +1,182 @@
+//! A finding as text and as JSON.
+
+use std::fmt::Write;
+use std::rc::Rc;
+
+use hangproof_trace::Verdict;
+use hangproof_trace::event::{Check, Conclusion, Report};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::machine::Subject;
+
+const FORMAT: u32 = 1;
+const LINE_LIMIT: usize = 400;
+const NAMED_THREADS: usize = 5;
+
+/// What one check found. It holds no ids, so it outlives its check.
+pub struct Finding {
+    pub verdict: Verdict,
+    /// From the start of the check to the verdict.
+    pub millis: u64,
+    /// The SMT-LIB scripts that the proof rests on.
+    pub obligations: Vec<Rc<str>>,
+    pub(super) assumes: Vec<String>,
+    pub(super) depends_on: Vec<String>,
+    /// Until the first wrap-around.
+    pub(super) iterations: Option<u64>,
+    pub(super) stack: Vec<String>,
+    reason: Option<String>,
+    check: Check,
+    place: Option<LoopPlace>,
+    lines: Vec<(&'static str, String)>,
+}
+
+#[derive(Serialize)]
+struct LoopPlace {
+    class: String,
+    method: String,
+    file: Option<String>,
+    line: Option<u32>,
+    descriptor: String,
+    offset: u16,
+    #[serde(skip)]
+    depth: u32,
+}
+
+impl Finding {
+    pub(super) fn new(verdict: Verdict, check: &Check) -> Finding {
+        Finding {
+            verdict,
+            millis: 0,
+            obligations: Vec::new(),
+            assumes: Vec::new(),
+            depends_on: Vec::new(),
+            iterations: None,
+            stack: Vec::new(),
+            reason: None,
+            check: check.clone(),
+            place: None,
+            lines: Vec::new(),
+        }
+    }
+
+    pub(super) fn locate(&mut self, subject: &Subject) {
+        let (method, offset) = (&subject.method, subject.place().pc);
+        self.place = Some(LoopPlace {
+            class: method.class.java_name(),
+            method: method.name.clone(),
+            file: method.class.source_file.clone(),
+            line: subject.body.line(offset),
+            descriptor: method.descriptor.clone(),
+            offset,
+            depth: subject.depth,
+        });
+    }
+
+    pub(super) fn add(&mut self, label: &'static str, line: String) {
+        self.lines.push((label, printable(&line)));
+    }
+
+    pub(super) fn add_all(&mut self, label: &'static str, lines: impl IntoIterator<Item = String>) {
+        lines.into_iter().for_each(|line| self.add(label, line));
+    }
+
+    pub(super) fn explain_unknown(&mut self, reason: String) {
+        self.add("no proof", reason.clone());
+        self.reason = Some(reason);
+    }
+
+    pub fn conclusion(&self) -> Conclusion {
+        let loop_depth = self.place.as_ref().map_or(0, |place| place.depth);
+        Conclusion { verdict: self.verdict, loop_key: self.loop_key(), loop_depth, text: self.text(&[self]) }
+    }
+
+    fn loop_key(&self) -> String {
+        let key = |place: &LoopPlace| format!("{}.{}{}@{}", place.class, place.method, place.descriptor, place.offset);
+        self.place.as_ref().map_or_else(String::new, key)
+    }
+
+    /// `group` is the findings of all threads in this loop, this one first.
+    fn text(&self, group: &[&Finding]) -> String {
+        let named = group.iter().take(NAMED_THREADS).map(|it| format!("\"{}\"", printable(&it.check.thread_name)));
+        let mut threads = named.collect::<Vec<_>>().join(", ");
+        if group.len() > NAMED_THREADS {
+            let _ = write!(threads, " and {} more", group.len() - NAMED_THREADS);
+        }
+        let (verdict, seconds) = (self.verdict.name().to_uppercase(), self.check.spun_millis as f64 / 1000.0);
+        let mut text = format!("hangproof: {verdict}  {threads}, spinning for {seconds:.1} s\n");
+        let mut previous = "";
+        for (label, line) in &self.lines {
+            let shown = if std::mem::replace(&mut previous, label) == *label { "" } else { label };
+            let _ = writeln!(text, "  {shown:8} {line}");
+        }
+        text
+    }
+
+    fn json(&self, group: &[&Finding]) -> String {
+        let thread =
+            |check: &Check| json!({"name": check.thread_name, "id": check.thread_id, "virtual": check.is_virtual});
+        let explanation = self.lines.iter().map(|(label, text)| json!({"label": label, "text": text}));
+        let json = json!({
+            "format": FORMAT,
+            "verdict": self.verdict,
+            "thread": thread(&self.check),
+            "loop": self.place,
+            "recorder": self.check.recorder,
+            "assumes": self.assumes,
+            "depends_on": self.depends_on,
+            "millis": self.millis,
+            "pid": self.check.pid,
+            "threads": group.iter().map(|finding| thread(&finding.check)).collect::<Vec<_>>(),
+            "reason": self.reason,
+            "iterations": self.iterations,
+            "explanation": explanation.collect::<Vec<_>>(),
+            "stack": self.stack,
+        });
+        // JSON lets these stand as they are, but a terminal that shows the file would obey them.
+        let escape =
+            |letter: char| if is_printable(letter) { letter.to_string() } else { format!("\\u{:04x}", letter as u32) };
+        json.to_string().chars().map(escape).collect()
+    }
+}
+
+/// One report for the threads that have the same verdict in the same loop.
+pub fn reports(findings: &[&Finding]) -> Vec<Report> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    for &finding in findings {
+        let is_alike = |group: &&mut Vec<&Finding>| {
+            finding.place.is_some() && (group[0].verdict, group[0].loop_key()) == (finding.verdict, finding.loop_key())
+        };
+        match groups.iter_mut().find(is_alike) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups.iter().map(|group| Report { text: group[0].text(group), json: group[0].json(group) }).collect()
+}
+
+/// False for controls, line separators and whatever changes the direction of text.
+fn is_printable(letter: char) -> bool {
+    !letter.is_control()
+        && !matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Names and values come from the user's program, and must stay one line of plain text.
+fn printable(text: &str) -> String {
+    let shown =
+        |letter: char| if is_printable(letter) { letter.to_string() } else { letter.escape_default().to_string() };
+    let cut = if text.chars().nth(LINE_LIMIT).is_some() { "..." } else { "" };
+    text.chars().take(LINE_LIMIT).map(shown).collect::<String>() + cut
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_on_one_line_and_commands_no_terminal() {
+        assert_eq!(printable("é\n\u{1b}[2J\u{9b}\u{202e}"), r"é\n\u{1b}[2J\u{9b}\u{202e}");
+        assert_eq!(printable(&"x".repeat(1000)).len(), LINE_LIMIT + 3);
+    }
+}
