@@ -1,6 +1,6 @@
 //! The heap walks on which proofs rest: what other threads can reach, and what the collector cannot free.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hangproof_trace::fact::{ClassId, ObjectId, Reach};
 use rustc_hash::FxHashSet;
@@ -30,22 +30,23 @@ impl<'t> Oracle<'t> {
         let maps = maps.map(|map| self.registry.mark(&map)).collect::<Result<Vec<_>>>()?;
         let covered = self.registry.object_count();
         let mut is_shared = vec![false; covered as usize];
-        let (mut is_complete, mut time_left) = (false, self.pause);
+        let (mut is_complete, mut paused) = (false, Duration::ZERO);
 
         let mut roots = self.class_roots()?;
         for _ in 0..ATTEMPTS {
             let start = Instant::now();
-            let has_ended = self.probe.walk_heap(start + time_left, |edge| match edge.link {
-                Link::Frame { thread, .. } | Link::JniLocal { thread } if thread == held => Visit::Skip,
-                Link::FieldOrElement if edge.source == held && maps.contains(&edge.target) => Visit::Skip,
-                _ => {
-                    if let Some(flag) = id_of(edge.target).and_then(|id| is_shared.get_mut(id.0 as usize)) {
-                        *flag = true;
+            let has_ended =
+                self.probe.walk_heap(start + self.pause.saturating_sub(paused), |edge| match edge.link {
+                    Link::Frame { thread, .. } | Link::JniLocal { thread } if thread == held => Visit::Skip,
+                    Link::FieldOrElement if edge.source == held && maps.contains(&edge.target) => Visit::Skip,
+                    _ => {
+                        if let Some(flag) = id_of(edge.target).and_then(|id| is_shared.get_mut(id.0 as usize)) {
+                            *flag = true;
+                        }
+                        Visit::Follow
                     }
-                    Visit::Follow
-                }
-            })?;
-            time_left = time_left.saturating_sub(start.elapsed());
+                })?;
+            paused += start.elapsed();
             if !has_ended {
                 break;
             }
@@ -59,7 +60,7 @@ impl<'t> Oracle<'t> {
             roots = new_roots;
         }
         let shared = (0..covered).map(ObjectId).filter(|id| is_shared[id.0 as usize]).collect();
-        Ok(Reach { is_complete, covered, shared, pause_micros: (self.pause - time_left).as_micros() as u64 })
+        Ok(Reach { is_complete, covered, shared, pause_micros: paused.as_micros() as u64 })
     }
 
     fn class_roots(&self) -> Result<ClassRoots> {

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::instruction::{self, Flow};
 use crate::jvm::{Env, Frame, Method, Object, Result};
@@ -14,6 +14,8 @@ pub(super) struct Tracker {
     /// The newest frames, as far as they have been seen to call each other, each at its last step.
     known: Vec<KnownFrame>,
     depth: u32,
+    /// The calls that were seen to enter this method with no native frame between.
+    direct_calls: FxHashSet<(Frame, Method)>,
 }
 
 struct KnownFrame {
@@ -56,7 +58,7 @@ impl Tracker {
                 self.depth -= 1;
             }
             [.., newest]
-                if newest.flow() == Flow::Call && frame.pc == 0 && env.calling_frame() == Some(newest.frame) =>
+                if newest.flow() == Flow::Call && is_direct(&mut self.direct_calls, env, newest.frame, frame) =>
             {
                 self.enter(env, frame)?;
                 self.depth += 1;
@@ -88,4 +90,9 @@ impl Tracker {
         self.known.push(KnownFrame { frame, code });
         Ok(())
     }
+}
+
+fn is_direct(direct_calls: &mut FxHashSet<(Frame, Method)>, env: Env, call: Frame, next: Frame) -> bool {
+    let key = (call, next.method);
+    next.pc == 0 && (direct_calls.contains(&key) || (env.calling_frame() == Some(call) && direct_calls.insert(key)))
 }

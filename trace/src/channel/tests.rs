@@ -75,3 +75,25 @@ fn an_ordinary_file_is_no_channel() {
     let refusal = AnalyzerEnd::accept(Invitation { memory: file(), lifeline: file() });
     assert!(matches!(refusal, Err(ChannelError::NotInherited)));
 }
+
+/// The test runs a second copy of itself as an analyzer that answers once and then never looks at the channel again.
+#[test]
+fn a_busy_analyzer_keeps_nothing_open_and_ends_with_the_agent() {
+    const ROLE: &str = "HANGPROOF_TEST_AS_ANALYZER";
+    if std::env::var_os(ROLE).is_some() {
+        AnalyzerEnd::inherited().unwrap().send(&Command::Ask(Question::Reach)).unwrap();
+        thread::sleep(Duration::from_secs(30));
+        process::exit(1);
+    }
+    let (mut agent, invitation) = AgentEnd::create().unwrap();
+    let mut command = process::Command::new("sh");
+    command.args(["-c", "exec \"$0\" a_busy_analyzer 7</dev/zero"]).arg(std::env::current_exe().unwrap()).env(ROLE, "");
+    invitation.pass_to(&mut command);
+    let mut analyzer = command.spawn().unwrap();
+    drop(command);
+    assert_eq!(agent.receive(within(60_000)).unwrap(), Command::Ask(Question::Reach));
+    let inherited = std::fs::read_link(format!("/proc/{}/fd/7", analyzer.id()));
+    drop(agent);
+    assert!(analyzer.wait().unwrap().success());
+    assert!(!inherited.is_ok_and(|path| path.ends_with("zero")));
+}
