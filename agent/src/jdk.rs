@@ -1,6 +1,7 @@
 //! The JDK's classes, fields and methods that checks use. They are looked up once, before any thread is held.
 
 use crate::jvm::{Env, Field, Function, Global, Object, Result};
+use crate::memory::Memory;
 use crate::recorder::FrameReader;
 
 pub struct Jdk {
@@ -30,6 +31,7 @@ pub struct Jdk {
     /// `Integer.hashCode(int)`: bytecode that has no effect.
     pub no_operation: Function,
 
+    pub memory: Memory,
     pub frame_reader: Result<FrameReader>,
 }
 
@@ -75,6 +77,7 @@ impl Jdk {
             array_scale: env.function(&unsafe_class, c"arrayIndexScale", c"(Ljava/lang/Class;)I")?,
             no_operation: env.static_function(&*load("java.lang.Integer")?, c"hashCode", c"(I)I")?,
 
+            memory: Memory::look_up(env)?,
             frame_reader: FrameReader::prepare(env),
             class,
             thread,

@@ -12,6 +12,7 @@ mod jdk;
 #[allow(unsafe_code)]
 mod jvm;
 mod life;
+mod memory;
 mod output;
 mod recorder;
 mod rounds;

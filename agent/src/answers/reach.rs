@@ -7,12 +7,15 @@ use rustc_hash::FxHashSet;
 
 use super::Oracle;
 use super::registry::{id_of, tag_of};
-use crate::jvm::{Argument, Global, Kind, Link, Local, Result, Visit};
+use crate::jvm::{Argument, Edge, Global, Kind, Link, Local, Result, Visit};
 
 const PRIMITIVES: [&str; 9] = ["boolean", "byte", "char", "short", "int", "long", "float", "double", "void"];
 /// The fields of a `Class` that can hold any object. Once set they stay set.
 const OPEN_CLASS_FIELDS: [&str; 2] = ["classValueMap", "classData"];
 const ATTEMPTS: usize = 3;
+/// Before JDK 19 even an aborted walk ends with a pass over the whole heap, to clear its marks.
+const FIRST_JDK_WITHOUT_CLEARING: u32 = 19;
+const CLEARED_BYTES_PER_SECOND: f64 = 4e9;
 
 /// What a heap walk would miss: a class that no root leads to, and the instance fields of every `Class`.
 struct ClassRoots {
@@ -35,17 +38,16 @@ impl<'t> Oracle<'t> {
         let mut roots = self.class_roots()?;
         for _ in 0..ATTEMPTS {
             let start = Instant::now();
-            let has_ended =
-                self.probe.walk_heap(start + self.pause.saturating_sub(paused), |edge| match edge.link {
-                    Link::Frame { thread, .. } | Link::JniLocal { thread } if thread == held => Visit::Skip,
-                    Link::FieldOrElement if edge.source == held && maps.contains(&edge.target) => Visit::Skip,
-                    _ => {
-                        if let Some(flag) = id_of(edge.target).and_then(|id| is_shared.get_mut(id.0 as usize)) {
-                            *flag = true;
-                        }
-                        Visit::Follow
+            let has_ended = self.walk_heap(start + self.pause.saturating_sub(paused), |edge| match edge.link {
+                Link::Frame { thread, .. } | Link::JniLocal { thread } if thread == held => Visit::Skip,
+                Link::FieldOrElement if edge.source == held && maps.contains(&edge.target) => Visit::Skip,
+                _ => {
+                    if let Some(flag) = id_of(edge.target).and_then(|id| is_shared.get_mut(id.0 as usize)) {
+                        *flag = true;
                     }
-                })?;
+                    Visit::Follow
+                }
+            })?;
             paused += start.elapsed();
             if !has_ended {
                 break;
@@ -61,6 +63,18 @@ impl<'t> Oracle<'t> {
         }
         let shared = (0..covered).map(ObjectId).filter(|id| is_shared[id.0 as usize]).collect();
         Ok(Reach { is_complete, covered, shared, pause_micros: paused.as_micros() as u64 })
+    }
+
+    /// Says whether the walk came to its end. One that could not be over by the deadline is not begun.
+    pub(super) fn walk_heap(&self, deadline: Instant, visitor: impl FnMut(&Edge) -> Visit + Send) -> Result<bool> {
+        let mut clearing = Duration::ZERO;
+        if self.env.java_version() < FIRST_JDK_WITHOUT_CLEARING {
+            clearing = Duration::from_secs_f64(self.jdk.memory.used(self.env)? / CLEARED_BYTES_PER_SECOND);
+        }
+        if Instant::now() + clearing >= deadline {
+            return Ok(false);
+        }
+        self.probe.walk_heap(deadline - clearing, visitor)
     }
 
     fn class_roots(&self) -> Result<ClassRoots> {
@@ -106,7 +120,7 @@ impl<'t> Oracle<'t> {
         let cut_classes = cut_classes.collect::<Result<FxHashSet<_>>>()?;
 
         let mut unfound: FxHashSet<_> = objects.iter().copied().map(tag_of).collect();
-        self.probe.walk_heap(Instant::now() + self.pause, |edge| match edge.link {
+        self.walk_heap(Instant::now() + self.pause, |edge| match edge.link {
             Link::Frame { thread, index: 0 } if thread == held => Visit::Skip,
             Link::JniLocal { .. } | Link::JniGlobal => Visit::Skip,
             Link::FieldOrElement if reference_classes.contains(&edge.source_class) => Visit::Skip,

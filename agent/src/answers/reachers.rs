@@ -55,7 +55,7 @@ impl Oracle<'_> {
 
     fn leads_to(&self, target: Tag, deadline: Instant, follows: impl Fn(&Edge) -> bool + Sync) -> Result<bool> {
         let mut is_found = false;
-        self.probe.walk_heap(deadline, |edge| {
+        self.walk_heap(deadline, |edge| {
             if !follows(edge) {
                 return Visit::Skip;
             }

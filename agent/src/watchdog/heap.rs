@@ -4,7 +4,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::jvm::{Argument, Env, Function, Global, Result};
+use crate::jvm::{Env, Result};
+use crate::memory::Memory;
 
 /// Growth is measured over this long.
 const WINDOW: Duration = Duration::from_secs(3);
@@ -17,9 +18,7 @@ const LONGEST_ARRAY: f64 = i32::MAX as f64;
 const COPYING_FACTOR: f64 = 3.0;
 
 pub(super) struct HeapGauge {
-    runtime: Global,
-    total_memory: Function,
-    free_memory: Function,
+    memory: Memory,
     trend: Trend,
 }
 
@@ -31,23 +30,14 @@ struct Trend {
 
 impl HeapGauge {
     pub(super) fn new(env: Env) -> Result<HeapGauge> {
-        let class = env.boot_class("java.lang.Runtime")?;
-        let runtime =
-            env.call_for_object(&env.static_function(&class, c"getRuntime", c"()Ljava/lang/Runtime;")?, &[])?;
-        let limit =
-            env.call(&env.function(&class, c"maxMemory", c"()J")?, &[Argument::Object(&runtime)])?.bits() as f64;
-        Ok(HeapGauge {
-            runtime: env.global(&runtime)?,
-            total_memory: env.function(&class, c"totalMemory", c"()J")?,
-            free_memory: env.function(&class, c"freeMemory", c"()J")?,
-            trend: Trend { limit, survivors: VecDeque::from([(Instant::now(), 0.0)]) },
-        })
+        let memory = Memory::look_up(env)?;
+        let trend = Trend { limit: memory.limit, survivors: VecDeque::from([(Instant::now(), 0.0)]) };
+        Ok(HeapGauge { memory, trend })
     }
 
     pub(super) fn note_collection(&mut self, env: Env) {
-        let read = |function| env.call(function, &[Argument::Object(&self.runtime)]).map(|bytes| bytes.bits());
-        if let (Ok(total), Ok(free)) = (read(&self.total_memory), read(&self.free_memory)) {
-            self.trend.note(Instant::now(), (total - free) as f64);
+        if let Ok(used) = self.memory.used(env) {
+            self.trend.note(Instant::now(), used);
         }
     }
 
