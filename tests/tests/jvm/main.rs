@@ -1,4 +1,25 @@
 //! The integration tests. They share one executable, which links once and keeps one count of running JVMs.
 
+mod cases;
 mod command_line;
+mod evidence;
+mod failures;
 mod harness;
+mod options;
+mod real_code;
+mod samples;
+
+use hangproof_tests::{Fixture, Jvm, Launch, Output};
+
+/// Threads that spin until the test lets the program end, each given as `LOOP=NAME`.
+fn spinners(threads: &[&str]) -> Launch {
+    Fixture::load("tests/java/programs/Spinners.java").launch().args(threads)
+}
+
+/// The spinners run on for a while, undisturbed, and then the program ends as it does alone.
+#[track_caller]
+fn expect_normal_end(jvm: &mut Jvm) -> Output {
+    let output = jvm.finish().expect_status(0);
+    assert_eq!(output.stdout, "ended normally\n", "{output}");
+    output
+}

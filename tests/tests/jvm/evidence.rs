@@ -1,0 +1,104 @@
+//! What `save` leaves behind: a trace that gives the same verdict again, and obligations that another solver accepts.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use hangproof_tests::{Finding, Fixture, Output, Process, hangproof, paths};
+use tempfile::TempDir;
+
+const RING: &str = "samples/CircularList.java";
+const OVERFLOW: &str = "tests/cases/papers/NonlinearWithGrowingGuard.java";
+
+/// The last finding of a JVM that has ended.
+struct Evidence {
+    finding: Finding,
+    folder: PathBuf,
+    scratch: TempDir,
+}
+
+impl Evidence {
+    fn of(path: &str) -> Evidence {
+        let fixture = Fixture::load(path);
+        let scratch = paths::scratch();
+        let save = scratch.path().join("not/yet/there");
+        let options = format!("on-hang=exit,grace=0s,hang={},save={}", fixture.verdicts.join(":"), save.display());
+        let mut jvm = fixture.launch().options(&options).start();
+        jvm.finish().expect_status(77);
+
+        let prefix = format!("{}-", jvm.process.id());
+        let check_number = |folder: &PathBuf| folder.file_name()?.to_str()?.strip_prefix(&prefix)?.parse::<u32>().ok();
+        let folders = paths::entries(&save);
+        assert!(folders.iter().all(|folder| check_number(folder).is_some()), "{folders:?}");
+        assert_eq!(folders.len(), jvm.findings().len(), "{folders:?}");
+        let folder = folders.into_iter().max_by_key(check_number).unwrap();
+        Evidence { finding: jvm.findings().pop().unwrap(), folder, scratch }
+    }
+
+    fn trace(&self) -> PathBuf {
+        self.folder.join("trace.hpt")
+    }
+}
+
+/// With no `PATH` or `JAVA_HOME`, there is no JVM to be found.
+fn analyze(options: &[&str], trace: &Path) -> Output {
+    Process::run(hangproof().env_clear().arg("analyze").args(options).arg(trace))
+}
+
+#[test]
+fn a_trace_gives_the_same_finding_without_a_jvm() {
+    let evidence = Evidence::of(RING);
+    let report = evidence.scratch.path().join("again.jsonl");
+    for _ in 0..2 {
+        let output = analyze(&["--report", report.to_str().unwrap()], &evidence.trace()).expect_status(77);
+        assert!(output.stdout.contains("at samples.CircularList.contains("), "{output}");
+    }
+    let again: Vec<_> = Finding::read_all(&report).iter().map(Finding::to_string).collect();
+    assert_eq!(again, ["infinite in samples.CircularList.contains"; 2]);
+    assert_eq!(again[0], evidence.finding.to_string());
+}
+
+#[test]
+fn analyze_exits_77_only_for_a_verdict_in_hang() {
+    let evidence = Evidence::of(OVERFLOW);
+    analyze(&[], &evidence.trace()).expect_status(0);
+    analyze(&["--hang", evidence.finding.verdict()], &evidence.trace()).expect_status(77);
+}
+
+#[test]
+fn cvc5_agrees_with_every_obligation() {
+    let mut checked = 0;
+    for path in [OVERFLOW, "tests/cases/papers/FiftyToSixtyCycle.java", "tests/cases/numeric/ConservedTotal.java"] {
+        let evidence = Evidence::of(path);
+        for obligation in paths::entries(&evidence.folder).into_iter().filter(|file| *file != evidence.trace()) {
+            let output = Process::run(Command::new("cvc5").arg(&obligation));
+            assert_eq!(output.stdout, "unsat\n", "{path}\n{output}\n{}", fs::read_to_string(&obligation).unwrap());
+            checked += 1;
+        }
+    }
+    assert!(checked > 0, "no proof used the solver");
+}
+
+#[test]
+fn a_spoiled_trace_is_refused_in_one_line() {
+    let evidence = Evidence::of(RING);
+    let whole = fs::read(evidence.trace()).unwrap();
+    let middle = whole.len() / 2;
+    let mut flipped = whole.clone();
+    flipped[middle] ^= 1;
+    let spoiled = evidence.scratch.path().join("spoiled.hpt");
+    for (bytes, complaint) in [
+        (&whole[..middle], "the trace is truncated"),
+        (&whole[..whole.len() - 1], "the trace is truncated"),
+        (&flipped[..], "the trace is damaged"),
+    ] {
+        fs::write(&spoiled, bytes).unwrap();
+        analyze(&[], &spoiled).expect_status(2).expect_one_message(&["spoiled.hpt", complaint]);
+    }
+}
+
+#[test]
+fn a_file_that_is_no_trace_is_refused_in_one_line() {
+    analyze(&[], &paths::project(RING)).expect_status(2).expect_one_message(&[RING, "not a hangproof trace"]);
+    analyze(&[], Path::new("absent.hpt")).expect_status(2).expect_one_message(&["absent.hpt", "No such file"]);
+}

@@ -1,0 +1,96 @@
+//! Bad options, a broken analyzer, a killed JVM and hostile text.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use hangproof_tests::{DEADLINE, Fixture, Jvm, Launch, paths, poll};
+use rustix::process::Signal;
+
+use crate::{expect_normal_end, spinners};
+
+fn with_analyzer(stand_in: &str) -> Launch {
+    let path = paths::project("tests/stand-ins").join(stand_in);
+    spinners(&["toggle=worker"]).options(&format!("analyzer={}", path.display()))
+}
+
+#[track_caller]
+fn check_one_warning(launch: Launch, parts: &[&str]) {
+    let mut jvm = launch.start();
+    jvm.wait_for_text("hangproof: ");
+    expect_normal_end(&mut jvm).expect_one_message(parts);
+    assert!(jvm.findings().is_empty());
+}
+
+/// The `/proc` folders of the JVM's live analyzers, which have its own folder among their options.
+fn analyzers_of(jvm: &Jvm) -> Vec<PathBuf> {
+    let folder = jvm.folder().to_str().unwrap();
+    let is_analyzer = |process: &PathBuf| {
+        fs::read_to_string(process.join("cmdline"))
+            .is_ok_and(|line| line.contains("\0serve\0") && line.contains(folder))
+    };
+    paths::entries(Path::new("/proc")).into_iter().filter(is_analyzer).collect()
+}
+
+#[test]
+fn the_agent_refuses_bad_options_before_the_program_starts() {
+    for (options, message) in [
+        ("aftr=2s", "unknown option 'aftr'; did you mean 'after'?"),
+        ("report=no/such/folder.jsonl", "cannot write the report file no/such/folder.jsonl"),
+        ("save=/dev/null/evidence", "cannot write to the save folder /dev/null/evidence"),
+    ] {
+        let output = spinners(&[]).options(options).start().finish();
+        assert_eq!(output.expect_status(2).expect_one_message(&[message]).stdout, "");
+    }
+}
+
+#[test]
+fn a_full_disk_costs_one_warning_and_the_text_still_comes() {
+    let mut jvm = spinners(&["toggle=worker"]).options("report=/dev/full").start();
+    jvm.wait_for_text("at Spinners.toggle(");
+    let output = expect_normal_end(&mut jvm);
+    assert_eq!(output.stderr.matches("cannot write the report file /dev/full").count(), 1, "{output}");
+}
+
+#[test]
+fn a_missing_analyzer_costs_one_warning() {
+    check_one_warning(with_analyzer("absent"), &["cannot start the analyzer", "absent"]);
+}
+
+#[test]
+fn a_dying_analyzer_costs_one_warning() {
+    check_one_warning(with_analyzer("dying-analyzer"), &["the analyzer died"]);
+}
+
+#[test]
+fn a_stalling_analyzer_costs_one_warning() {
+    check_one_warning(
+        with_analyzer("stalling-analyzer").env("HANGPROOF_STALL_MILLIS", "500"),
+        &["the analyzer stalled"],
+    );
+}
+
+#[test]
+fn nothing_outlives_a_killed_jvm() {
+    let jvm = spinners(&["toggle=worker"]).start();
+    jvm.wait_for_verdict("infinite");
+    let [analyzer] = &analyzers_of(&jvm)[..] else { panic!("wanted one analyzer\n{}", jvm.process.output()) };
+    let maps = fs::read_to_string(analyzer.join("maps")).unwrap();
+    let shared = maps.lines().filter(|mapping| mapping.contains(" rw-s "));
+    let shared_files: Vec<_> = shared.filter_map(|mapping| Some(&mapping[mapping.find('/')?..])).collect();
+    assert!(!shared_files.is_empty(), "{maps}");
+
+    jvm.process.signal(Signal::KILL);
+    assert!(poll(DEADLINE, || analyzers_of(&jvm).is_empty().then_some(())).is_some(), "the analyzer lives on");
+    assert!(!shared_files.iter().any(|file| Path::new(file).exists()), "{shared_files:?}");
+    assert_eq!(paths::entries(jvm.folder()), [jvm.folder().join("report.jsonl")]);
+}
+
+#[test]
+fn control_characters_stay_text() {
+    let fixture = Fixture::load("tests/java/programs/ControlCharacters.java");
+    let mut jvm = fixture.launch().options("on-hang=exit").start();
+    let output = jvm.finish().expect_status(77);
+    assert!(output.stderr.contains("FORGED") && !output.stderr.contains("\nFORGED"), "{:?}", output.stderr);
+    assert!(output.stderr.chars().all(|character| character == '\n' || !character.is_control()), "{:?}", output.stderr);
+    assert_eq!(jvm.wait_for_verdict("infinite").thread(), "red\u{1b}[31m\nFORGED \"name\"\u{9b}");
+}
