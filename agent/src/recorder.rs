@@ -111,6 +111,7 @@ impl<'t> Recorder<'t> {
 
     /// Waits a moment for the thread to be held, and takes what it has recorded so far.
     pub fn poll(&self) -> (Vec<Record>, Progress) {
+        self.retry_first_step();
         let reason_to_give_up = self.reason_to_give_up();
         let is_running =
             |session: &mut Option<Session>| matches!(session, Some(Session { phase: Phase::Running(_), .. }));
@@ -170,6 +171,27 @@ impl<'t> Recorder<'t> {
             let message = env.new_string(&message)?;
             env.throw_on_return(&*env.construct(&jdk.new_error, &[Argument::Object(&message)])?)
         })
+    }
+
+    /// If stepping comes on while the thread is inside the JVM, HotSpot reports nothing until the thread's place
+    /// changes. At a `goto` to itself it never does, so stepping is switched on again.
+    fn retry_first_step(&self) {
+        let has_no_step = matches!(
+            &*lock(&SESSION),
+            Some(Session { phase: Phase::Running(_), tracker, .. }) if !tracker.has_begun()
+        );
+        let jumps_to_itself = |frame: &Frame| {
+            self.env.bytecodes(frame.method).is_ok_and(|code| instruction::jumps_to_itself(&code, frame.pc.into()))
+        };
+        if has_no_step
+            && self.hold_at.elapsed() >= DRAIN_INTERVAL
+            && self.env.frames(self.thread, 1).is_ok_and(|frames| frames.iter().any(jumps_to_itself))
+        {
+            // Either fails only for a thread that has ended, which is noticed next.
+            let _ = self.probe.set_stepping(self.thread, false);
+            std::thread::sleep(DRAIN_INTERVAL);
+            let _ = self.probe.set_stepping(self.thread, true);
+        }
     }
 
     fn reason_to_give_up(&self) -> Option<Failure> {

@@ -1,6 +1,4 @@
 //! A JVMTI environment that lasts for one check. It owns the tags and the single-stepping, so dropping it undoes both.
-//!
-//! Being new matters too: an environment that has reported a step of a `goto` to itself never reports that one again.
 
 use std::ffi::c_void;
 use std::time::Instant;

@@ -49,6 +49,10 @@ impl KnownFrame {
 }
 
 impl Tracker {
+    pub(super) fn has_begun(&self) -> bool {
+        self.depth > 0
+    }
+
     pub(super) fn follow(&mut self, env: Env, thread: &Object, frame: Frame) -> Result<Step> {
         match &mut self.known[..] {
             [.., newest] if newest.continues_at(frame) => newest.frame = frame,

@@ -53,7 +53,12 @@ fn a_virtual_thread_is_stepped_where_the_jdk_has_them() {
 
 #[test]
 fn a_goto_to_itself_gives_steps_in_every_check() {
-    let jvm = Jvm::start("", "Loops empty");
+    check_goto_to_itself("Loops empty");
+    check_goto_to_itself("-Xint Loops empty");
+}
+
+fn check_goto_to_itself(arguments: &str) {
+    let jvm = Jvm::start("", arguments);
     let mut script = jvm.connect();
     for _ in 0..2 {
         script.open_in("empty");
