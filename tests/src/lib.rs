@@ -11,6 +11,7 @@ mod judge;
 mod jvm;
 pub mod paths;
 mod process;
+mod seeded;
 mod slot;
 
 pub use finding::Finding;
@@ -19,4 +20,5 @@ pub use jdk::Jdk;
 pub use judge::{Outcome, Trial};
 pub use jvm::{Jvm, Launch};
 pub use process::{DEADLINE, Output, Process, hangproof, poll};
+pub use seeded::Seeded;
 pub use slot::Slot;
