@@ -30,10 +30,18 @@ fn converse(live: &Live, save: Option<&Path>) -> anyhow::Result<()> {
         match live.receive()? {
             Event::Check(check) => {
                 let (started, mut world) = (Instant::now(), World::new(Box::new(live.clone())));
-                world.advance(live.leg()?);
+                // If the JVM is gone, the next command finds that out.
+                live.leg().into_iter().for_each(|leg| drop(world.advance(leg)));
                 let mut finding = judge::live(world, &check);
                 finding.millis = check.elapsed_micros / 1_000 + started.elapsed().as_millis() as u64;
-                live.send(Command::Conclude(finding.conclusion()))?;
+                let conclusion = finding.conclusion();
+                log::info!(
+                    "after {} earlier checks, in {} ms:\n{}",
+                    check.earlier_checks,
+                    finding.millis,
+                    conclusion.text
+                );
+                live.send(Command::Conclude(conclusion))?;
                 concluded.insert(check.number, (check, finding, live.take_transcript()));
             }
             Event::Publish(numbers) => {

@@ -23,11 +23,13 @@ use std::rc::Rc;
 pub use cell::Cell;
 pub use cover::{Binding, cover};
 use hangproof_trace::Verdict;
+use hangproof_trace::fact::Datum;
 pub use paths::{Paths, Run};
 
 use crate::logic::{Answer, Term};
 use crate::machine::{Context, Notes, Rules, State, Stop, Subject};
 use crate::refusal::refuse;
+use crate::world::Holder;
 
 #[derive(Clone, Debug)]
 pub struct Certificate {
@@ -47,7 +49,8 @@ pub struct Proof {
     pub notes: Notes,
     /// The SMT-LIB scripts that the solver found unsatisfiable.
     pub obligations: BTreeSet<Rc<str>>,
-    pub paths: u64,
+    /// The real objects and classes in which a reference that the hold found may be overwritten.
+    pub unlinked: BTreeSet<Holder>,
 }
 
 impl Proof {
@@ -64,7 +67,8 @@ pub fn check(
     held: &State,
     certificate: &Certificate,
 ) -> Result<Proof, Stop> {
-    let mut proof = Proof { verdict: None, notes: Notes::default(), obligations: BTreeSet::new(), paths: 0 };
+    let mut proof =
+        Proof { verdict: None, notes: Notes::default(), obligations: BTreeSet::new(), unlinked: BTreeSet::new() };
     let require_within = |context: &mut Context, cut: Option<&Cut>, state: &State, conditions: &[Term]| {
         let Some(cut) = cut.filter(|cut| cut.laps > 0) else { refuse!("the certificate names a cut that it lacks") };
         let Some(binding) = cover(context, subject, &rules.sharing, &cut.state, state)? else {
@@ -83,11 +87,15 @@ pub fn check(
     for cut in &certificate.cuts {
         let mut paths = Paths::new(subject, rules, &cut.state, &cut.constraints, cut.laps);
         while let Some(Run { end, path, notes, .. }) = paths.next(context) {
-            let next = certificate.cuts.get(cut.next);
-            proof.obligations.extend(require_within(context, next, &end?, &path.conditions)?);
+            let (end, next) = (end?, certificate.cuts.get(cut.next));
+            proof.obligations.extend(require_within(context, next, &end, &path.conditions)?);
             proof.obligations.extend(path.obligations);
             proof.notes.merge(notes);
-            proof.paths += 1;
+            proof.unlinked.extend(end.heap.blurred.iter().copied().map(Holder::Object));
+            for &location in end.heap.written.keys() {
+                let was_link = matches!(context.world.datum(location)?, Datum::Object(_));
+                proof.unlinked.extend(was_link.then_some(location.holder));
+            }
         }
     }
     proof.verdict = match (proof.notes.relies_on_frozen, rules.no_wrap.is_empty()) {

@@ -1,18 +1,20 @@
-//! What goes round, and what grows.
+//! What goes round, what has run dry, and what grows.
 
 use hangproof_bytecode::{Instruction, Kind};
 use hangproof_trace::fact::ObjectId;
 
+use super::describe::Viewer;
 use super::exits::shown;
-use super::names::{self, count};
+use super::names::{self, Locals, count};
 use super::observe::{Observation, Series};
 use super::source::Source;
 use crate::check::Certificate;
-use crate::machine::{Ref, Subject, Value};
+use crate::machine::{Ref, State, Subject, Value};
 use crate::prove::Hypothesis;
 use crate::world::{Holder, Location, World};
 
 const SHOWN_CYCLES: usize = 3;
+const SHOWN_LAYERS: usize = 6;
 
 #[derive(Default)]
 pub struct Cycles {
@@ -67,6 +69,27 @@ pub fn ring(series: &Series, length: u64, show: impl Fn(&(Value, String)) -> Str
 fn points_to_itself(world: &mut World, id: ObjectId) -> bool {
     let slots = world.object(id).map_or(0, |object| object.length.min(32));
     (0..slots).any(|slot| world.datum(Location::of(id, slot)).is_ok_and(|datum| Value::from(datum) == id.into()))
+}
+
+/// The streams and readers in the loop's variables, each followed down to its source.
+pub fn streams(world: &mut World, subject: &Subject, held: &State) -> Vec<String> {
+    let locals = Locals::of(world, &subject.method);
+    let mut viewer = Viewer { world, heap: &held.heap };
+    let chain = |(slot, value): (usize, &Value)| {
+        let (mut layers, mut next) = (Vec::new(), value.object());
+        while let Some(stream) = next.filter(|_| layers.len() < SHOWN_LAYERS) {
+            let class =
+                viewer.class(stream).filter(|it| it.extends("java/io/InputStream") || it.extends("java/io/Reader"))?;
+            next = viewer.follow(stream, "in").or_else(|| viewer.follow(stream, "sd"));
+            let mut number = |names: [&str; 2]| names.into_iter().find_map(|name| viewer.field(stream, name)?.bits());
+            let position =
+                number(["pos", "next"]).zip(number(["count", "length"])).filter(|_| next.is_none() && class.is_jdk());
+            let position = position.map_or_else(String::new, |(position, end)| format!(", at {position} of {end}"));
+            layers.push(names::simple(&class) + &position);
+        }
+        (!layers.is_empty()).then(|| format!("{}: {}", locals.name(slot, subject.place().pc), layers.join(" > ")))
+    };
+    held.slots.iter().enumerate().filter_map(chain).take(SHOWN_CYCLES).collect()
 }
 
 pub fn growth(world: &mut World, seen: &Observation, certificate: &Certificate) -> Option<String> {

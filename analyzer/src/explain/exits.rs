@@ -64,7 +64,8 @@ pub fn describe(world: &mut World, subject: &Subject, seen: &Observation, is_pro
         let call = source.result(index).filter(|call| call.producer == Some(index))?;
         Some(format!("{} returns {} every time", call.text, shown(&series.distinct[0], call.declared)))
     });
-    lines.extend(calls.take(SHOWN_CALLS));
+    let mut said = BTreeSet::new();
+    lines.extend(calls.filter(|line| said.insert(line.clone())).take(SHOWN_CALLS));
     if !is_proved {
         lines.push(format!("(in the next {} iterations)", count(seen.laps)));
     } else if seen.is_complete {

@@ -46,6 +46,7 @@ pub fn explain(context: &mut Context, check: &Check, subject: &Subject, ahead: &
     }
     let label = if ruling.verdict == Verdict::Unknown { "seen" } else { "why" };
     finding.add_all(label, exits::describe(world, subject, &seen, ruling.verdict != Verdict::Unknown));
+    finding.add_all("input", course::streams(world, subject, ahead.held()));
     let Some(evidence) = &ruling.evidence else { return finding };
 
     let cycles = course::cycles(world, subject, &seen, evidence.proposal.hypothesis);

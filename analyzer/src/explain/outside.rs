@@ -8,7 +8,7 @@ use hangproof_trace::question::Question;
 use super::describe::Viewer;
 use super::names::{self, Frame, count, listed};
 use crate::judge::Ruling;
-use crate::machine::{Dependency, Heap, Use, Value};
+use crate::machine::{Dependency, Heap, Sharing, Use, Value};
 use crate::models::{END_OF_INPUT, Input};
 use crate::world::{Holder, Location, World, ask};
 
@@ -129,7 +129,7 @@ pub fn location_name(world: &mut World, Location { holder, slot }: Location) -> 
 pub fn threads(world: &mut World, ruling: &Ruling, focus: Option<ObjectId>) -> Vec<String> {
     let Ok(threads) = world.threads() else { return Vec::new() };
     let alive = match threads.others.len() {
-        0 if threads.finalizable.is_empty() && !threads.finalizer_may_run => {
+        0 if ruling.evidence.as_ref().is_some_and(|evidence| matches!(evidence.rules.sharing, Sharing::Nothing)) => {
             return vec!["no other application thread is alive".to_owned()];
         }
         0 => "a finalizer of the application's may run".to_owned(),

@@ -188,9 +188,11 @@ impl Source {
                     {
                         Some(value.clone())
                     }
-                    _ => {
+                    (name, _) => {
                         let arguments: Vec<_> = arguments.iter().map(|argument| argument.text.as_str()).collect();
-                        made(format!("{owner}{}({})", member.name, arguments.join(", ")), declared)
+                        let callee =
+                            if name == "<init>" { format!("new {}", simple_name(member.class)) } else { owner + name };
+                        made(format!("{callee}({})", arguments.join(", ")), declared)
                     }
                 }
             }

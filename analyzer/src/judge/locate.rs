@@ -82,7 +82,7 @@ impl Survey {
             return false;
         }
         let mut watches = linked_sites(world, &self.runs);
-        watches.insert(place);
+        watches.extend(world.call_after(place).into_iter().chain([place]));
         watches.retain(|&place| !world.was_watched(place));
         let peeks_per_watch = if matches!(is_linked_site(world, place), Ok(true)) { 1 } else { PEEKS_PER_WATCH };
         world.resume(Resume { watches: watches.into_iter().collect(), peeks_per_watch, ..self.leg(None) }).is_ok()

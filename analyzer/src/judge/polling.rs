@@ -27,23 +27,27 @@ pub fn polled(context: &mut Context, subject: &Subject, ahead: &Lookahead, evide
     // An interpreter may take some laps of its own from the guest's test to the guest's exit.
     let laps = hypothesis.stem + 2 * hypothesis.period;
     let synchronized = notes.dependencies.iter().filter(|(_, first_use)| first_use.is_synchronized);
-    let mut polled = Vec::new();
+    let (mut polled, mut possible) = (Vec::new(), Vec::new());
     for (&dependency, first_use) in synchronized.rev().take(CANDIDATE_LIMIT) {
         let Ok(Some(escape)) = escape(&mut context.world, dependency, first_use, notes.pauses) else { continue };
         let rules = Rules { freedom: Freedom::One(dependency), ..evidence.rules.clone() };
         let mut paths = Paths::new(subject, &rules, ahead.held(), &[], laps);
-        let gets_out = |context: &mut Context| {
-            std::iter::from_fn(|| paths.next(context)).take(PATH_LIMIT).any(|run| match run.end {
-                Ok(_) | Err(Stop::OutOfFuel) => false,
-                Err(Stop::Exit(_, None)) => true,
-                Err(_) => escape == Escape::Any,
+        let mut strays = false;
+        let ends_normally = |context: &mut Context| {
+            std::iter::from_fn(|| paths.next(context)).take(PATH_LIMIT).any(|run| {
+                strays |= !matches!(run.end, Ok(_) | Err(Stop::OutOfFuel));
+                matches!(run.end, Err(Stop::Exit(_, None)))
             })
         };
-        if context.rationed(ahead.cost(laps).saturating_mul(8) + 200_000, gets_out).0 {
+        let ends_normally = context.rationed(ahead.cost(laps).saturating_mul(8) + 200_000, ends_normally).0;
+        let has_strayed = strays && escape == Escape::Any;
+        if ends_normally || (has_strayed && matches!(dependency, Dependency::Input(..))) {
             polled.push(dependency);
+        } else if has_strayed {
+            possible.push(dependency);
         }
     }
-    polled
+    if polled.is_empty() { possible } else { polled }
 }
 
 /// None if waiting for this makes no sense.

@@ -1,17 +1,18 @@
 //! From a held thread to a verdict. The order matters: learn who is alive, prove, walk the heap for reach, read
 //! everything again, and only then check.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hangproof_trace::Verdict;
-use hangproof_trace::fact::Reach;
+use hangproof_trace::fact::{Reach, Threads};
 use hangproof_trace::question::Question;
 
 use super::{Effort, polling};
 use crate::check::{Proof, check};
 use crate::machine::{Context, Dependency, Freedom, Rules, Sharing, Stop, Subject};
 use crate::prove::{self, Failure, Lookahead, Proposal};
-use crate::refusal::{Refusal, refusal};
+use crate::refusal::{Refusal, refusal, refuse};
 use crate::world::{Holder, ask};
 
 pub struct Ruling {
@@ -46,14 +47,13 @@ pub fn rule(
     effort: Effort,
 ) -> Result<Ruling, Refusal> {
     let threads = context.world.threads()?;
-    let is_alone = threads.others.is_empty() && threads.finalizable.is_empty() && !threads.finalizer_may_run;
     let proposal = match prove::search(context, subject, ahead, effort.reach) {
         Ok(proposal) => proposal,
         Err(failure) => return Ok(Ruling::unknown(failure)),
     };
     (context.fuel, context.solver.budget) = (8 * effort.reach, 2 * effort.queries);
-    let mut judge = Judge { context, subject, ahead, reach: None };
-    let ruling = judge.weigh(proposal, is_alone).unwrap_or_else(|stop| Ruling::unknown(Failure::Open(stop)));
+    let mut judge = Judge { context, subject, ahead, reach: None, may_unlink: None };
+    let ruling = judge.weigh(proposal, &threads).unwrap_or_else(|stop| Ruling::unknown(Failure::Open(stop)));
     Ok(Ruling { reach: judge.reach, ..ruling })
 }
 
@@ -62,12 +62,19 @@ struct Judge<'a> {
     subject: &'a Subject,
     ahead: &'a mut Lookahead,
     reach: Option<Reach>,
+    /// Set once objects count as anchored: what a proof may overwrite without letting go of them.
+    may_unlink: Option<BTreeSet<Holder>>,
 }
 
 impl Judge<'_> {
-    fn weigh(&mut self, proposal: Proposal, is_alone: bool) -> Result<Ruling, Stop> {
-        let sharing = if is_alone { Sharing::Nothing } else { Sharing::Everything };
-        let mut evidence = self.accept(proposal, Rules { sharing, ..Rules::default() })?;
+    fn weigh(&mut self, proposal: Proposal, threads: &Threads) -> Result<Ruling, Stop> {
+        let among = |sharing| Rules { sharing, ..Rules::default() };
+        let mut evidence = if threads.others.is_empty() && !threads.finalizer_may_run {
+            let alone = self.accept(proposal, among(Sharing::Nothing))?;
+            self.settle_collector(alone, threads)?
+        } else {
+            self.accept(proposal, among(Sharing::Everything))?
+        };
         if evidence.proof.notes.dependencies.keys().any(is_about_an_object) {
             evidence = self.settle_reach(evidence)?;
         }
@@ -107,12 +114,46 @@ impl Judge<'_> {
     fn accept(&mut self, proposal: Proposal, rules: Rules) -> Result<Evidence, Stop> {
         let rules = proposal.rules(&rules);
         let proof = check(self.context, self.subject, &rules, self.ahead.held(), &proposal.certificate)?;
+        if self.may_unlink.as_ref().is_some_and(|allowed| !proof.unlinked.is_subset(allowed)) {
+            refuse!("it may let go of an object that the collector would then free");
+        }
         Ok(Evidence { proposal, rules, proof })
+    }
+
+    /// With no other thread alive, only the collector can interfere: by clearing a reference, or by having a finalizer
+    /// run. It does neither to an object that is held by references which the loop never overwrites.
+    fn settle_collector(&mut self, alone: Evidence, threads: &Threads) -> Result<Evidence, Stop> {
+        let objects: Vec<_> = threads.finalizable.iter().chain(&alone.proof.notes.referents).copied().collect();
+        if objects.is_empty() {
+            return Ok(alone);
+        }
+        let (mut cut_objects, mut cut_classes) = (Vec::new(), Vec::new());
+        for &holder in &alone.proof.unlinked {
+            match holder {
+                Holder::Object(id) => cut_objects.push(id),
+                Holder::Statics(class) => cut_classes.push(class),
+            }
+        }
+        let world = &mut self.context.world;
+        let anchored =
+            BTreeSet::from_iter(ask!(world, Question::Anchored { objects, cut_objects, cut_classes }, Anchored)?);
+        // A finalizer that began before the walk would have made its own object look anchored.
+        let is_calm = |later: Threads| {
+            later.others.is_empty() && !later.finalizer_may_run && later.finalizable == threads.finalizable
+        };
+        let stays_alone = threads.finalizable.is_empty()
+            || (threads.finalizable.iter().all(|id| anchored.contains(id))
+                && is_calm(ask!(world, Question::Threads, Threads)?));
+        if !stays_alone {
+            return self.accept(alone.proposal, Rules { sharing: Sharing::Everything, ..Rules::default() });
+        }
+        self.may_unlink = Some(alone.proof.unlinked);
+        self.accept(alone.proposal, Rules { anchored, ..Rules::default() })
     }
 
     /// Proves the same period again, with some dependencies free to change.
     fn prove_with(&mut self, frozen: &Evidence, freedom: Freedom) -> Result<Evidence, Stop> {
-        let rules = Rules { sharing: frozen.rules.sharing.clone(), freedom, ..Rules::default() };
+        let rules = Rules { freedom, no_wrap: BTreeSet::new(), ..frozen.rules.clone() };
         let proposal = prove::attempt(self.context, self.subject, &rules, self.ahead, frozen.proposal.hypothesis)?;
         self.accept(proposal, rules)
     }

@@ -18,6 +18,8 @@ const NOTED_DEPENDENCIES: usize = 200;
 pub struct Rules {
     pub sharing: Sharing,
     pub freedom: Freedom,
+    /// Objects that stay strongly reachable, so that no reference to one is cleared.
+    pub anchored: BTreeSet<ObjectId>,
     /// The integer operations that are assumed not to wrap around.
     pub no_wrap: BTreeSet<Place>,
 }
@@ -80,6 +82,8 @@ pub enum Assumption {
 pub struct Notes {
     pub dependencies: BTreeMap<Dependency, Use>,
     pub assumptions: BTreeSet<Assumption>,
+    /// The real objects that it got from weak or soft references.
+    pub referents: BTreeSet<ObjectId>,
     /// Whether any dependency, noted or not, was kept at its value.
     pub relies_on_frozen: bool,
     /// It sleeps, parks or yields.
@@ -116,6 +120,7 @@ impl Notes {
             }
         }
         self.assumptions.extend(other.assumptions);
+        self.referents.extend(other.referents);
         self.relies_on_frozen |= other.relies_on_frozen;
         self.pauses |= other.pauses;
     }

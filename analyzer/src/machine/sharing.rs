@@ -108,7 +108,13 @@ impl Machine<'_> {
         match field.input {
             // The collector clears a reference, and never sets it.
             Some(_) if is_own_liveness || (name == "referent" && value == Value::Null) => Ok(value),
-            Some(input) => Ok(self.input(input, value)),
+            Some(_) if name == "referent" && value.real().is_some_and(|id| self.rules.anchored.contains(&id)) => {
+                Ok(value)
+            }
+            Some(input) => {
+                self.notes.referents.extend(value.real().filter(|_| name == "referent"));
+                Ok(self.input(input, value))
+            }
             None => Ok(value),
         }
     }

@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use hangproof_bytecode::Type;
 use hangproof_bytecode::arithmetic::wrap;
+use hangproof_bytecode::{Instruction, Kind, Type};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Datum, Loader, ObjectId};
 
@@ -42,16 +42,31 @@ impl World {
         self.watched.contains(&place)
     }
 
+    /// The JVM does not show the arguments of a call that is about to be made. So a result that goes straight into
+    /// another call is seen only in that callee, and the place of that call must be watched too.
+    pub fn call_after(&mut self, place: Place) -> Option<Place> {
+        let (method, body, index) = self.instruction_at(place).ok()?;
+        let following = body.code.instructions.get(index as usize + 1)?;
+        matches!(following, Instruction::Invoke(..)).then(|| method.place(&body, index + 1))
+    }
+
     /// What the native call at this place was seen to return, oldest first.
-    pub fn native_results(&self, place: Place, result: Type) -> Vec<i64> {
-        let returned = self.peeks.get(&place).into_iter().flatten().filter(|frame| frame.place.method == place.method);
+    pub fn native_results(&mut self, place: Place, result: Type) -> Vec<i64> {
+        let frames = |world: &World, place| world.peeks.get(&place).cloned().unwrap_or_default();
         // A call takes three bytes, or five through an interface. Any other place is a handler.
-        let returned = returned.filter(|frame| matches!(frame.place.pc.wrapping_sub(place.pc), 3 | 5));
-        let results = returned.filter_map(|frame| match *frame.operands.last()? {
-            Datum::Bits(bits) if result.kind().slots() == 2 => Some(bits),
-            Datum::Bits(bits) => Some(wrap(hangproof_bytecode::Kind::Int, bits)),
-            _ => None,
-        });
-        results.collect()
+        let is_after = |at: Place| at.method == place.method && matches!(at.pc.wrapping_sub(place.pc), 3 | 5);
+        let returned = frames(self, place).into_iter().filter(|frame| is_after(frame.place));
+        let mut slots: Vec<Datum> = returned.filter_map(|mut frame| frame.operands.pop()).collect();
+        if let Some(following) = self.call_after(place).filter(|_| slots.is_empty()) {
+            for frame in frames(self, following).into_iter().filter(|frame| frame.place.pc == 0) {
+                let last = self.method(frame.place.method).ok().and_then(|callee| callee.argument_slots.checked_sub(1));
+                slots.extend(last.and_then(|last| frame.locals.get(last)));
+            }
+        }
+        let kind = if result.kind().slots() == 2 { Kind::Long } else { Kind::Int };
+        slots
+            .into_iter()
+            .filter_map(|slot| if let Datum::Bits(bits) = slot { Some(wrap(kind, bits)) } else { None })
+            .collect()
     }
 }
