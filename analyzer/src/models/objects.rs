@@ -2,7 +2,7 @@
 
 use hangproof_bytecode::step::Domain;
 
-use super::{Call, DONE, Modelled, arrays, returned};
+use super::{Call, DECLINED, DONE, Modelled, arrays, returned};
 use crate::machine::{Machine, Value};
 use crate::refusal::refuse;
 use crate::world::FieldRef;
@@ -37,6 +37,15 @@ pub fn fill_in_stack_trace(machine: &mut Machine, call: &Call) -> Modelled {
     machine.write_named(exception, "depth", Value::Any)?;
     machine.write_named(exception, "stackTrace", Value::Null)?;
     returned(exception)
+}
+
+/// One of the JVM's own exceptions takes a cause or a suppressed one if it is new, and not if compiled code reuses it.
+pub fn amend_exception(machine: &mut Machine, call: &Call) -> Modelled {
+    let exception = machine.require_object(call.arguments[0])?;
+    if machine.heap.is_anonymous(exception) {
+        refuse!("{} adds to an exception that the JVM may reuse", machine.frame().method);
+    }
+    DECLINED
 }
 
 /// The collector cannot clear a reference to an object that the caller still has in hand.

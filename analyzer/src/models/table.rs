@@ -19,6 +19,8 @@ const CLASS: Names = &["java/lang/Class"];
 const THREAD: Names = &["java/lang/Thread"];
 const MATH: Names = &["java/lang/Math", "java/lang/StrictMath"];
 const FLOATS: Names = &["java/lang/Float", "java/lang/Double"];
+/// Not `Character`, whose `toString(int)` throws for what is no code point.
+const NUMBERS: Names = &["java/lang/Integer", "java/lang/Long", "java/lang/Float", "java/lang/Double"];
 const ARRAY: Names = &["java/lang/reflect/Array"];
 const UNSAFE: Names = &["jdk/internal/misc/Unsafe"];
 const REFERENCES: Names = &["java/lang/ref/Reference", "java/lang/ref/PhantomReference"];
@@ -54,7 +56,7 @@ pub const MODELS: &[Model] = &[
 
     model(Text, text::BOXES, &["valueOf(Z", "valueOf(B", "valueOf(C", "valueOf(S", "valueOf(I", "valueOf(J",
         "valueOf(F", "valueOf(D"], text::boxed),
-    model(Text, text::BOXES, &["toString(I)", "toString(J)", "toString(F)", "toString(D)", "toHexString(I)",
+    model(Text, NUMBERS, &["toString(I)", "toString(J)", "toString(F)", "toString(D)", "toHexString(I)",
         "toHexString(J)"], text::printed),
     model(Text, &["java/lang/String"], &["valueOf(C)"], text::printed),
     model(Text, &["java/lang/StringBuilder", "java/lang/StringBuffer"], &["toString("], text::built),
@@ -69,6 +71,7 @@ pub const MODELS: &[Model] = &[
     model(Memory, ARRAY, &["set("], arrays::set),
     model(Memory, &["java/lang/String"], &["intern("], text::intern),
     model(Memory, &["java/lang/Throwable"], &["fillInStackTrace(I)"], objects::fill_in_stack_trace),
+    model(Memory, &["java/lang/Throwable"], &["initCause(", "addSuppressed("], objects::amend_exception),
     model(Memory, REFERENCES, &["refersTo0("], objects::refers_to),
     model(Memory, REFERENCES, &["clear0("], objects::clear),
     model(Memory, UNSAFE, &["allocateInstance("], objects::allocate_instance),
