@@ -47,7 +47,8 @@ public class Oracle extends ClassLoader {
     private boolean compile(Path source) {
         JavaFileManager inMemory = new ForwardingJavaFileManager<>(FILES) {
             @Override
-            public JavaFileObject getJavaFileForOutput(Location at, String name, JavaFileObject.Kind kind, FileObject from) {
+            public JavaFileObject getJavaFileForOutput(Location at, String name,
+                    JavaFileObject.Kind kind, FileObject from) {
                 return new SimpleJavaFileObject(URI.create("memory:/" + name), kind) {
                     @Override
                     public OutputStream openOutputStream() {

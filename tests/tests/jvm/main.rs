@@ -2,6 +2,7 @@
 
 mod cases;
 mod command_line;
+mod differential;
 mod evidence;
 mod failures;
 mod harness;

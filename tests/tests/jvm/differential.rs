@@ -1,0 +1,62 @@
+//! The machine and its models against the real JVM. `Trials.java` says how a verdict shows that the two agree.
+
+mod assembled;
+mod expressions;
+
+use std::fs;
+
+use hangproof_tests::{Jdk, Launch, Process, Slot, paths};
+
+/// Whatever the verdict, the program is thrown on to its next loop.
+const OPTIONS: &str =
+    "after=100ms,ignore=main,on-hang=throw,hang=infinite:stuck:waiting:overflow:finite:unknown,grace=0s";
+
+fn check(program: &str, least_trials: usize) {
+    let mut wrong = Vec::new();
+    for jdk in Jdk::all() {
+        let (sources, classes) = (paths::project("tests/java/differential"), paths::scratch());
+        let expressions = classes.path().join("Expressions.java");
+        fs::write(&expressions, expressions::source()).unwrap();
+        fs::write(classes.path().join("Assembled.class"), assembled::class_file()).unwrap();
+        let mut javac = jdk.tool("javac");
+        javac.args(["-J-XX:TieredStopAtLevel=1", "-g", "-d"]).arg(classes.path()).arg("-sourcepath").arg(&sources);
+        // The source path does not lead to `Stranger`, which is of another package.
+        javac.args([program, "Stranger"].map(|name| sources.join(format!("{name}.java")))).arg(expressions);
+        let slot = Slot::take();
+        Process::run(&mut javac).expect_status(0);
+        drop(slot);
+
+        let mut jvm = Launch::new(&jdk, classes.path(), program).options(OPTIONS).start();
+        let (output, findings) = (jvm.finish().expect_status(0), jvm.findings());
+        assert!(output.stdout.lines().count() >= least_trials, "{output}");
+        for (right, name) in output.stdout.lines().map(|line| line.split_once(' ').unwrap()) {
+            let own: Vec<_> = findings.iter().filter(|finding| finding.thread() == name).collect();
+            if own.is_empty() || own.iter().any(|finding| !right.split('|').any(|it| it == finding.verdict())) {
+                let found: Vec<_> =
+                    own.iter().map(|finding| format!("{finding} ({})", finding.json["reason"])).collect();
+                wrong.push(format!("JDK {}, {name}: wanted {right}, found {}", jdk.release, found.join(" ")));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn arithmetic_agrees_with_the_jvm() {
+    check("Arithmetic", 7);
+}
+
+#[test]
+fn instructions_agree_with_the_jvm() {
+    check("Instructions", 10);
+}
+
+#[test]
+fn exact_models_agree_with_the_jvm() {
+    check("Natives", 13);
+}
+
+#[test]
+fn inexact_models_hide_no_exit() {
+    check("Effects", 32);
+}
