@@ -73,6 +73,11 @@ impl<'t> Check<'t> {
                     self.recorder.resume(self.plan(resume)?, time);
                     self.relay_until_held(analyzer)?;
                 }
+                Command::Coast(millis) => {
+                    let until = Instant::now() + Duration::from_millis(millis.into());
+                    self.recorder.coast(until.min(self.deadline));
+                    self.relay_until_held(analyzer)?;
+                }
                 Command::Ask(question) => {
                     analyzer.send(&Event::Answer(self.oracle.answer(question, &self.recorder)), self.deadline)?
                 }

@@ -20,7 +20,7 @@ pub use plan::{Goal, Plan};
 
 use crate::jdk::Jdk;
 use crate::jvm::{Argument, Env, Failure, Frame, Method, Object, Probe, Result};
-use crate::life::lock;
+use crate::life::{self, Wakening, lock};
 use tracker::Tracker;
 
 /// How often the steps so far are passed on.
@@ -107,6 +107,22 @@ impl<'t> Recorder<'t> {
             *phase = Phase::Running(plan);
         }
         CHANGED.notify_all();
+    }
+
+    /// Lets a held thread run unobserved until then, and asks it to stop at its next step.
+    pub fn coast(&mut self, until: Instant) {
+        if self.ensure_held().is_err() {
+            return;
+        }
+        let session = lock(&SESSION).take();
+        self.let_go();
+        while Instant::now() < until && !matches!(life::sleep_until(until), Wakening::Death) {}
+        let phase = Phase::Running(Plan::hold_at_once());
+        *lock(&SESSION) = session.map(|session| Session { phase, tracker: Tracker::default(), ..session });
+        self.hold_at = Instant::now();
+        if self.probe.set_stepping(self.thread, true).is_err() {
+            self.lose("the thread ended".into());
+        }
     }
 
     /// Waits a moment for the thread to be held, and takes what it has recorded so far.

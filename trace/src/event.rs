@@ -3,7 +3,7 @@
 //! ```text
 //! agent                                 analyzer
 //! Check, then Hold or Lost        ->
-//!                                 <-    Resume        (any number of times)
+//!                                 <-    Resume, Coast (any number of times)
 //! (Steps | Peek)*, Hold or Lost   ->
 //!                                 <-    Ask           (any number of times)
 //! Answer                          ->
@@ -43,6 +43,8 @@ pub enum Command {
     Ask(Question),
     Conclude(Conclusion),
     Reports(Vec<Report>),
+    /// Lets the thread run at full speed for this many milliseconds. `Hold` or `Lost` follows, without steps.
+    Coast(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

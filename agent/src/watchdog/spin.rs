@@ -38,6 +38,8 @@ pub struct Due {
     pub steady_depth: u32,
     pub spun: Duration,
     pub earlier_checks: u32,
+    /// Whether a frame that no check has covered called for this one.
+    is_fresh_start: bool,
 }
 
 impl Spin {
@@ -85,7 +87,9 @@ impl Spin {
         };
         let index = self.deepest(|seen| seen.is_covered || has_lasted(seen, self.patience))?;
         if !self.frames[index].is_covered && is_rested {
-            return Some(self.due_at(index, 0));
+            // After one false start, the next is likely to be the same loop again, and must not get less effort.
+            let earlier_checks = if self.patience > self.after { last_check.count } else { 0 };
+            return Some(Due { is_fresh_start: true, ..self.due_at(index, earlier_checks) });
         }
         (now + early >= last_check.next).then(|| self.due_at(index, last_check.count))
     }
@@ -107,7 +111,7 @@ impl Spin {
     ) {
         let same_loop = self.last_check.as_ref().filter(|last_check| last_check.loop_key == loop_key);
         let count = same_loop.map_or(due.earlier_checks, |last_check| last_check.count) + 1;
-        if due.earlier_checks == 0 {
+        if due.is_fresh_start {
             let longest = self.after * (1 << MOST_DOUBLINGS);
             self.patience = if same_loop.is_some() { longest.min(self.patience * 2) } else { self.after };
         }
@@ -127,7 +131,12 @@ impl Spin {
     }
 
     fn due_at(&self, index: usize, earlier_checks: u32) -> Due {
-        Due { steady_depth: index as u32 + 1, spun: self.frames[index].since.elapsed(), earlier_checks }
+        Due {
+            steady_depth: index as u32 + 1,
+            spun: self.frames[index].since.elapsed(),
+            earlier_checks,
+            is_fresh_start: earlier_checks == 0,
+        }
     }
 }
 
@@ -178,5 +187,6 @@ mod tests {
     fn a_call_that_keeps_coming_back_is_not_checked_each_time() {
         let checks = checks(2000, |tick| if tick % 15 == 14 { vec![1] } else { vec![1, 2] });
         assert!(checks.len() < 20, "{checks:?}");
+        assert!(checks[2..].iter().all(|&(.., earlier_checks)| earlier_checks > 0), "{checks:?}");
     }
 }
