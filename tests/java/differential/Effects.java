@@ -13,6 +13,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Vector;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Logger;
 import java.util.logging.SimpleFormatter;
@@ -50,6 +51,7 @@ final class Effects {
         output();
         growth();
         input();
+        liveness();
     }
 
     /** A first lap links what the body uses. Yielding keeps what grows small. */
@@ -216,5 +218,13 @@ final class Effects {
             ByteBuffer direct = ByteBuffer.allocateDirect(1);
             spin("waiting", "a channel's end", lap -> random.getChannel().read(direct) < 0);
         }
+    }
+
+    /** Comes last, since every other trial counts on being alone. */
+    static void liveness() {
+        Thread sleeper = new Thread(new Semaphore(0)::acquireUninterruptibly);
+        sleeper.setDaemon(true);
+        sleeper.start();
+        spin("waiting", "liveness", lap -> sleeper.isAlive());
     }
 }

@@ -58,5 +58,5 @@ fn exact_models_agree_with_the_jvm() {
 
 #[test]
 fn inexact_models_hide_no_exit() {
-    check("Effects", 32);
+    check("Effects", 33);
 }
