@@ -5,6 +5,7 @@ mod flag;
 mod options;
 mod run;
 mod serve;
+mod triage;
 
 use std::process::ExitCode;
 
@@ -30,6 +31,8 @@ pub fn main() -> anyhow::Result<ExitCode> {
         Some(("run", arguments)) => run::execute(arguments),
         Some(("flag", arguments)) => flag::execute(arguments),
         Some(("analyze", arguments)) => analyze::execute(arguments),
+        Some(("triage", arguments)) => triage::execute(arguments),
+        Some((triage::runner::NAME, _)) => triage::runner::execute(),
         Some(("serve", arguments)) => serve::execute(arguments),
         _ => bail!("a command is needed; see 'hangproof --help'"),
     }
@@ -43,6 +46,7 @@ fn command() -> Command {
         .arg_required_else_help(true)
         .args_override_self(true)
         .subcommands([run::command(), flag::command(), analyze::command(), serve::command()])
+        .subcommands([triage::command(), triage::runner::command()])
 }
 
 /// Shortens clap's message to one line. A request for help or the version ends the process here.

@@ -9,6 +9,7 @@ mod harness;
 mod options;
 mod real_code;
 mod samples;
+mod triage;
 
 use hangproof_tests::{Fixture, Jvm, Launch, Output};
 
