@@ -6,6 +6,7 @@ mod decode;
 pub mod flow;
 mod instruction;
 pub mod pool;
+pub mod rewrite;
 pub mod slots;
 pub mod step;
 mod types;
