@@ -10,6 +10,7 @@ mod threads;
 
 use std::time::Duration;
 
+use hangproof_trace::event;
 use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId};
 use hangproof_trace::question::Question;
 
@@ -74,6 +75,10 @@ impl<'t> Oracle<'t> {
             Question::Anchored { objects, cut_objects, cut_classes } => {
                 Fact::Anchored(self.anchored(&objects, &cut_objects, &cut_classes)?)
             }
+            Question::Recorder(method) if recorder.have_probes_recorded(self.registry.method(method)?) => {
+                Fact::Recorder(event::Recorder::Probes)
+            }
+            Question::Recorder(_) => Fact::Recorder(event::Recorder::Step),
         };
         Ok(vec![fact])
     }
@@ -98,7 +103,9 @@ impl<'t> Oracle<'t> {
         self.frame_values(frame)
     }
 
-    fn frame_values(&mut self, frame: LiveFrame) -> Result<FrameValues> {
+    fn frame_values(&mut self, mut frame: LiveFrame) -> Result<FrameValues> {
+        let counters = self.registry.probed(frame.frame.method).map_or(0, |code| code.counters);
+        frame.locals.truncate(frame.locals.len().saturating_sub(counters.into()));
         let place = self.registry.place(frame.frame);
         let mut data = |slots: Vec<Slot>| -> Result<Vec<Datum>> {
             let convert = |slot| match slot {

@@ -4,10 +4,11 @@ use std::process;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use hangproof_trace::event::{self, Command, Conclusion, Event, Hold, Peek, Resume, Run};
+use hangproof_trace::event::{self, Command, Conclusion, Event, Hold, Peek, Place, Resume, Run};
 
 use crate::analyzer::Analyzer;
 use crate::answers::Oracle;
+use crate::instrument::{self, trips::Turn};
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Probe, Result};
 use crate::life;
@@ -17,12 +18,15 @@ use crate::watchdog::Suspect;
 /// The thread goes free when this is dropped.
 pub struct Check<'t> {
     // The fields are dropped in this order, so that the thread does not wait for the references to be deleted.
+    _turn: Turn,
     recorder: Recorder<'t>,
     oracle: Oracle<'t>,
     env: Env<'t>,
     suspect: &'t Suspect,
     deadline: Instant,
     holds: u32,
+    /// The place and depth of the last hold.
+    held_at: Option<(Place, u32)>,
 }
 
 impl<'t> Check<'t> {
@@ -37,31 +41,35 @@ impl<'t> Check<'t> {
     ) -> Check<'t> {
         let recorder = Recorder::start(env, jdk.clone(), probe.clone(), &suspect.thread, deadline);
         Check {
+            _turn: Turn::begin(env, &suspect.thread),
             recorder,
             oracle: Oracle::new(env, jdk, probe, &suspect.thread, pause),
             env,
             suspect,
             deadline,
             holds: 0,
+            held_at: None,
         }
     }
 
     /// The thread stays where it is held at the end.
     pub fn converse(&mut self, analyzer: &mut Analyzer, number: u32, began: Instant) -> Result<Conclusion> {
         let suspect = self.suspect;
+        let stack = self.oracle.registry.stack(suspect.stack.len() as u32, &suspect.stack);
+        let has_probes = suspect.stack.iter().any(|frame| self.oracle.registry.probed(frame.method).is_some());
         let opening = event::Check {
             number,
             pid: process::id(),
             java_version: self.env.java_version(),
-            recorder: event::Recorder::Step,
+            recorder: if has_probes { event::Recorder::Probes } else { event::Recorder::Step },
             thread_name: suspect.name.clone(),
             thread_id: suspect.id,
             is_virtual: suspect.is_virtual,
             spun_millis: suspect.due.spun.as_millis() as u64,
             earlier_checks: suspect.due.earlier_checks,
             fills_heap: suspect.fills_heap,
-            stack: self.oracle.registry.stack(suspect.stack.len() as u32, &suspect.stack),
-            steady_depth: suspect.due.steady_depth,
+            steady_depth: suspect.due.steady_depth.min(stack.depth),
+            stack,
             elapsed_micros: began.elapsed().as_micros() as u64,
         };
         analyzer.send(&Event::Check(opening), self.deadline)?;
@@ -70,7 +78,8 @@ impl<'t> Check<'t> {
             match analyzer.receive(self.deadline)? {
                 Command::Resume(resume) => {
                     let time = Duration::from_millis(resume.max_millis.into());
-                    self.recorder.resume(self.plan(resume)?, time);
+                    let plan = self.plan(resume)?;
+                    self.recorder.resume(plan, time);
                     self.relay_until_held(analyzer)?;
                 }
                 Command::Coast(millis) => {
@@ -96,14 +105,18 @@ impl<'t> Check<'t> {
         self.recorder.throw(conclusion.text.clone())
     }
 
-    fn plan(&self, resume: Resume) -> Result<Plan> {
-        let registry = &self.oracle.registry;
+    fn plan(&mut self, resume: Resume) -> Result<Plan> {
+        let registry = &mut self.oracle.registry;
         let goal = match resume.stop {
             Some(stop) => Some(Goal { frame: registry.frame(stop.place)?, depth: stop.depth, arrivals: stop.arrivals }),
             None => None,
         };
         let watches = resume.watches.iter().map(|&place| registry.frame(place)).collect::<Result<_>>()?;
-        Ok(Plan::new(resume.max_steps, goal, watches, resume.peeks_per_watch))
+        let mut plan = Plan::new(resume.max_steps, goal, watches, resume.peeks_per_watch);
+        if let Some((place, depth)) = self.held_at.filter(|_| instrument::is_on()) {
+            plan.allow_probes((registry.frame(place)?, depth), |method| registry.probed(method).is_some());
+        }
+        Ok(plan)
     }
 
     fn relay_until_held(&mut self, analyzer: &mut Analyzer) -> Result<()> {
@@ -123,6 +136,7 @@ impl<'t> Check<'t> {
                 Progress::Held => {
                     let stack = self.oracle.registry.stack_of(&self.suspect.thread, usize::MAX)?;
                     self.holds += 1;
+                    self.held_at = stack.frames.first().map(|&place| (place, stack.depth));
                     Event::Hold(Hold { number: self.holds - 1, stack })
                 }
                 Progress::Lost(reason) => Event::Lost(reason.0),
@@ -143,7 +157,7 @@ impl<'t> Check<'t> {
                     }
                 }
                 Record::Peek { watch, frame } => {
-                    let watch = self.oracle.registry.place(watch);
+                    let watch = Place { method: self.oracle.registry.method_id(watch.method), pc: watch.pc };
                     events.push(Event::Peek(Peek { watch, frame: self.oracle.peeked_values(frame)? }));
                 }
             }

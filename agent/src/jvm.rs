@@ -25,6 +25,7 @@ mod class_file;
 mod classes;
 mod entry;
 mod handles;
+mod hooks;
 pub mod os;
 mod probe;
 mod text;
@@ -62,6 +63,12 @@ pub type Result<T> = std::result::Result<T, Failure>;
 impl From<&str> for Failure {
     fn from(reason: &str) -> Failure {
         Failure(reason.to_owned())
+    }
+}
+
+impl From<hangproof_bytecode::Malformed> for Failure {
+    fn from(malformed: hangproof_bytecode::Malformed) -> Failure {
+        Failure(malformed.0)
     }
 }
 

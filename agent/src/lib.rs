@@ -1,6 +1,7 @@
 //! The JVMTI agent. It finds threads that spin, holds them, and tells the analyzer process what it asks.
 //!
-//! Everything runs on one agent thread, except the [`recorder`]'s callback, which runs on the thread being checked.
+//! Everything runs on one agent thread, except the [`recorder`]'s callbacks, which run on the thread being checked,
+//! and the class-load hook and counters of [`instrument`].
 //! The agent never runs application code, never lets a panic reach the JVM, and keeps `unsafe` inside [`jvm`].
 
 #![deny(unsafe_code)]
@@ -8,6 +9,7 @@
 mod analyzer;
 mod answers;
 mod check;
+mod instrument;
 mod jdk;
 #[allow(unsafe_code)]
 mod jvm;

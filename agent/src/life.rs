@@ -7,6 +7,7 @@ use std::{panic, thread};
 
 use hangproof_trace::options::Options;
 
+use crate::instrument::{self, trips};
 use crate::jvm::{self, Argument, Env, os};
 use crate::output;
 use crate::rounds::{self, Ending};
@@ -20,17 +21,20 @@ const TIME_TO_STOP: Duration = Duration::from_millis(250);
 
 static OPTIONS: Mutex<Option<Options>> = Mutex::new(None);
 static IS_DYING: AtomicBool = AtomicBool::new(false);
-static SIGNALS: Mutex<Signals> = Mutex::new(Signals { is_running: false, has_collected: false });
+static SIGNALS: Mutex<Signals> = Mutex::new(Signals { is_running: false, has_collected: false, has_tripped: false });
 static SIGNALLED: Condvar = Condvar::new();
 
 struct Signals {
     is_running: bool,
     has_collected: bool,
+    has_tripped: bool,
 }
 
 pub enum Wakening {
     Deadline,
     Collection,
+    /// A loop counter has come to the count of `after`.
+    Trip,
     Death,
 }
 
@@ -70,7 +74,11 @@ pub fn start(env: Env) {
         let (group, name) = (env.system_thread_group()?, env.new_string("hangproof")?);
         env.start_agent_thread(&*env.construct(&constructor, &[Argument::Object(&group), Argument::Object(&name)])?)
     };
-    warn_if_failed(start_thread());
+    let options = lock(&OPTIONS).clone();
+    if let Some(Err(failure)) = options.map(|options| instrument::set_up(env, &options)) {
+        output::warn(format_args!("no class gets probes: {failure}"));
+    }
+    warn_if_failed(start_thread().inspect_err(|_| trips::close()));
 }
 
 /// The body of the agent's thread.
@@ -78,6 +86,7 @@ pub fn run(env: Env) {
     struct Running;
     impl Drop for Running {
         fn drop(&mut self) {
+            trips::close();
             lock(&SIGNALS).is_running = false;
             SIGNALLED.notify_all();
         }
@@ -112,6 +121,7 @@ fn exit_for_hang(env: Env) {
 
 /// Ends the agent's thread. HotSpot delays its exit by 300 ms for any thread that is still in native code.
 pub fn stop() {
+    instrument::report_unmatched_patterns();
     let signals = lock(&SIGNALS);
     IS_DYING.store(true, Ordering::SeqCst);
     SIGNALLED.notify_all();
@@ -128,12 +138,20 @@ pub fn note_collection() {
     SIGNALLED.notify_all();
 }
 
+pub fn note_trip() {
+    lock(&SIGNALS).has_tripped = true;
+    SIGNALLED.notify_all();
+}
+
 pub fn sleep_until(deadline: Instant) -> Wakening {
     let timeout = deadline.saturating_duration_since(Instant::now());
-    let waited = SIGNALLED.wait_timeout_while(lock(&SIGNALS), timeout, |signals| !signals.has_collected && !is_dying());
+    let is_quiet = |signals: &mut Signals| !signals.has_collected && !signals.has_tripped && !is_dying();
+    let waited = SIGNALLED.wait_timeout_while(lock(&SIGNALS), timeout, is_quiet);
     let (mut signals, _) = waited.unwrap_or_else(PoisonError::into_inner);
     if is_dying() {
         Wakening::Death
+    } else if std::mem::take(&mut signals.has_tripped) {
+        Wakening::Trip
     } else if std::mem::take(&mut signals.has_collected) {
         Wakening::Collection
     } else {

@@ -1,13 +1,15 @@
 //! Holds one thread in its single-step callback, and records the steps that it is let take.
 //!
-//! This file is the agent thread's side, and [`callback`] is the held thread's. They meet in one [`Session`] behind
-//! one lock. A held thread lets itself go when the session disappears or its deadline passes, so no fault of the
-//! agent's thread can hold it for ever.
+//! This file is the agent thread's side, and [`callback`] and [`probes`] are the held thread's. They meet in one
+//! [`Session`] behind one lock. A held thread lets itself go when the session disappears or its deadline passes, so
+//! no fault of the agent's thread can hold it for ever. Plans and runs speak of the code as it is without probes.
 
 mod callback;
+mod follower;
 mod frames;
 mod instruction;
 mod plan;
+mod probes;
 mod take_class;
 mod tracker;
 
@@ -17,10 +19,13 @@ use std::time::{Duration, Instant};
 pub use callback::on_step;
 pub use frames::{FrameReader, LiveFrame, Slot};
 pub use plan::{Goal, Plan};
+pub use probes::on_probe;
 
+use crate::instrument::{Gate, Originals};
 use crate::jdk::Jdk;
 use crate::jvm::{Argument, Env, Failure, Frame, Method, Object, Probe, Result};
 use crate::life::{self, Wakening, lock};
+use probes::Probes;
 use tracker::Tracker;
 
 /// How often the steps so far are passed on.
@@ -41,10 +46,37 @@ struct Session {
     jdk: Arc<Jdk>,
     phase: Phase,
     tracker: Tracker,
+    originals: Originals,
+    probes: Probes,
+    log: Log,
+    release_at: Instant,
+}
+
+/// What has been recorded and not yet passed on.
+#[derive(Default)]
+struct Log {
     records: Vec<Record>,
     /// The number of steps in `records`.
     backlog: usize,
-    release_at: Instant,
+}
+
+impl Log {
+    fn record(&mut self, method: Method, depth: u32, steps: &[u16]) {
+        self.backlog += steps.len();
+        match self.records.last_mut() {
+            Some(Record::Run { method: last_method, depth: last_depth, pcs })
+                if (*last_method, *last_depth) == (method, depth) =>
+            {
+                pcs.extend_from_slice(steps)
+            }
+            _ if steps.is_empty() => {}
+            _ => {
+                let mut pcs = Vec::with_capacity(16);
+                pcs.extend_from_slice(steps);
+                self.records.push(Record::Run { method, depth, pcs });
+            }
+        }
+    }
 }
 
 enum Phase {
@@ -73,6 +105,7 @@ pub struct Recorder<'t> {
     probe: Arc<Probe>,
     thread: &'t Object,
     hold_at: Instant,
+    gate: Option<Gate<'t>>,
 }
 
 impl<'t> Recorder<'t> {
@@ -89,12 +122,13 @@ impl<'t> Recorder<'t> {
             jdk,
             phase: Phase::Running(Plan::hold_at_once()),
             tracker: Tracker::default(),
-            records: Vec::new(),
-            backlog: 0,
+            originals: Originals::default(),
+            probes: Probes::default(),
+            log: Log::default(),
             release_at: deadline + RELEASE_MARGIN,
         });
         let outcome = probe.set_stepping(thread, true);
-        let recorder = Recorder { env, probe, thread, hold_at: Instant::now() };
+        let recorder = Recorder { env, probe, thread, hold_at: Instant::now(), gate: None };
         if let Err(failure) = outcome {
             recorder.lose(if env.thread_state(thread).is_alive() { failure } else { "the thread ended".into() });
         }
@@ -102,6 +136,11 @@ impl<'t> Recorder<'t> {
     }
 
     pub fn resume(&mut self, plan: Plan, time: Duration) {
+        if plan.may_use_probes() && self.is_in_probed_loop() {
+            // If the gate does not open, no probe takes over from stepping.
+            self.gate = self.gate.take().or_else(|| Gate::open(self.env).ok());
+            self.gate.iter().for_each(|gate| gate.admit(Some(self.thread)));
+        }
         self.hold_at = Instant::now() + time;
         if let Some(Session { phase: phase @ Phase::Held(_), .. }) = &mut *lock(&SESSION) {
             *phase = Phase::Running(plan);
@@ -115,6 +154,7 @@ impl<'t> Recorder<'t> {
             return;
         }
         let session = lock(&SESSION).take();
+        self.gate = None;
         self.let_go();
         while Instant::now() < until && !matches!(life::sleep_until(until), Wakening::Death) {}
         let phase = Phase::Running(Plan::hold_at_once());
@@ -134,25 +174,33 @@ impl<'t> Recorder<'t> {
         let mut guard = wait_while(lock(&SESSION), Instant::now() + DRAIN_INTERVAL, is_running);
         let Some(session) = guard.as_mut() else { return (Vec::new(), Progress::Lost("the check is over".into())) };
         let progress = match (&mut session.phase, reason_to_give_up) {
-            (Phase::Running(_), Some(reason)) if session.backlog == 0 => Progress::Lost(reason),
-            (Phase::Running(plan), _) => {
-                if Instant::now() >= self.hold_at {
-                    plan.cut_short();
-                }
+            (Phase::Running(_), Some(reason)) if session.log.backlog == 0 => Progress::Lost(reason),
+            (Phase::Running(plan), _) if Instant::now() >= self.hold_at => {
+                plan.cut_short();
+                // This fails only for a thread that has ended, which is noticed next.
+                let _ = session.record_by_probes(self.thread, false);
                 Progress::Running
             }
+            (Phase::Running(_), _) => Progress::Running,
             (Phase::Held(_), _) => Progress::Held,
             (Phase::Lost(reason), _) => Progress::Lost(reason.clone()),
         };
-        if std::mem::take(&mut session.backlog) >= callback::LONGEST_BACKLOG {
+        let Log { records, backlog } = std::mem::take(&mut session.log);
+        if backlog >= callback::LONGEST_BACKLOG {
             CHANGED.notify_all();
         }
-        let records = std::mem::take(&mut session.records);
         drop(guard);
+        if !matches!(progress, Progress::Running) {
+            self.gate.iter().for_each(|gate| gate.admit(None));
+        }
         if let Progress::Lost(reason) = &progress {
             self.lose(reason.clone());
         }
         (records, progress)
+    }
+
+    pub fn have_probes_recorded(&self, method: Method) -> bool {
+        lock(&SESSION).as_ref().is_some_and(|session| session.probes.recorded.contains(&method))
     }
 
     pub fn ensure_held(&self) -> Result<()> {
@@ -187,6 +235,13 @@ impl<'t> Recorder<'t> {
             let message = env.new_string(&message)?;
             env.throw_on_return(&*env.construct(&jdk.new_error, &[Argument::Object(&message)])?)
         })
+    }
+
+    fn is_in_probed_loop(&self) -> bool {
+        let stack = self.env.whole_stack(self.thread, 0).unwrap_or_default();
+        lock(&SESSION)
+            .as_mut()
+            .is_some_and(|session| session.probes.begin_leg(self.env, &mut session.originals, &stack))
     }
 
     /// If stepping comes on while the thread is inside the JVM, HotSpot reports nothing until the thread's place

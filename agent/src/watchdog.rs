@@ -7,10 +7,12 @@ mod spin;
 
 use std::time::{Duration, Instant};
 
+use hangproof_trace::Verdict;
 use hangproof_trace::event::Conclusion;
 use hangproof_trace::options::Options;
 use rustc_hash::FxHashMap;
 
+use crate::instrument::trips::{self, Trip};
 use crate::jvm::{Env, Frame, Global, Object, Result, Weak};
 use crate::life::{self, Wakening};
 use heap::HeapGauge;
@@ -85,9 +87,14 @@ impl<'t> Watchdog<'t> {
         let start = Instant::now();
         let mut deadline = start + self.tick;
         loop {
+            let suspects = self.tripped_suspects()?;
+            if !suspects.is_empty() {
+                return Ok(Some(Alert { is_check_near: true, suspects }));
+            }
             match life::sleep_until(deadline) {
                 Wakening::Death => return Ok(None),
                 Wakening::Collection => self.heap.note_collection(self.env),
+                Wakening::Trip => continue,
                 Wakening::Deadline => break,
             }
             if self.heap.is_filling(self.options.after) {
@@ -123,6 +130,9 @@ impl<'t> Watchdog<'t> {
         if let Some(spin) = spin {
             spin.note_check(&suspect.due, &conclusion.loop_key, now, history.rest_until(), assessment.grace_ends);
         }
+        if matches!(conclusion.verdict, Verdict::Infinite | Verdict::Stuck) {
+            suspect.stack.first().into_iter().for_each(trips::note_hang);
+        }
         self.heap.start_afresh();
         assessment
     }
@@ -155,11 +165,31 @@ impl<'t> Watchdog<'t> {
             if spinner.cool_ticks > 0 {
                 return spinner.cool_ticks < COOL_TICKS;
             }
-            let Ok(stack) = whole_stack(env, &spinner.thread, spinner.spin.depth()) else { return false };
+            let Ok(stack) = env.whole_stack(&spinner.thread, spinner.spin.depth()) else { return false };
             spinner.spin.note_sample(&stack, last_sampled.elapsed());
             !stack.is_empty()
         });
         Ok(())
+    }
+
+    fn tripped_suspects(&self) -> Result<Vec<Suspect>> {
+        let (env, mut suspects) = (self.env, Vec::new());
+        for Trip { thread, stack } in trips::take_fresh() {
+            if is_ignored(env, self.options, &thread, &stack) {
+                trips::release(env, &thread);
+                continue;
+            }
+            suspects.push(Suspect {
+                id: self.meter.thread_id(env, &thread),
+                name: env.thread_info(&thread)?.name,
+                is_virtual: env.class_name(&env.class_of(&thread))? == "java.lang.VirtualThread",
+                fills_heap: false,
+                due: Due::by_count(stack.len() as u32),
+                thread,
+                stack,
+            });
+        }
+        Ok(suspects)
     }
 
     fn alert(&mut self) -> Result<Alert> {
@@ -176,7 +206,7 @@ impl<'t> Watchdog<'t> {
         let mut is_any_due = false;
         for (&id, spinner) in &mut self.spinners {
             let Some(near) = due(id, spinner, HEAD_START.min(after / 2)) else { continue };
-            if is_ignored(env, self.options, spinner) {
+            if is_ignored(env, self.options, &spinner.thread, &spinner.spin.stack()) {
                 spinner.spin.note_check(&near, "", now, None, None);
             } else {
                 is_check_near = true;
@@ -188,7 +218,7 @@ impl<'t> Watchdog<'t> {
         for (&id, spinner) in self.spinners.iter().filter(|_| is_any_due) {
             if let Some(due) = due(id, spinner, Duration::ZERO).or_else(|| due(id, spinner, after / 4))
                 && let Ok(info) = env.thread_info(&spinner.thread)
-                && !is_ignored(env, self.options, spinner)
+                && !is_ignored(env, self.options, &spinner.thread, &spinner.spin.stack())
             {
                 let (thread, stack) = (env.global(&spinner.thread)?, spinner.spin.stack());
                 suspects.push(Suspect {
@@ -211,19 +241,7 @@ fn shortest_tick(options: &Options) -> Duration {
     (options.after / SAMPLES_PER_AFTER).clamp(SHORTEST_TICK, LONGEST_TICK)
 }
 
-/// Frames are compared from the oldest, so the sample must reach down to it.
-fn whole_stack(env: Env, thread: &Object, expected_depth: usize) -> Result<Vec<Frame>> {
-    let mut room = 2 * expected_depth + 256;
-    loop {
-        let frames = env.frames(thread, room)?;
-        if frames.len() < room {
-            return Ok(frames);
-        }
-        room *= 8;
-    }
-}
-
-fn is_ignored(env: Env, options: &Options, spinner: &Spinner) -> bool {
+fn is_ignored(env: Env, options: &Options, thread: &Object, stack: &[Frame]) -> bool {
     let matches =
         |name: Result<String>| name.is_ok_and(|name| options.ignore.iter().any(|pattern| pattern.matches(&name)));
     let method_name = |frame: &Frame| {
@@ -234,6 +252,5 @@ fn is_ignored(env: Env, options: &Options, spinner: &Spinner) -> bool {
         ))
     };
     !options.ignore.is_empty()
-        && (matches(env.thread_info(&spinner.thread).map(|info| info.name))
-            || spinner.spin.stack().iter().map(method_name).any(matches))
+        && (matches(env.thread_info(thread).map(|info| info.name)) || stack.iter().map(method_name).any(matches))
 }

@@ -62,6 +62,7 @@ pub struct Check {
     pub number: u32,
     pub pid: u32,
     pub java_version: u32,
+    /// The one that is expected to record the loop.
     pub recorder: Recorder,
     pub thread_name: String,
     /// `Thread.getId()`.
@@ -112,6 +113,9 @@ pub struct Hold {
 }
 
 /// Lets the thread take at least one step, and holds it again at `stop`, or wherever it is when a limit is reached.
+///
+/// Probes leave out the steps of methods that have none, and those just before an exception, and these do not count
+/// towards `max_steps`. No step is left out if there are `watches`, or if the thread starts from `stop`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resume {
     pub max_steps: u64,

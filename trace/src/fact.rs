@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Place, Stack};
+use crate::event::{Place, Recorder, Stack};
 
 /// The number of array elements in one answer.
 pub const PAGE: u32 = 256;
@@ -49,6 +49,7 @@ pub enum Fact {
     Anchored(Vec<ObjectId>),
     /// In place of `Class`, for one that is loaded but not yet linked. It lists no interfaces, fields or methods.
     Unprepared(Class),
+    Recorder(Recorder),
 }
 
 /// Slots are untyped. A reference that the JVM knows to be live is `Null` or `Object`. Any other slot is its raw 64

@@ -18,6 +18,8 @@ use crate::Verdict;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub after: Duration,
+    /// Set if `after` was given as a count. The time is then the default, for the loops that have no counter.
+    pub after_iterations: Option<u32>,
     /// As it was given: `%p` is not yet replaced.
     pub report: Option<PathBuf>,
     pub on_hang: OnHang,
@@ -25,6 +27,7 @@ pub struct Options {
     pub grace: Duration,
     pub pause: Duration,
     pub ignore: Vec<Pattern>,
+    pub instrument: Vec<Pattern>,
     pub save: Option<PathBuf>,
     pub analyzer: Option<PathBuf>,
 }
@@ -50,7 +53,7 @@ pub const SPECS: &[OptionSpec] = &[
         name: "after",
         value_name: "TIME",
         default: Some("2s"),
-        help: "How long a thread spins in one loop before it is checked",
+        help: "How long a thread spins in one loop before it is checked, or for how many iterations, as in 1000000x",
     },
     OptionSpec {
         name: "report",
@@ -88,6 +91,12 @@ pub const SPECS: &[OptionSpec] = &[
         default: None,
         help: "Thread names or methods (pkg.Class.method) that are meant to spin, separated by colons; * matches anything",
     },
+    OptionSpec {
+        name: "instrument",
+        value_name: "PATTERNS",
+        default: None,
+        help: "Classes that get probes at load, such as com.acme.*:org.foo.*; * is every class outside the JDK",
+    },
     OptionSpec { name: "save", value_name: "DIR", default: None, help: "Save the evidence for each finding here" },
     OptionSpec {
         name: "analyzer",
@@ -115,12 +124,14 @@ impl Default for Options {
     fn default() -> Options {
         Options {
             after: Duration::from_secs(2),
+            after_iterations: None,
             report: None,
             on_hang: OnHang::Report,
             hang: vec![Verdict::Infinite, Verdict::Stuck],
             grace: Duration::from_secs(10),
             pause: Duration::from_millis(200),
             ignore: Vec::new(),
+            instrument: Vec::new(),
             save: None,
             analyzer: None,
         }
@@ -149,7 +160,10 @@ impl Options {
             return Err(OptionError::NoValue { name, example: spec.default.unwrap_or(spec.value_name) });
         }
         match name {
-            "after" => self.after = parse_time(name, value)?,
+            "after" if value.ends_with('x') => {
+                (self.after, self.after_iterations) = (Options::default().after, Some(parse_count(name, value)?))
+            }
+            "after" => (self.after, self.after_iterations) = (parse_time(name, value)?, None),
             "report" => self.report = Some(value.into()),
             "on-hang" => self.on_hang = parse_choice(name, value, &OnHang::ALL, OnHang::name)?,
             "hang" => {
@@ -158,6 +172,7 @@ impl Options {
             "grace" => self.grace = parse_time(name, value)?,
             "pause" => self.pause = parse_time(name, value)?,
             "ignore" => self.ignore = parse_list(name, value, |item| Ok(Pattern::new(item)))?,
+            "instrument" => self.instrument = parse_list(name, value, |item| parse_class_pattern(name, item))?,
             "save" => self.save = Some(value.into()),
             "analyzer" => self.analyzer = Some(value.into()),
             _ => return Err(unknown()),
@@ -174,14 +189,16 @@ impl Options {
     fn values(&self) -> [String; SPECS.len()] {
         let time = |time| humantime::format_duration(time).to_string().replace(' ', "");
         let path = |path: &Option<PathBuf>| path.as_ref().map(|path| path.display().to_string()).unwrap_or_default();
+        let patterns = |patterns: &[Pattern]| patterns.iter().map(Pattern::as_str).collect::<Vec<_>>().join(":");
         [
-            time(self.after),
+            self.after_iterations.map_or_else(|| time(self.after), |count| format!("{count}x")),
             path(&self.report),
             self.on_hang.name().to_owned(),
             self.hang.iter().map(|verdict| verdict.name()).collect::<Vec<_>>().join(":"),
             time(self.grace),
             time(self.pause),
-            self.ignore.iter().map(Pattern::as_str).collect::<Vec<_>>().join(":"),
+            patterns(&self.ignore),
+            patterns(&self.instrument),
             path(&self.save),
             path(&self.analyzer),
         ]
@@ -234,6 +251,23 @@ fn parse_time(name: &'static str, value: &str) -> Result<Duration, OptionError> 
         Err(_) => "give a time such as 500ms, 2s or 1m".to_owned(),
     };
     Err(OptionError::BadValue { name, value: value.to_owned(), advice })
+}
+
+/// A counter is a Java `int`.
+fn parse_count(name: &'static str, value: &str) -> Result<u32, OptionError> {
+    let count = value.strip_suffix('x').and_then(|digits| digits.parse::<i32>().ok()).filter(|&count| count > 0);
+    count.map(i32::unsigned_abs).ok_or_else(|| {
+        let advice = format!("give a count from 1x to {}x", i32::MAX);
+        OptionError::BadValue { name, value: value.to_owned(), advice }
+    })
+}
+
+fn parse_class_pattern(name: &'static str, item: &str) -> Result<Pattern, OptionError> {
+    if item.contains('/') {
+        let advice = format!("did you mean '{}'?", item.replace('/', ".").escape_debug());
+        return Err(OptionError::BadValue { name, value: item.to_owned(), advice });
+    }
+    Ok(Pattern::new(item))
 }
 
 fn parse_choice<T: Copy>(

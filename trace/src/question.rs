@@ -67,4 +67,6 @@ pub enum Question {
         cut_objects: Vec<ObjectId>,
         cut_classes: Vec<ClassId>,
     },
+    /// Which recorder has recorded the method in this check. If both probes and steps have, it is the probes.
+    Recorder(MethodId),
 }

@@ -107,9 +107,17 @@ impl<'t> Oracle<'t> {
         self.env.class_file(&class.mirror)
     }
 
-    pub(super) fn code(&self, id: MethodId) -> Result<Code> {
+    pub(super) fn code(&mut self, id: MethodId) -> Result<Code> {
         let (env, method) = (self.env, self.registry.method(id)?);
-        Ok(Code { bytes: env.bytecodes(method)?, max_locals: env.max_locals(method)?, lines: env.lines(method) })
+        let (max_locals, lines) = (env.max_locals(method)?, env.lines(method));
+        Ok(match self.registry.probed(method) {
+            None => Code { bytes: env.bytecodes(method)?, max_locals, lines },
+            Some(code) => Code {
+                bytes: code.original.clone(),
+                max_locals: max_locals.saturating_sub(code.counters),
+                lines: lines.into_iter().map(|(offset, line)| (code.original_offset(offset), line)).collect(),
+            },
+        })
     }
 
     pub(super) fn statics(&mut self, id: ClassId) -> Result<Statics> {

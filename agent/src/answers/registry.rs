@@ -6,10 +6,12 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use hangproof_bytecode::rewrite::ProbedMethod;
 use hangproof_trace::event::{Place, Stack};
 use hangproof_trace::fact::{ClassId, Datum, MethodId, ObjectId};
 use rustc_hash::FxHashMap;
 
+use crate::instrument::Originals;
 use crate::jvm::{Env, Field, Frame, Global, Kind, Local, Method, Object, Probe, Result, Tag, Value, Weak};
 
 /// The most frames that a [`Stack`] lists.
@@ -24,6 +26,7 @@ pub struct Registry<'t> {
     class_ids: FxHashMap<Tag, ClassId>,
     methods: Vec<Method>,
     method_ids: FxHashMap<Method, MethodId>,
+    originals: Originals,
 }
 
 pub struct KnownClass {
@@ -74,6 +77,7 @@ impl<'t> Registry<'t> {
             class_ids: FxHashMap::default(),
             methods: Vec::new(),
             method_ids: FxHashMap::default(),
+            originals: Originals::default(),
         }
     }
 
@@ -150,17 +154,25 @@ impl<'t> Registry<'t> {
         self.methods.get(id.0 as usize).copied().ok_or_else(|| "no method has that id".into())
     }
 
-    pub fn place(&mut self, frame: Frame) -> Place {
-        Place { method: self.method_id(frame.method), pc: frame.pc }
+    pub fn probed(&mut self, method: Method) -> Option<&ProbedMethod> {
+        self.originals.probed(self.env, method).map(|code| &**code)
     }
 
+    /// Where a frame of the running code stands in the original code.
+    pub fn place(&mut self, frame: Frame) -> Place {
+        Place { method: self.method_id(frame.method), pc: self.originals.frame(self.env, frame).pc }
+    }
+
+    /// Its offset is the original one.
     pub fn frame(&self, place: Place) -> Result<Frame> {
         Ok(Frame { method: self.method(place.method)?, pc: place.pc })
     }
 
     /// `frames` are newest first.
     pub fn stack(&mut self, depth: u32, frames: &[Frame]) -> Stack {
-        Stack { depth, frames: frames.iter().take(STACK_LIMIT).map(|&frame| self.place(frame)).collect() }
+        let own = self.originals.own_frames(self.env, frames);
+        let depth = depth.saturating_sub((frames.len() - own.len()) as u32);
+        Stack { depth, frames: own.iter().take(STACK_LIMIT).map(|&frame| self.place(frame)).collect() }
     }
 
     /// The stack of a thread that is not running, with at most this many of its frames.

@@ -1,7 +1,7 @@
-//! Copies a loaded class's class file, which JVMTI shows only to a retransformation.
+//! The class-file hook. It passes classes to [`instrument`], and copies a loaded class's class file.
 //!
-//! The hook takes the copy and returns invalid bytes. The retransformation then fails, so nothing is redefined and no
-//! compiled code is thrown away.
+//! JVMTI shows that file only to a retransformation, and as it was before it got probes. The hook takes the copy and
+//! returns invalid bytes. The retransformation then fails, so nothing is redefined and no compiled code is thrown away.
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_uchar};
@@ -10,7 +10,8 @@ use std::{ptr, slice};
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jobject};
 use jvmti_bindings::sys::jvmti::{JVMTI_DISABLE, JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, jvmtiEnv};
 
-use super::{Env, Object, Result, entry};
+use super::{Env, Object, Result, entry, text};
+use crate::instrument;
 
 thread_local! {
     static WANTED: Cell<jclass> = const { Cell::new(ptr::null_mut()) };
@@ -18,18 +19,20 @@ thread_local! {
 }
 
 impl Env<'_> {
-    pub fn class_file(self, class: &Object) -> Result<Vec<u8>> {
+    pub fn hook_class_files(self, is_on: bool) -> Result<()> {
+        let mode = if is_on { JVMTI_ENABLE } else { JVMTI_DISABLE };
         // SAFETY: This event has no per-thread switch, so the thread is null.
-        let switch = |mode| unsafe {
-            jvmti!(self.jvmti, SetEventNotificationMode, mode, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, ptr::null_mut())
-        };
-        switch(JVMTI_ENABLE)?;
+        unsafe { jvmti!(self.jvmti, SetEventNotificationMode, mode, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, ptr::null_mut()) }
+    }
+
+    pub fn class_file(self, class: &Object) -> Result<Vec<u8>> {
+        self.hook_class_files(true)?;
         WANTED.set(class.0);
         // SAFETY: The list is one live class.
         let outcome = unsafe { jvmti!(self.jvmti, RetransformClasses, 1, &class.0) };
         WANTED.set(ptr::null_mut());
         let copy = COPY.take();
-        switch(JVMTI_DISABLE)?;
+        self.hook_class_files(instrument::is_on())?;
         copy.ok_or_else(|| outcome.err().unwrap_or_else(|| "the JVM did not show the class file".into()))
     }
 }
@@ -38,8 +41,8 @@ pub(super) unsafe extern "system" fn on_class_file(
     jvmti: *mut jvmtiEnv,
     jni: *mut JNIEnv,
     class: jclass,
-    _loader: jobject,
-    _name: *const c_char,
+    loader: jobject,
+    name: *const c_char,
     _protection_domain: jobject,
     length: jint,
     bytes: *const c_uchar,
@@ -52,15 +55,22 @@ pub(super) unsafe extern "system" fn on_class_file(
         // SAFETY: The JVM's arguments are valid during the callback, `wanted` is borrowed by `class_file` further up
         // this stack, and the new bytes are allocated as JVMTI requires.
         unsafe {
-            if wanted.is_null() || class.is_null() || !entry::env(jni).is_same(&Object(class), &Object(wanted)) {
-                return;
+            let (env, bytes) = (entry::env(jni), slice::from_raw_parts(bytes, length as usize));
+            let replacement = if !wanted.is_null() && !class.is_null() && env.is_same(&Object(class), &Object(wanted)) {
+                COPY.set(Some(bytes.to_vec()));
+                Some(INVALID.to_vec())
+            } else if loader.is_null() {
+                None
+            } else {
+                instrument::on_load(env, &Object(loader), text::decode_c_string(name), bytes)
+            };
+            let mut memory = ptr::null_mut();
+            if let Some(replacement) = replacement
+                && jvmti!(jvmti, Allocate, replacement.len() as i64, &mut memory).is_ok()
+            {
+                ptr::copy_nonoverlapping(replacement.as_ptr(), memory, replacement.len());
+                (*new_length, *new_bytes) = (replacement.len() as jint, memory);
             }
-            let mut invalid = ptr::null_mut();
-            if jvmti!(jvmti, Allocate, INVALID.len() as i64, &mut invalid).is_ok() {
-                ptr::copy_nonoverlapping(INVALID.as_ptr(), invalid, INVALID.len());
-                (*new_length, *new_bytes) = (INVALID.len() as jint, invalid);
-            }
-            COPY.set(Some(slice::from_raw_parts(bytes, length as usize).to_vec()));
         }
     });
 }

@@ -1,5 +1,6 @@
 //! Classes, fields and methods as JVMTI describes them. Nothing here loads or initialises a class.
 
+use std::ffi::CString;
 use std::ptr;
 
 use hangproof_trace::fact::Member;
@@ -79,6 +80,16 @@ impl<'t> Env<'t> {
         unsafe {
             jvmti!(self.jvmti, GetClassLoader, class.0, &mut loader)?;
             Ok(self.adopt(loader))
+        }
+    }
+
+    /// The named module of this loader that has the package, which is written with slashes.
+    pub fn named_module(self, loader: &Object, package: &str) -> Option<Local<'t>> {
+        let (package, mut module) = (CString::new(package).ok()?, ptr::null_mut());
+        // SAFETY: The string ends in a zero byte, and the result is null or a new local reference.
+        unsafe {
+            jvmti!(self.jvmti, GetNamedModule, loader.0, package.as_ptr(), &mut module).ok()?;
+            self.adopt(module)
         }
     }
 

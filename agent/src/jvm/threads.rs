@@ -136,6 +136,18 @@ impl<'t> Env<'t> {
         Ok(buffer.iter().map(Frame::from_raw).collect())
     }
 
+    /// Newest first, down to the oldest.
+    pub fn whole_stack(self, thread: &Object, expected_depth: usize) -> Result<Vec<Frame>> {
+        let mut room = 2 * expected_depth + 256;
+        loop {
+            let frames = self.frames(thread, room)?;
+            if frames.len() < room {
+                return Ok(frames);
+            }
+            room *= 8;
+        }
+    }
+
     pub fn frame_count(self, thread: &Object) -> Result<u32> {
         let mut count = 0;
         // SAFETY: The result goes to a local variable.

@@ -2,6 +2,7 @@
 
 use super::tracker::Step;
 use super::{CHANGED, Guard, Phase, Record, SESSION, Session, instruction, wait_while};
+use crate::instrument::Origin;
 use crate::jvm::{Argument, Env, Frame, Object, ProbeId, Result};
 use crate::life::lock;
 
@@ -23,7 +24,14 @@ fn take_step(env: Env, probe: ProbeId, thread: &Object, frame: Frame) -> Result<
     let mut guard = lock(&SESSION);
     let Some(session) = session_of(&mut guard, probe) else { return Ok(()) };
     let Phase::Running(plan) = &mut session.phase else { return Ok(()) };
+    let origin = session.originals.origin(env, frame.method);
+    if session.probes.is_recording || matches!(origin, Origin::Runtime) {
+        return Ok(());
+    }
     let step = session.tracker.follow(env, thread, frame)?;
+    let Some(original) = session.originals.step(env, frame) else { return Ok(()) };
+    let step = Step { frame: original, ..step };
+    session.probes.note_depth(step.depth);
     let (watch, is_last) = (plan.take_due_peek(), plan.ends_at(&step));
     if let Some(watch) = watch {
         session.peek(env, thread, watch, frame)?;
@@ -37,14 +45,18 @@ fn take_step(env: Env, probe: ProbeId, thread: &Object, frame: Frame) -> Result<
     let Some(session) = session_of(&mut guard, probe) else { return Ok(()) };
     let Phase::Running(plan) = &mut session.phase else { return Ok(()) };
     plan.note(&step);
-    session.record(&step);
+    session.log.record(original.method, step.depth, &[original.pc]);
     if step.may_repeat {
         // HotSpot drops a step at the same place as the one before it, so put some other steps between them.
         env.call(&session.jdk.no_operation, &[Argument::Int(0)])?;
     }
-    if session.backlog >= LONGEST_BACKLOG {
+    keep_pace(probe, guard)
+}
+
+pub(super) fn keep_pace(probe: ProbeId, guard: Guard) -> Result<()> {
+    if let Some(session) = guard.as_ref().filter(|session| session.log.backlog >= LONGEST_BACKLOG) {
         let release_at = session.release_at;
-        let is_behind = |slot: &mut _| session_of(slot, probe).is_some_and(|session| session.backlog > 0);
+        let is_behind = |slot: &mut _| session_of(slot, probe).is_some_and(|session| session.log.backlog > 0);
         if is_behind(&mut wait_while(guard, release_at, is_behind)) {
             return Err("the check took too long".into());
         }
@@ -78,21 +90,6 @@ fn session_of(slot: &mut Option<Session>, probe: ProbeId) -> Option<&mut Session
 }
 
 impl Session {
-    fn record(&mut self, step: &Step) {
-        let Frame { method, pc } = step.frame;
-        self.backlog += 1;
-        match self.records.last_mut() {
-            Some(Record::Run { method: last_method, depth, pcs }) if (*last_method, *depth) == (method, step.depth) => {
-                pcs.push(pc)
-            }
-            _ => {
-                let mut pcs = Vec::with_capacity(16);
-                pcs.push(pc);
-                self.records.push(Record::Run { method, depth: step.depth, pcs });
-            }
-        }
-    }
-
     /// A frame that cannot be read in full gives no peek.
     fn peek(&mut self, env: Env, thread: &Object, watch: Frame, frame: Frame) -> Result<()> {
         let Ok(reader) = &self.jdk.frame_reader else { return Ok(()) };
@@ -102,7 +99,7 @@ impl Session {
         self.probe.set_stepping(thread, false)?;
         let frames = reader.read(env, thread, 1);
         self.probe.set_stepping(thread, true)?;
-        self.records.extend(frames.into_iter().flatten().map(|frame| Record::Peek { watch, frame }));
+        self.log.records.extend(frames.into_iter().flatten().map(|frame| Record::Peek { watch, frame }));
         Ok(())
     }
 }

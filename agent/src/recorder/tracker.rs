@@ -53,6 +53,12 @@ impl Tracker {
         self.depth > 0
     }
 
+    /// For when steps have been taken that it has not seen.
+    pub(super) fn forget_frames(&mut self) {
+        self.known.clear();
+        self.depth = 0;
+    }
+
     pub(super) fn follow(&mut self, env: Env, thread: &Object, frame: Frame) -> Result<Step> {
         match &mut self.known[..] {
             [.., newest] if newest.continues_at(frame) => newest.frame = frame,

@@ -42,6 +42,13 @@ pub struct Due {
     is_fresh_start: bool,
 }
 
+impl Due {
+    /// For a loop at this depth, whose counter has tripped.
+    pub(super) fn by_count(steady_depth: u32) -> Due {
+        Due { steady_depth, spun: Duration::ZERO, earlier_checks: 0, is_fresh_start: true }
+    }
+}
+
 impl Spin {
     pub(super) fn new(after: Duration) -> Spin {
         Spin { after, frames: Vec::new(), patience: after, last_check: None }

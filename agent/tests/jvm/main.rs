@@ -4,6 +4,7 @@
 mod answers;
 mod child;
 mod life;
+mod probes;
 mod recorder;
 mod script;
 mod sharing;

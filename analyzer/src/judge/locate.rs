@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::time::Instant;
 
 use hangproof_bytecode::{Dispatch, Instruction};
 use hangproof_trace::event::{Place, Resume, Run, Stop};
@@ -40,7 +41,10 @@ impl Survey {
                 return held_loop(world);
             }
             if self.chosen.is_none() {
+                let began = Instant::now();
                 self.runs = world.resume(self.leg(None))?;
+                let steps: usize = self.runs.iter().map(|run| run.pcs.len()).sum();
+                log::debug!("recorded {steps} steps in {} microseconds", began.elapsed().as_micros());
                 self.chosen = iterating_loop(world, &self.runs)?;
                 self.outermost = self.chosen.clone().or(self.outermost.take());
             }
@@ -85,7 +89,9 @@ impl Survey {
         watches.extend(world.call_after(place).into_iter().chain([place]));
         watches.retain(|&place| !world.was_watched(place));
         let peeks_per_watch = if matches!(is_linked_site(world, place), Ok(true)) { 1 } else { PEEKS_PER_WATCH };
-        world.resume(Resume { watches: watches.into_iter().collect(), peeks_per_watch, ..self.leg(None) }).is_ok()
+        let leg = Resume { watches: watches.into_iter().collect(), peeks_per_watch, ..self.leg(None) };
+        // Unlike a survey by probes, these steps show every call site.
+        world.resume(leg).map(|runs| self.runs = runs).is_ok()
     }
 
     fn leg(&self, stop: Option<Stop>) -> Resume {

@@ -79,8 +79,8 @@ impl Writer for Vec<u8> {
 /// A constant pool that grows at its end.
 pub(super) struct Constants<'a> {
     original: &'a [u8],
-    /// By index, for the original entries.
-    texts: Vec<Option<&'a [u8]>>,
+    /// The tag and content of each original entry, by index.
+    entries: Vec<Option<(u8, &'a [u8])>>,
     added: Vec<u8>,
     indices: HashMap<Vec<u8>, u16>,
     count: u16,
@@ -88,13 +88,13 @@ pub(super) struct Constants<'a> {
 
 impl<'a> Constants<'a> {
     pub fn empty() -> Constants<'a> {
-        Constants { original: &[], texts: Vec::new(), added: Vec::new(), indices: HashMap::new(), count: 1 }
+        Constants { original: &[], entries: Vec::new(), added: Vec::new(), indices: HashMap::new(), count: 1 }
     }
 
     pub fn read(reader: &mut Reader<'a>) -> Result<Constants<'a>, Malformed> {
         let count = reader.u16()?;
-        let (start, mut texts) = (reader.0, vec![None]);
-        while texts.len() < count.into() {
+        let (start, mut entries) = (reader.0, vec![None]);
+        while entries.len() < count.into() {
             let tag = reader.u8()?;
             let size = match tag {
                 TEXT => reader.u16()?.into(),
@@ -104,19 +104,22 @@ impl<'a> Constants<'a> {
                 5 | 6 => 8,
                 _ => return Err(Malformed(format!("a constant has the unknown tag {tag}"))),
             };
-            texts.push(Some(reader.take(size)?).filter(|_| tag == TEXT));
-            texts.extend(matches!(tag, 5 | 6).then_some(None));
+            entries.push(Some((tag, reader.take(size)?)));
+            entries.extend(matches!(tag, 5 | 6).then_some(None));
         }
-        Ok(Constants { original: &start[..start.len() - reader.0.len()], texts, count, ..Constants::empty() })
+        Ok(Constants { original: &start[..start.len() - reader.0.len()], entries, count, ..Constants::empty() })
     }
 
     pub fn text(&self, index: u16) -> Result<&'a [u8], Malformed> {
-        let text = self.texts.get(usize::from(index)).copied().flatten();
-        text.ok_or_else(|| Malformed(format!("constant {index} is no text")))
+        self.entry(index, TEXT)
+    }
+
+    pub fn class_name(&self, index: u16) -> Result<&'a [u8], Malformed> {
+        self.text(Reader(self.entry(index, CLASS)?).u16()?)
     }
 
     pub fn mentions(&self, text: &str) -> bool {
-        self.texts.contains(&Some(text.as_bytes()))
+        self.entries.contains(&Some((TEXT, text.as_bytes())))
     }
 
     pub fn add_text(&mut self, text: impl AsRef<[u8]>) -> Result<u16, Malformed> {
@@ -144,6 +147,13 @@ impl<'a> Constants<'a> {
         let mut start = MAGIC.to_be_bytes().to_vec();
         start.words(&[minor, major, self.count]);
         [&start, self.original, &self.added].concat()
+    }
+
+    fn entry(&self, index: u16, wanted: u8) -> Result<&'a [u8], Malformed> {
+        match self.entries.get(usize::from(index)) {
+            Some(&Some((tag, content))) if tag == wanted => Ok(content),
+            _ => Err(Malformed(format!("constant {index} is of the wrong kind"))),
+        }
     }
 
     fn add(&mut self, tag: u8, words: &[u16], bytes: &[u8]) -> Result<u16, Malformed> {

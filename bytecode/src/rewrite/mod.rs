@@ -36,10 +36,7 @@ pub struct Rewritten {
 /// With `counts_iterations`, each loop also gets a counter in a new local.
 pub fn rewrite(class_file: &[u8], counts_iterations: bool) -> Result<Rewritten, Malformed> {
     let mut reader = Reader(class_file);
-    let (magic, minor, major) = (reader.u32()?, reader.u16()?, reader.u16()?);
-    if magic != MAGIC || major > NEWEST_VERSION {
-        return Err(Malformed("it is not a class file of Java 25 or earlier".into()));
-    }
+    let (minor, major) = read_version(&mut reader)?;
     let constants = Constants::read(&mut reader)?;
     if constants.mentions(runtime::PROBES) {
         return Err(Malformed("it has probes already".into()));
@@ -80,6 +77,23 @@ pub fn rewrite(class_file: &[u8], counts_iterations: bool) -> Result<Rewritten, 
     let class_file =
         (!methods.is_empty()).then(|| [&rewriter.constants.file_start(minor, major), &body, reader.0].concat());
     Ok(Rewritten { class_file, methods, left_alone })
+}
+
+/// The internal name of the class.
+pub fn class_name(class_file: &[u8]) -> Result<String, Malformed> {
+    let mut reader = Reader(class_file);
+    read_version(&mut reader)?;
+    let constants = Constants::read(&mut reader)?;
+    let (_access, this_class) = (reader.u16()?, reader.u16()?);
+    Ok(String::from_utf8_lossy(constants.class_name(this_class)?).into_owned())
+}
+
+fn read_version(reader: &mut Reader) -> Result<(u16, u16), Malformed> {
+    let (magic, minor, major) = (reader.u32()?, reader.u16()?, reader.u16()?);
+    if magic != MAGIC || major > NEWEST_VERSION {
+        return Err(Malformed("it is not a class file of Java 25 or earlier".into()));
+    }
+    Ok((minor, major))
 }
 
 /// The offsets that each backward jump spans.

@@ -56,7 +56,9 @@ impl Route {
                 _ => instruction.target().or(instruction.falls_through().then_some(index + 1)),
             };
             route.silent[index as usize] = silent;
-            route.turns.extend(flow.normal[index as usize].iter().filter(|&&to| Some(to) != silent).map(|&to| (index, to)));
+            route
+                .turns
+                .extend(flow.normal[index as usize].iter().filter(|&&to| Some(to) != silent).map(|&to| (index, to)));
             route.returns.extend(matches!(instruction, Instruction::Return(_)).then_some(index));
         }
 
@@ -83,7 +85,8 @@ impl Route {
             }
         }
         let has_probe = |index: u32| route.tags[index as usize].is_some();
-        if handlers.iter().any(|handler| (handler.target..handler.end).any(|at| retries(handler, at) && has_probe(at))) {
+        if handlers.iter().any(|handler| (handler.target..handler.end).any(|at| retries(handler, at) && has_probe(at)))
+        {
             return Err(Malformed("a handler catches its own exceptions".into()));
         }
         Ok(route)

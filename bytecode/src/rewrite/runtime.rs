@@ -19,7 +19,7 @@ use super::bytes::{Constants, Writer};
 use crate::{Malformed, access};
 
 pub const PROBES: &str = "java/lang/HangproofProbes";
-pub const HOOKS: &str = "java/lang/HangproofHooks";
+pub(super) const HOOKS: &str = "java/lang/HangproofHooks";
 pub const WATCHED: &str = "watched";
 pub(super) const COUNT: &str = "count";
 

@@ -7,6 +7,7 @@ mod evidence;
 mod failures;
 mod harness;
 mod options;
+mod probes;
 mod real_code;
 mod samples;
 mod triage;

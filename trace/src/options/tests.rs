@@ -28,6 +28,14 @@ fn every_option_is_read_and_printed() {
 }
 
 #[test]
+fn after_is_a_time_or_a_count_whichever_came_last() {
+    let counted = Options::parse("after=1h,after=1000x,instrument=a.*:b").unwrap();
+    assert_eq!((counted.after, counted.after_iterations), (Options::default().after, Some(1000)));
+    assert_eq!(counted.to_string(), "after=1000x,instrument=a.*:b");
+    assert_eq!(Options::parse("after=1000x,after=1h"), Options::parse("after=1h"));
+}
+
+#[test]
 fn any_path_survives_a_round_trip() {
     let mut random = Seeded(1);
     for _ in 0..2000 {
@@ -48,6 +56,9 @@ fn mistakes_are_refused_by_name() {
     check_refusal("sa\nve=x", "unknown option 'sa\\nve'; did you mean 'save'?");
     check_refusal("after", "option 'after' needs a value, as in after=2s");
     check_refusal("after=2", "option 'after' cannot be '2'; give a unit, as in 2s or 2ms");
+    check_refusal("after=0x", "option 'after' cannot be '0x'; give a count from 1x to 2147483647x");
+    check_refusal("after=1e6x", "option 'after' cannot be '1e6x'; give a count from 1x to 2147483647x");
+    check_refusal("instrument=com/acme/*", "option 'instrument' cannot be 'com/acme/*'; did you mean 'com.acme.*'?");
     check_refusal("grace=soon", "option 'grace' cannot be 'soon'; give a time such as 500ms, 2s or 1m");
     check_refusal("pause=9999y", "option 'pause' cannot be '9999y'; the longest time is 365d");
     check_refusal("ignore=a::b", "option 'ignore' cannot be 'a::b'; put one colon between the items of a list");
