@@ -1,6 +1,7 @@
 //! The analyzer's side of the conversation with one JVM.
 
 use std::collections::BTreeMap;
+use std::io::{IsTerminal, stderr};
 use std::path::Path;
 use std::time::Instant;
 
@@ -24,7 +25,7 @@ pub fn serve(options: &Options) -> anyhow::Result<()> {
 }
 
 fn converse(live: &Live, save: Option<&Path>) -> anyhow::Result<()> {
-    let mut concluded = BTreeMap::new();
+    let mut concluded: BTreeMap<u32, (Check, Finding, Vec<Entry>)> = BTreeMap::new();
     loop {
         live.take_transcript();
         match live.receive()? {
@@ -45,6 +46,12 @@ fn converse(live: &Live, save: Option<&Path>) -> anyhow::Result<()> {
                 concluded.insert(check.number, (check, finding, live.take_transcript()));
             }
             Event::Publish(numbers) => {
+                // A loop that keeps its verdict is no news, but someone at a terminal is waiting for it.
+                let repeated =
+                    concluded.iter().filter(|(number, _)| !numbers.contains(number) && stderr().is_terminal());
+                repeated
+                    .filter_map(|(_, (_, finding, _))| Finding::progress(finding))
+                    .for_each(|line| eprintln!("{line}"));
                 let published: Vec<_> = numbers.iter().filter_map(|number| concluded.get(number)).collect();
                 for (check, finding, transcript) in &published {
                     if let Some(Err(error)) = save.map(|folder| save_finding(folder, check, finding, transcript)) {

@@ -25,7 +25,7 @@ impl Cell {
     /// None for a slot that is not in use.
     pub fn kind(self, world: &mut World, subject: &Subject, state: &State) -> Result<Option<Kind>, Refusal> {
         let (class, slot) = match self {
-            Cell::Slot(slot) => return Ok(subject.kinds.get(slot).copied().flatten()),
+            Cell::Slot(slot) => return Ok(state.kinds(subject).get(slot).copied().flatten()),
             Cell::Real(Location { holder: Holder::Statics(class), slot }) => {
                 return Ok(world.class(class)?.statics.get(slot as usize).map(|field| field.reference.declared.kind()));
             }

@@ -54,7 +54,9 @@ struct Matcher<'a> {
 impl Matcher<'_> {
     fn states(&mut self) -> Result<bool, Refusal> {
         let (general, specific) = (self.general, self.specific);
-        if general.slots.len() != specific.slots.len() || !specific.heap.blurred.is_subset(&general.heap.blurred) {
+        if (&general.point, general.slots.len()) != (&specific.point, specific.slots.len())
+            || !specific.heap.blurred.is_subset(&general.heap.blurred)
+        {
             return Ok(false);
         }
         for (slot, (&wide, &narrow)) in general.slots.iter().zip(&specific.slots).enumerate() {

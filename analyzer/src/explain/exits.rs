@@ -22,25 +22,13 @@ pub fn describe(world: &mut World, subject: &Subject, seen: &Observation, is_pro
         return Vec::new();
     };
     let instructions = &subject.body.code.instructions;
-    let is_inside = |index: u32| subject.is_member[index as usize];
-    let members = (0..instructions.len() as u32).filter(|&index| is_inside(index));
-    let leaves = |&index: &u32| {
-        instructions[index as usize]
-            .target()
-            .is_some_and(|to| !is_inside(to) || (instructions[index as usize].falls_through() && !is_inside(index + 1)))
-    };
-    let (reached, unreached): (Vec<u32>, Vec<u32>) =
-        members.clone().filter(leaves).partition(|index| seen.executed.contains(index));
+    let (reached, unreached): (Vec<u32>, Vec<u32>) = exits(subject).partition(|index| seen.executed.contains(index));
 
     let mut lines = Vec::new();
     let mut mentioned = BTreeSet::new();
     for &index in reached.iter().take(SHOWN_EXITS) {
         let instruction = instructions[index as usize];
-        let Some((condition, sides)) =
-            condition(&source, index, instruction, !instruction.target().is_some_and(is_inside))
-        else {
-            continue;
-        };
+        let Some((condition, sides)) = condition(&source, subject, index) else { continue };
         mentioned.extend(sides.iter().filter_map(|side| side.producer));
         let is_null_test = matches!(instruction, Instruction::IfNull(..));
         let facts: Vec<String> = sides.iter().filter_map(|side| fact(side, seen, is_null_test)).collect();
@@ -69,18 +57,35 @@ pub fn describe(world: &mut World, subject: &Subject, seen: &Observation, is_pro
     if !is_proved {
         lines.push(format!("(in the next {} iterations)", count(seen.laps)));
     } else if seen.is_complete {
-        lines.extend(idle_lines(subject, members, seen));
+        lines.extend(idle_lines(subject, seen));
     }
     lines
 }
 
+/// The exit tests alone.
+pub fn tests(world: &mut World, subject: &Subject) -> Vec<String> {
+    let Some(source) = Source::of(world, &subject.method) else { return Vec::new() };
+    let conditions = exits(subject).take(SHOWN_EXITS).filter_map(|index| condition(&source, subject, index));
+    conditions.map(|(condition, _)| format!("it leaves when {condition}")).collect()
+}
+
+fn members(subject: &Subject) -> impl Iterator<Item = u32> {
+    (0..).zip(&subject.is_member).filter(|(_, is_member)| **is_member).map(|(index, _)| index)
+}
+
+/// The branches of which one side is outside the loop.
+fn exits(subject: &Subject) -> impl Iterator<Item = u32> {
+    members(subject).filter(|&index| {
+        let instruction = subject.body.code.instructions[index as usize];
+        let sides = instruction.target().filter(|_| instruction.falls_through()).map(|to| [to, index + 1]);
+        sides.into_iter().flatten().any(|side| !subject.is_member[side as usize])
+    })
+}
+
 /// The test as it reads when it sends the thread out of the loop, and the values that it compares.
-fn condition(
-    source: &Source,
-    index: u32,
-    instruction: Instruction,
-    leaves_by_jump: bool,
-) -> Option<(String, Vec<Expression>)> {
+fn condition(source: &Source, subject: &Subject, index: u32) -> Option<(String, Vec<Expression>)> {
+    let instruction = subject.body.code.instructions[index as usize];
+    let leaves_by_jump = !subject.is_member[instruction.target()? as usize];
     let equality = |is_equal| if is_equal { Comparison::Equal } else { Comparison::NotEqual };
     let (how, implied) = match instruction {
         Instruction::IfZero(how, _) => (how, "0"),
@@ -129,10 +134,10 @@ pub fn shown((value, description): &(Value, String), declared: Type) -> String {
 }
 
 /// The step that was meant to make progress is often among these.
-fn idle_lines(subject: &Subject, members: impl Iterator<Item = u32>, seen: &Observation) -> Option<String> {
+fn idle_lines(subject: &Subject, seen: &Observation) -> Option<String> {
     let line = |index: u32| subject.body.line(subject.body.code.offsets[index as usize]);
     let busy: BTreeSet<u32> = seen.executed.iter().copied().filter_map(line).collect();
-    let idle: BTreeSet<u32> = members.filter_map(line).filter(|line| !busy.contains(line)).collect();
+    let idle: BTreeSet<u32> = members(subject).filter_map(line).filter(|line| !busy.contains(line)).collect();
     let numbers: Vec<String> = idle.iter().map(u32::to_string).collect();
     match numbers.len() {
         1 => Some(format!("line {} does not run", numbers[0])),

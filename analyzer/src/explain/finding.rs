@@ -8,7 +8,9 @@ use hangproof_trace::event::{Check, Conclusion, Report};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::machine::Subject;
+use super::names::{count, duration};
+use crate::judge::{Evidence, Forecast};
+use crate::machine::{Assumption, Subject};
 
 const FORMAT: u32 = 1;
 const LINE_LIMIT: usize = 400;
@@ -21,9 +23,12 @@ pub struct Finding {
     pub millis: u64,
     /// The SMT-LIB scripts that the proof rests on.
     pub obligations: Vec<Rc<str>>,
-    pub(super) assumes: Vec<String>,
+    /// For `Finite`, how long it has left.
+    pub seconds: Option<f64>,
+    bound: Option<u64>,
+    assumes: Vec<String>,
     pub(super) depends_on: Vec<String>,
-    /// Until the first wrap-around.
+    /// An estimate, until the first wrap-around or the end.
     pub(super) iterations: Option<u64>,
     pub(super) stack: Vec<String>,
     reason: Option<String>,
@@ -50,6 +55,8 @@ impl Finding {
             verdict,
             millis: 0,
             obligations: Vec::new(),
+            seconds: None,
+            bound: None,
             assumes: Vec::new(),
             depends_on: Vec::new(),
             iterations: None,
@@ -85,6 +92,47 @@ impl Finding {
     pub(super) fn explain_unknown(&mut self, reason: String) {
         self.add("no proof", reason.clone());
         self.reason = Some(reason);
+    }
+
+    /// Lists what the proof assumed, after what its verdict always does.
+    pub(super) fn rest_on(&mut self, evidence: &Evidence, always: &'static str) {
+        let used = evidence.proof.notes.assumptions.iter().filter_map(|assumption| match assumption {
+            Assumption::Memory if self.verdict == Verdict::Finite => None,
+            Assumption::Memory => Some("memory and stack do not run out"),
+            Assumption::Output => Some("printing and logging through the JDK return normally"),
+            Assumption::Constants => {
+                Some("other threads do not rewrite final fields, strings, constant tables or its ThreadLocal values")
+            }
+        });
+        self.assumes = [always].into_iter().chain(used).map(str::to_owned).collect();
+        self.add_all("assumes", self.assumes.clone());
+        self.obligations = evidence.proof.obligations.iter().cloned().collect();
+    }
+
+    /// Says when a `Finite` loop ends, right under its frames.
+    pub fn foretell(&mut self, bound: u128, forecast: Forecast) {
+        self.bound = u64::try_from(bound).ok();
+        self.iterations = forecast.iterations.map(|estimate| (estimate as u64).min(self.bound.unwrap_or(u64::MAX)));
+        self.seconds = forecast.seconds;
+        let most = self.bound.map_or_else(|| format!("{:.0e}", bound as f64), count);
+        let mut text = match self.iterations {
+            Some(estimate) => format!("after about {} more iterations (at most {most})", count(estimate)),
+            None => format!("after at most {most} more iterations"),
+        };
+        if let Some(seconds) = forecast.seconds {
+            text = format!("in about {} at the measured rate, {text}", duration(seconds));
+        } else if forecast.has_ended {
+            text += ", and it has by now";
+        }
+        let position = self.lines.iter().take_while(|(label, _)| matches!(*label, "loop" | "from" | "yours")).count();
+        self.lines.insert(position, ("ends", text));
+    }
+
+    /// For a later check of a `Finite` loop.
+    pub fn progress(&self) -> Option<String> {
+        let (left, spun) = (self.seconds?, self.check.spun_millis as f64 / 1000.0);
+        let (thread, percent) = (printable(&self.check.thread_name), (100.0 * spun / (spun + left)).floor());
+        Some(format!("hangproof: \"{thread}\" is {percent}% through its loop, with about {} left", duration(left)))
     }
 
     pub fn conclusion(&self) -> Conclusion {
@@ -131,6 +179,8 @@ impl Finding {
             "threads": group.iter().map(|finding| thread(&finding.check)).collect::<Vec<_>>(),
             "reason": self.reason,
             "iterations": self.iterations,
+            "bound": self.bound,
+            "seconds": self.seconds,
             "explanation": explanation.collect::<Vec<_>>(),
             "stack": self.stack,
         });

@@ -17,9 +17,9 @@ use hangproof_trace::Verdict;
 use hangproof_trace::event::{Check, Stack};
 use observe::Observation;
 
-use crate::judge::Ruling;
-use crate::machine::{Assumption, Context, Stop, Subject};
-use crate::prove::{Failure, Lookahead};
+use crate::judge::Ruled;
+use crate::machine::{Context, Stop, Subject};
+use crate::prove::{Failure, Hypothesis};
 use crate::refusal::Refusal;
 use crate::world::World;
 
@@ -33,11 +33,17 @@ pub fn unlocated(world: &mut World, check: &Check, subject: Option<&Subject>, re
 }
 
 /// The thread is still at the hold that the ruling speaks of.
-pub fn explain(context: &mut Context, check: &Check, subject: &Subject, ahead: &Lookahead, ruling: &Ruling) -> Finding {
+pub fn explain(context: &mut Context, check: &Check, Ruled { subject, ahead, ruling }: &Ruled) -> Finding {
     let stack = context.world.held().map_or(&check.stack, |hold| &hold.stack).clone();
     let mut finding = Finding::new(ruling.verdict, check);
     show_frames(&mut finding, &mut context.world, &stack, Some(subject));
-    let hypothesis = ruling.evidence.as_ref().map(|evidence| evidence.proposal.hypothesis);
+    if let Some(evidence) = ruling.evidence.as_ref().filter(|_| ruling.verdict == Verdict::Finite) {
+        finding.add_all("why", exits::tests(&mut context.world, subject));
+        finding.add_all("proof", proof::fall(context, subject, evidence));
+        finding.rest_on(evidence, "no other thread interferes");
+        return finding;
+    }
+    let hypothesis = ruling.evidence.as_ref().and_then(|evidence| evidence.proposal.hypothesis);
     let seen = Observation::make(context, subject, ahead.held(), hypothesis);
     let world = &mut context.world;
     finding.add_all("script", rhino::script(&seen));
@@ -49,7 +55,7 @@ pub fn explain(context: &mut Context, check: &Check, subject: &Subject, ahead: &
     finding.add_all("input", course::streams(world, subject, ahead.held()));
     let Some(evidence) = &ruling.evidence else { return finding };
 
-    let cycles = course::cycles(world, subject, &seen, evidence.proposal.hypothesis);
+    let cycles = course::cycles(world, subject, &seen, hypothesis.unwrap_or(Hypothesis::EVERY_LAP));
     finding.add_all("ring", cycles.rings);
     finding.add_all("values", cycles.values);
     let focus = cycles.members.first().copied().or_else(|| outside::shared_object(ruling));
@@ -62,9 +68,7 @@ pub fn explain(context: &mut Context, check: &Check, subject: &Subject, ahead: &
     finding.add_all("others", outside::threads(world, ruling, focus));
     if ruling.verdict != Verdict::Unknown {
         finding.add_all("proof", proof::summary(context, subject, evidence));
-        finding.assumes = assumptions(evidence.proof.notes.assumptions.iter().copied());
-        finding.add_all("assumes", finding.assumes.clone());
-        finding.obligations = evidence.proof.obligations.iter().cloned().collect();
+        finding.rest_on(evidence, "nobody stops the thread, or starts code from outside the JVM");
     }
     finding
 }
@@ -126,19 +130,4 @@ fn reason(world: &mut World, subject: &Subject, failure: &Failure) -> String {
         (Stop::Refused(refusal), _) => refusal.to_string(),
         (Stop::OutOfFuel | Stop::Thrown(_), _) => "the proof needs more work than one check may do".to_owned(),
     }
-}
-
-fn assumptions(used: impl Iterator<Item = Assumption>) -> Vec<String> {
-    let words = used.map(|assumption| match assumption {
-        Assumption::Memory => "memory and stack do not run out",
-        Assumption::Output => "printing and logging through the JDK return normally",
-        Assumption::Constants => {
-            "other threads do not rewrite final fields, strings, constant tables or its ThreadLocal values"
-        }
-    });
-    ["nobody stops the thread, or starts code from outside the JVM"]
-        .into_iter()
-        .chain(words)
-        .map(str::to_owned)
-        .collect()
 }

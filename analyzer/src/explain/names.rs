@@ -87,6 +87,15 @@ pub fn count(number: u64) -> String {
     groups.collect::<Vec<_>>().join(",")
 }
 
+/// In the largest unit of which there are at least two.
+pub fn duration(seconds: f64) -> String {
+    let units = [(31_557_600.0, "years"), (86_400.0, "days"), (3_600.0, "hours"), (60.0, "minutes"), (1.0, "seconds")];
+    match units.into_iter().find(|&(length, _)| seconds >= 2.0 * length) {
+        Some((length, unit)) => format!("{} {unit}", count((seconds / length).round() as u64)),
+        None => "a second".to_owned(),
+    }
+}
+
 /// `a, b or c`.
 pub fn listed(items: &[String], conjunction: &str) -> String {
     match items {
@@ -103,6 +112,11 @@ mod tests {
     fn shortens_class_names() {
         let names = ["java/util/HashMap$Node", "a/B$1", "[[I", "[Ljava/lang/String;", "a/B$$Lambda.0x1", "Ring$"];
         assert_eq!(names.map(simple_name), ["Node", "B$1", "int[][]", "String[]", "B$$Lambda", "Ring$"]);
+    }
+
+    #[test]
+    fn rounds_times() {
+        assert_eq!([0.2, 119.0, 10_000.0, 1e12].map(duration), ["a second", "119 seconds", "3 hours", "31,688 years"]);
     }
 
     #[test]

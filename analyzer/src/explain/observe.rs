@@ -75,7 +75,8 @@ impl Observation {
         let rules = Rules::default();
         context.fuel = FUEL.saturating_mul(if hypothesis.is_some() { 10 } else { 1 });
         let mut machine = Machine::new(context, subject, &rules, held.clone());
-        if (0..stem).any(|_| lap(&mut machine, |_| {}).is_none()) {
+        // A thread that is held in an inner loop first comes to the head.
+        if (0..stem.max(held.point.is_some().into())).any(|_| lap(&mut machine, |_| {}).is_none()) {
             return observation;
         }
         machine.context.fuel = FUEL;

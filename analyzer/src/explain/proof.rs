@@ -12,20 +12,20 @@ use super::source::{Source, symbol};
 use crate::check::Cut;
 use crate::judge::Evidence;
 use crate::logic::{Node, Term, Terms};
-use crate::machine::{Context, Subject, Value};
+use crate::machine::{Context, State, Subject, Value};
 use crate::prove::Wrap;
 use crate::world::World;
 
 const SHOWN_INVARIANTS: usize = 4;
 
 pub fn summary(context: &mut Context, subject: &Subject, evidence: &Evidence) -> Option<String> {
-    let (cuts, period) = (&evidence.proposal.certificate.cuts, evidence.proposal.hypothesis.period);
-    let cut = cuts.get(cuts.last()?.next)?;
+    let (cut, period) = (main_cut(evidence)?, evidence.proposal.hypothesis.map_or(1, |hypothesis| hypothesis.period));
     let locals = Locals::of(&mut context.world, &subject.method);
     let name = |slot| locals.name(slot, subject.place().pc);
     let every =
         if period == 1 { "after every iteration".to_owned() } else { format!("every {} iterations", count(period)) };
-    let invariants = invariants(context, cut, name);
+    let names = symbol_names(&mut context.world, &cut.state, name);
+    let invariants = invariants(&context.terms, cut, &names);
     if !invariants.is_empty() {
         return Some(format!(
             "{} {} {every}, and no exit is possible from there",
@@ -41,9 +41,27 @@ pub fn summary(context: &mut Context, subject: &Subject, evidence: &Evidence) ->
     Some(format!("all that decides its way is the same again {every}{whatever}"))
 }
 
-/// The tightest bound on each side, and the equations.
-fn invariants(context: &mut Context, cut: &Cut, local: impl Fn(usize) -> String) -> Vec<String> {
-    let (state, Context { world, terms, .. }) = (&cut.state, context);
+/// What makes a loop end.
+pub fn fall(context: &mut Context, subject: &Subject, evidence: &Evidence) -> Option<String> {
+    if evidence.proposal.edges.is_empty() {
+        return Some("it was run to its end, ahead of the thread".to_owned());
+    }
+    let (cut, locals) = (main_cut(evidence)?, Locals::of(&mut context.world, &subject.method));
+    let names = symbol_names(&mut context.world, &cut.state, |slot| locals.name(slot, subject.place().pc));
+    let symbols = context.terms.symbols(cut.ranks.iter().map(|rank| rank.term));
+    let moving: Vec<String> = symbols.iter().filter_map(|symbol| names.get(symbol).cloned()).collect();
+    let inner =
+        if evidence.proposal.certificate.inner_heads.is_empty() { "" } else { ", and each loop inside it ends" };
+    (!moving.is_empty()).then(|| format!("every path moves {} towards an exit{inner}", listed(&moving, "or")))
+}
+
+/// The cut at the loop head that the thread keeps coming back to.
+fn main_cut(evidence: &Evidence) -> Option<&Cut> {
+    let cuts = &evidence.proposal.certificate.cuts;
+    cuts.get(cuts.last()?.next).filter(|cut| cut.state.point.is_none())
+}
+
+fn symbol_names(world: &mut World, state: &State, local: impl Fn(usize) -> String) -> BTreeMap<Term, String> {
     let mut names = BTreeMap::new();
     let mut name = |value: &Value, name: Option<String>| {
         names.extend(if let Value::Term(term) = *value { name.map(|it| (term, it)) } else { None })
@@ -61,6 +79,11 @@ fn invariants(context: &mut Context, cut: &Cut, local: impl Fn(usize) -> String)
             .zip(&fresh.cells)
             .for_each(|(field, value)| name(value, Some(format!("{}.{}", names::simple(&class), field.name))));
     }
+    names
+}
+
+/// The tightest bound on each side, and the equations.
+fn invariants(terms: &Terms, cut: &Cut, names: &BTreeMap<Term, String>) -> Vec<String> {
     let mut tightest: BTreeMap<(u8, std::collections::BTreeSet<Term>), (i128, Term)> = BTreeMap::new();
     for &constraint in &cut.constraints {
         let Node::Compare(how, left, right) = terms.node(constraint) else { continue };
@@ -73,11 +96,7 @@ fn invariants(context: &mut Context, cut: &Cut, local: impl Fn(usize) -> String)
         let best = tightest.entry((side, terms.symbols([constraint]))).or_insert((rank, constraint));
         *best = (*best).max((rank, constraint));
     }
-    tightest
-        .into_values()
-        .filter_map(|(_, constraint)| text(terms, &names, constraint))
-        .take(SHOWN_INVARIANTS)
-        .collect()
+    tightest.into_values().filter_map(|(_, constraint)| text(terms, names, constraint)).take(SHOWN_INVARIANTS).collect()
 }
 
 /// Of equations on low bits, the one with the widest mask says most.

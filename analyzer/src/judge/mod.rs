@@ -1,24 +1,27 @@
 //! One check, from the first hold to the finding.
 
+mod all_paths;
 mod confirm;
 mod locate;
 mod polling;
 mod ruling;
+mod timing;
 
 use std::rc::Rc;
 
+pub use all_paths::rule_on_all_paths;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Check;
-use hangproof_trace::question::Question;
 use locate::Survey;
 pub use ruling::{Evidence, Ruling};
+pub use timing::Forecast;
 
 use crate::explain::{self, Finding};
 use crate::link::Leg;
 use crate::machine::{Context, Stop, Subject};
 use crate::prove::{Failure, Lookahead};
 use crate::refusal::{Refusal, refusal};
-use crate::world::{World, ask, wrong_answer};
+use crate::world::World;
 
 /// How often the thread may be let go to watch a call that the machine could not follow.
 const WATCH_LIMIT: u32 = 12;
@@ -44,6 +47,13 @@ impl Effort {
     }
 }
 
+/// A ruling on one loop, from the state in which the thread is held.
+pub struct Ruled {
+    pub subject: Rc<Subject>,
+    pub ahead: Lookahead,
+    pub ruling: Ruling,
+}
+
 /// Judges the thread that the agent has just held.
 pub fn live(world: World, check: &Check) -> Finding {
     let (mut context, effort) = (Context::new(world), Effort::after(check.earlier_checks));
@@ -54,18 +64,18 @@ pub fn live(world: World, check: &Check) -> Finding {
             Ok(subject) => subject,
             Err(reason) => return explain::unlocated(&mut context.world, check, survey.outermost.as_deref(), &reason),
         };
-        let (ahead, ruling) = match rule_on_held(&mut context, &subject, effort) {
+        let ruled = match rule_on_held(&mut context, &subject, effort) {
             Ok(ruled) => ruled,
             Err(reason) => return explain::unlocated(&mut context.world, check, Some(&subject), &reason),
         };
-        match ruling.failure {
-            Some(Failure::Stopped { stop: Stop::Exit(..), .. }) if survey.look_further(ahead.steps) => {}
+        match ruled.ruling.failure {
+            Some(Failure::Stopped { stop: Stop::Exit(..), .. }) if survey.look_further(ruled.ahead.steps) => {}
             Some(Failure::Stopped { stop: Stop::Unseen(place), .. } | Failure::Open(Stop::Unseen(place)))
                 if watches < WATCH_LIMIT && survey.watch(&mut context.world, place) =>
             {
                 watches += 1;
             }
-            _ => return conclude(&mut context, check, &subject, &ahead, &ruling),
+            _ => return conclude(&mut context, check, &ruled, effort),
         }
     }
 }
@@ -81,41 +91,47 @@ pub fn saved(mut world: World, check: &Check, legs: Vec<Leg>) -> Finding {
             return explain::unlocated(&mut context.world, check, seen.as_deref(), &reason);
         }
     };
-    match rule_on_held(&mut context, &subject, Effort::after(check.earlier_checks)) {
-        Ok((ahead, ruling)) => conclude(&mut context, check, &subject, &ahead, &ruling),
+    let effort = Effort::after(check.earlier_checks);
+    match rule_on_held(&mut context, &subject, effort) {
+        Ok(ruled) => conclude(&mut context, check, &ruled, effort),
         Err(reason) => explain::unlocated(&mut context.world, check, Some(&subject), &reason),
     }
 }
 
-/// The thread is held at the head of the loop.
-pub fn rule_on_held(
-    context: &mut Context,
-    subject: &Rc<Subject>,
-    effort: Effort,
-) -> Result<(Lookahead, Ruling), Refusal> {
-    let frames = ask!(context.world, Question::Frames(1), Frames)?;
-    let frame = frames.first().ok_or_else(wrong_answer)?;
-    context.owned_monitors = frame.monitors.clone();
+/// Looks for a period. The thread is held at the head of the loop.
+pub fn rule_on_held(context: &mut Context, subject: &Rc<Subject>, effort: Effort) -> Result<Ruled, Refusal> {
     (context.fuel, context.solver.budget) = (8 * effort.reach, effort.queries);
-    let mut ahead = Lookahead::new(subject.state(frame)?);
+    let mut ahead = Lookahead::new(all_paths::held_state(context, subject)?);
     let ruling = ruling::rule(context, subject, &mut ahead, effort)?;
-    Ok((ahead, ruling))
+    Ok(Ruled { subject: subject.clone(), ahead, ruling })
 }
 
-/// The explanation is written while the heap is still that of the proof. Only then does the thread move on.
-fn conclude(context: &mut Context, check: &Check, subject: &Subject, ahead: &Lookahead, ruling: &Ruling) -> Finding {
-    let finding = explain::explain(context, check, subject, ahead, ruling);
+/// Explanations are written while the heap is still that of the proof. Only then does the thread move on.
+fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) -> Finding {
+    let first = explain::explain(context, check, held);
+    let wider = held.ruling.evidence.is_none().then(|| rule_on_all_paths(context, held, effort)).flatten();
+    let (ruled, is_enclosed) = wider.as_ref().map_or((held, false), |(ruled, is_enclosed)| (ruled, *is_enclosed));
+    let (mut finding, undecided) =
+        if wider.is_some() { (explain::explain(context, check, ruled), Some(first)) } else { (first, None) };
     // What a thread waits for may come at any moment, and take it another way.
-    let Some(evidence) =
-        ruling.evidence.as_ref().filter(|_| !matches!(ruling.verdict, Verdict::Waiting | Verdict::Unknown))
-    else {
-        return finding;
+    let is_claim = !matches!(ruled.ruling.verdict, Verdict::Waiting | Verdict::Unknown);
+    let Some(evidence) = ruled.ruling.evidence.as_ref().filter(|_| is_claim) else { return finding };
+    let confirm = |context: &mut Context| confirm::confirm(context, &held.subject, &evidence.rules, held.ahead.held());
+    let outcome = match ruled.ruling.verdict {
+        Verdict::Finite => timing::forecast(context, ruled, &held.subject, confirm).map(Some),
+        _ => confirm(context).map(|()| None),
     };
-    match confirm::confirm(context, subject, &evidence.rules, ahead.held()) {
-        Ok(()) => finding,
-        Err(reason) => {
+    match (outcome, undecided) {
+        (Ok(None), _) => finding,
+        // A short stay in this loop cannot explain the spin, so the loop around it is what iterates.
+        (Ok(Some(forecast)), Some(undecided)) if is_enclosed && !forecast.outlasts(check.spun_millis) => undecided,
+        (Ok(Some(forecast)), _) => {
+            finding.foretell(evidence.proof.bound, forecast);
+            finding
+        }
+        (Err(reason), _) => {
             let reason = refusal!("a proof was found and withdrawn: {reason}");
-            explain::unlocated(&mut context.world, check, Some(subject), &reason)
+            explain::unlocated(&mut context.world, check, Some(&ruled.subject), &reason)
         }
     }
 }

@@ -5,7 +5,7 @@ use super::Evidence;
 use crate::check::Paths;
 use crate::machine::{Context, Dependency, Freedom, Rules, Stop, Subject, Use, Value};
 use crate::models::{END_OF_INPUT, Input};
-use crate::prove::Lookahead;
+use crate::prove::{Hypothesis, Lookahead};
 use crate::refusal::Refusal;
 use crate::world::{Holder, Location, World};
 
@@ -23,7 +23,7 @@ enum Escape {
 }
 
 pub fn polled(context: &mut Context, subject: &Subject, ahead: &Lookahead, evidence: &Evidence) -> Vec<Dependency> {
-    let (notes, hypothesis) = (&evidence.proof.notes, evidence.proposal.hypothesis);
+    let (notes, hypothesis) = (&evidence.proof.notes, evidence.proposal.hypothesis.unwrap_or(Hypothesis::EVERY_LAP));
     // An interpreter may take some laps of its own from the guest's test to the guest's exit.
     let laps = hypothesis.stem + 2 * hypothesis.period;
     let synchronized = notes.dependencies.iter().filter(|(_, first_use)| first_use.is_synchronized);
@@ -32,6 +32,7 @@ pub fn polled(context: &mut Context, subject: &Subject, ahead: &Lookahead, evide
         let Ok(Some(escape)) = escape(&mut context.world, dependency, first_use, notes.pauses) else { continue };
         let rules = Rules { freedom: Freedom::One(dependency), ..evidence.rules.clone() };
         let mut paths = Paths::new(subject, &rules, ahead.held(), &[], laps);
+        paths.inner_heads = &evidence.proposal.certificate.inner_heads;
         let mut strays = false;
         let ends_normally = |context: &mut Context| {
             std::iter::from_fn(|| paths.next(context)).take(PATH_LIMIT).any(|run| {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hangproof_trace::Verdict;
+use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Reach, Threads};
 use hangproof_trace::question::Question;
 
@@ -14,6 +15,9 @@ use crate::machine::{Context, Dependency, Freedom, Rules, Sharing, Stop, Subject
 use crate::prove::{self, Failure, Lookahead, Proposal};
 use crate::refusal::{Refusal, refusal, refuse};
 use crate::world::{Holder, ask};
+
+/// The checker mostly asks what the prover has asked, but must not be left with nothing.
+const CHECKING_QUERIES: u32 = 50;
 
 pub struct Ruling {
     pub verdict: Verdict,
@@ -35,6 +39,18 @@ pub struct Evidence {
 }
 
 impl Ruling {
+    /// If the loop was seen to end when it was run ahead, in how many laps.
+    pub fn laps_to_exit(&self) -> Option<u64> {
+        match self.failure {
+            Some(Failure::Stopped { stop: Stop::Exit(..), lap }) => Some(lap + 1),
+            _ => None,
+        }
+    }
+
+    fn of(verdict: Verdict, evidence: Evidence, polled: Vec<Dependency>) -> Ruling {
+        Ruling { verdict, failure: None, evidence: Some(evidence), polled, reach: None }
+    }
+
     fn unknown(failure: Failure) -> Ruling {
         Ruling { verdict: Verdict::Unknown, failure: Some(failure), evidence: None, polled: Vec::new(), reach: None }
     }
@@ -52,9 +68,36 @@ pub fn rule(
         Err(failure) => return Ok(Ruling::unknown(failure)),
     };
     (context.fuel, context.solver.budget) = (8 * effort.reach, 2 * effort.queries);
-    let mut judge = Judge { context, subject, ahead, reach: None, may_unlink: None };
-    let ruling = judge.weigh(proposal, &threads).unwrap_or_else(|stop| Ruling::unknown(Failure::Open(stop)));
-    Ok(Ruling { reach: judge.reach, ..ruling })
+    Ok(Judge::new(context, subject, ahead).rule(proposal, &threads))
+}
+
+/// `laps_to_exit` spares the search, for a loop that ends soon.
+pub fn rule_without_period(
+    context: &mut Context,
+    subject: &Subject,
+    ahead: &mut Lookahead,
+    inner_heads: &[Place],
+    laps_to_exit: Option<u64>,
+) -> Result<Ruling, Stop> {
+    let threads = context.world.threads()?;
+    let proposal = match laps_to_exit {
+        Some(laps) => Proposal::run_to_exit(ahead.held().clone(), laps),
+        None => prove::all_paths(context, subject, &Rules::default(), ahead, inner_heads)?,
+    };
+    context.solver.budget = context.solver.budget.max(CHECKING_QUERIES);
+    let mut judge = Judge::new(context, subject, ahead);
+    if !proposal.certificate.ends {
+        return Ok(judge.rule(proposal, &threads));
+    }
+    // `finite` assumes that no other thread interferes, but nothing about inputs.
+    let mut evidence = judge.accept(proposal, Rules::default())?;
+    if evidence.proof.notes.relies_on_frozen {
+        evidence = judge.prove_with(&evidence, Freedom::All)?;
+    }
+    match evidence.proof.verdict() {
+        Some(Verdict::Finite) => Ok(Ruling::of(Verdict::Finite, evidence, Vec::new())),
+        _ => refuse!("it may pause for ever"),
+    }
 }
 
 struct Judge<'a> {
@@ -66,7 +109,17 @@ struct Judge<'a> {
     may_unlink: Option<BTreeSet<Holder>>,
 }
 
-impl Judge<'_> {
+impl<'a> Judge<'a> {
+    fn new(context: &'a mut Context, subject: &'a Subject, ahead: &'a mut Lookahead) -> Judge<'a> {
+        Judge { context, subject, ahead, reach: None, may_unlink: None }
+    }
+
+    /// The proposal says that the loop never ends.
+    fn rule(mut self, proposal: Proposal, threads: &Threads) -> Ruling {
+        let ruling = self.weigh(proposal, threads).unwrap_or_else(|stop| Ruling::unknown(Failure::Open(stop)));
+        Ruling { reach: self.reach, ..ruling }
+    }
+
     fn weigh(&mut self, proposal: Proposal, threads: &Threads) -> Result<Ruling, Stop> {
         let among = |sharing| Rules { sharing, ..Rules::default() };
         let mut evidence = if threads.others.is_empty() && !threads.finalizer_may_run {
@@ -81,19 +134,12 @@ impl Judge<'_> {
         if evidence.proof.notes.relies_on_frozen {
             evidence = self.prove_with(&evidence, Freedom::All).unwrap_or(evidence);
         }
-        let ruling = |verdict, evidence, polled| Ruling {
-            verdict,
-            failure: None,
-            evidence: Some(evidence),
-            polled,
-            reach: None,
-        };
         if let Some(verdict @ (Verdict::Infinite | Verdict::Overflow)) = evidence.proof.verdict() {
-            return Ok(ruling(verdict, evidence, Vec::new()));
+            return Ok(Ruling::of(verdict, evidence, Vec::new()));
         }
         let polled = polling::polled(self.context, self.subject, self.ahead, &evidence);
         if !polled.is_empty() {
-            return Ok(ruling(Verdict::Waiting, evidence, polled));
+            return Ok(Ruling::of(Verdict::Waiting, evidence, polled));
         }
         let mut doubt = refusal!("it ends only if a number wraps around, or if something changes from outside");
         if evidence.proof.notes.dependencies.keys().any(|&dependency| Freedom::Restless.frees(dependency)) {
@@ -106,7 +152,7 @@ impl Judge<'_> {
             Freedom::Restless.frees(*dependency) && !evidence.rules.freedom.frees(*dependency)
         };
         Ok(match evidence.proof.verdict().filter(|_| !evidence.proof.notes.dependencies.keys().any(is_restless)) {
-            Some(verdict) => ruling(verdict, evidence, Vec::new()),
+            Some(verdict) => Ruling::of(verdict, evidence, Vec::new()),
             None => Ruling { evidence: Some(evidence), ..Ruling::unknown(Failure::Open(doubt.into())) },
         })
     }
@@ -135,6 +181,8 @@ impl Judge<'_> {
             }
         }
         let world = &mut self.context.world;
+        // The walk takes every frame but the newest for fixed.
+        let objects = if world.held()?.stack.depth == self.subject.depth { objects } else { Vec::new() };
         let anchored =
             BTreeSet::from_iter(ask!(world, Question::Anchored { objects, cut_objects, cut_classes }, Anchored)?);
         // A finalizer that began before the walk would have made its own object look anchored.
@@ -151,10 +199,17 @@ impl Judge<'_> {
         self.accept(alone.proposal, Rules { anchored, ..Rules::default() })
     }
 
-    /// Proves the same period again, with some dependencies free to change.
+    /// Proves the same again, with some dependencies free to change.
     fn prove_with(&mut self, frozen: &Evidence, freedom: Freedom) -> Result<Evidence, Stop> {
         let rules = Rules { freedom, no_wrap: BTreeSet::new(), ..frozen.rules.clone() };
-        let proposal = prove::attempt(self.context, self.subject, &rules, self.ahead, frozen.proposal.hypothesis)?;
+        let Proposal { hypothesis, certificate, .. } = &frozen.proposal;
+        let proposal = match *hypothesis {
+            Some(hypothesis) => prove::attempt(self.context, self.subject, &rules, self.ahead, hypothesis)?,
+            None => prove::all_paths(self.context, self.subject, &rules, self.ahead, &certificate.inner_heads)?,
+        };
+        if proposal.certificate.ends != certificate.ends {
+            refuse!("whether it ends depends on something outside it");
+        }
         self.accept(proposal, rules)
     }
 

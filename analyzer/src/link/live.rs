@@ -68,6 +68,11 @@ impl Link for Live {
         self.send(Command::Resume(resume)).map_err(broken)?;
         self.leg()
     }
+
+    fn coast(&mut self, millis: u32) -> Result<Leg, Refusal> {
+        self.send(Command::Coast(millis)).map_err(broken)?;
+        self.leg()
+    }
 }
 
 fn broken(error: ChannelError) -> Refusal {

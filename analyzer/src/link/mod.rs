@@ -14,6 +14,11 @@ use crate::refusal::{Refusal, refusal};
 pub trait Link {
     fn ask(&mut self, question: Question) -> Result<Vec<Fact>, Refusal>;
     fn resume(&mut self, resume: Resume) -> Result<Leg, Refusal>;
+
+    /// Only a running JVM has a full speed to run at.
+    fn coast(&mut self, _millis: u32) -> Result<Leg, Refusal> {
+        Err(refusal!("the thread cannot be timed"))
+    }
 }
 
 /// What the thread did between two holds.

@@ -18,7 +18,10 @@ pub struct Saved {
 
 impl Saved {
     /// Also gives the check, and the legs up to that hold.
-    pub fn new(entries: Vec<Entry>) -> Result<(Check, Vec<Leg>, Saved), Refusal> {
+    pub fn new(mut entries: Vec<Entry>) -> Result<(Check, Vec<Leg>, Saved), Refusal> {
+        // What follows only times the loop.
+        let coast = entries.iter().position(|entry| matches!(entry, Entry::Command(Command::Coast(_))));
+        entries.truncate(coast.unwrap_or(usize::MAX));
         let is_frames = |entry: &Entry| matches!(entry, Entry::Command(Command::Ask(Question::Frames(_))));
         let ends_leg = |entry: &&Entry| matches!(entry, Entry::Event(Event::Hold(_) | Event::Lost(_)));
         let until = entries.iter().rposition(is_frames).unwrap_or(entries.len());

@@ -1,5 +1,6 @@
 //! Terms over the symbols of a proof, and the solver that judges them.
 
+mod linear;
 mod smt;
 mod solver;
 mod term;

@@ -1,4 +1,4 @@
-//! Terms as SMT-LIB text. Integers are bit-vectors, so they wrap as Java's do.
+//! Terms as SMT-LIB text, exactly. Integers are bit-vectors, so they wrap as Java's do.
 
 use std::fmt::Write;
 
@@ -7,19 +7,23 @@ use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary, from_double, fro
 
 use super::{Node, Term, Terms};
 
-/// Assertions that cannot be satisfied if, and only if, the assumptions imply every goal.
+/// Assertions that cannot be satisfied only if the assumptions imply every goal.
 pub struct Script {
     pub text: String,
-    pub has_floats: bool,
+    pub logic: &'static str,
+    /// How Z3 should go about it.
+    pub tactic: &'static str,
     pub symbols: Vec<Term>,
 }
 
 impl Script {
     pub fn new(terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Script {
-        let mut script = Script { text: String::new(), has_floats: false, symbols: Vec::new() };
+        let mut script = Script { text: String::new(), logic: "QF_BV", tactic: "qfbv", symbols: Vec::new() };
         for term in terms.parts(assumptions.iter().chain(goals).copied()) {
             let (node, kind) = (terms.node(term), terms.kind(term));
-            script.has_floats |= !kind.is_integer();
+            if !kind.is_integer() {
+                (script.logic, script.tactic) = ("QF_BVFP", "qffpbv");
+            }
             if let Node::Symbol(..) = node {
                 script.symbols.push(term);
                 let _ = writeln!(script.text, "(declare-const {} (_ BitVec {}))", symbol_name(term), width(kind));
@@ -27,16 +31,17 @@ impl Script {
             let sort = if matches!(node, Node::Compare(..) | Node::Fits(..)) { "Bool".into() } else { sort(kind) };
             let _ = writeln!(script.text, "(define-fun {} () {sort} {})", name(term), definition(terms, term));
         }
-        for &assumption in assumptions {
-            let _ = writeln!(script.text, "(assert {})", name(assumption));
-        }
-        let goals: Vec<String> = goals.iter().copied().map(name).collect();
-        let _ = writeln!(script.text, "(assert (not (and true {})))", goals.join(" "));
+        script.deny(assumptions, goals);
         script
     }
 
-    pub fn logic(&self) -> &'static str {
-        if self.has_floats { "QF_BVFP" } else { "QF_BV" }
+    /// Asserts the assumptions, and that some goal fails.
+    pub fn deny(&mut self, assumptions: &[Term], goals: &[Term]) {
+        for &assumption in assumptions {
+            let _ = writeln!(self.text, "(assert {})", name(assumption));
+        }
+        let goals: Vec<String> = goals.iter().copied().map(name).collect();
+        let _ = writeln!(self.text, "(assert (not (and true {})))", goals.join(" "));
     }
 }
 
@@ -45,7 +50,7 @@ pub fn symbol_name(symbol: Term) -> String {
     format!("s{}", symbol.0)
 }
 
-fn name(term: Term) -> String {
+pub fn name(term: Term) -> String {
     format!("t{}", term.0)
 }
 

@@ -9,10 +9,14 @@ use rustc_hash::FxHashMap;
 
 use super::smt::{Script, symbol_name};
 use super::z3::Z3;
-use super::{Assignment, Term, Terms};
+use super::{Assignment, Term, Terms, linear};
 
 /// Z3's own measure of work, which unlike time is the same on every run.
 const RESOURCE_LIMIT: u64 = 3_000_000;
+const LINEAR_RESOURCE_LIMIT: u64 = 100_000;
+/// So many queries that linear arithmetic settles count as one.
+const LINEAR_QUERIES_PER_QUERY: u32 = 8;
+const REUSED_MODELS: usize = 128;
 /// Some of Z3's work escapes that measure.
 const TIMEOUT_MILLIS: u32 = 2_000;
 /// What a query that Z3 gives up on takes from the budget, counted in easy ones.
@@ -31,6 +35,7 @@ pub enum Answer {
 pub struct Solver {
     /// How many more queries may go to Z3.
     pub budget: u32,
+    linear_queries: u32,
     z3: Option<Z3>,
     answers: FxHashMap<(Vec<Term>, Vec<Term>), Answer>,
     /// Counterexamples often serve twice.
@@ -55,38 +60,46 @@ impl Solver {
     fn decide(&mut self, terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Answer {
         let all_hold =
             |conditions: &[Term], model: &Assignment| conditions.iter().all(|&it| terms.evaluate(it, model) != 0);
-        let mut recent = self.models.iter().rev().take(8);
-        if let Some(model) = recent.find(|model| all_hold(assumptions, model) && !all_hold(goals, model)) {
+        let refutes = |model: &Assignment| all_hold(assumptions, model) && !all_hold(goals, model);
+        if let Some(model) = self.models.iter().rev().take(REUSED_MODELS).find(|model| refutes(model)) {
             return Answer::Refuted(model.clone());
         }
         if self.budget == 0 {
             return Answer::Unsure;
         }
-        let started = std::time::Instant::now();
-        let answer = self.ask(terms, &Script::new(terms, assumptions, goals)).unwrap_or(Answer::Unsure);
-        log::trace!("Z3 took {:?}, unsure: {}", started.elapsed(), matches!(answer, Answer::Unsure));
-        self.budget = self.budget.saturating_sub(if matches!(answer, Answer::Unsure) { COST_OF_GIVING_UP } else { 1 });
+        self.linear_queries += 1;
+        let answer = match linear::script(terms, assumptions, goals)
+            .and_then(|it| self.ask(terms, &it, LINEAR_RESOURCE_LIMIT))
+        {
+            Some(answer) if !matches!(&answer, Answer::Refuted(model) if !refutes(model)) => {
+                self.budget -= u32::from(self.linear_queries.is_multiple_of(LINEAR_QUERIES_PER_QUERY));
+                answer
+            }
+            _ => {
+                let answer = self.ask(terms, &Script::new(terms, assumptions, goals), RESOURCE_LIMIT);
+                self.budget = self.budget.saturating_sub(if answer.is_some() { 1 } else { COST_OF_GIVING_UP });
+                answer.unwrap_or(Answer::Unsure)
+            }
+        };
         if let Answer::Refuted(model) = &answer {
             self.models.push(model.clone());
         }
         answer
     }
 
-    fn ask(&mut self, terms: &Terms, script: &Script) -> Option<Answer> {
+    /// None if Z3 gives up.
+    pub(super) fn ask(&mut self, terms: &Terms, script: &Script, resources: u64) -> Option<Answer> {
         if self.z3.is_none() {
             self.z3 = Z3::new();
-            self.z3
-                .as_mut()?
-                .run(&format!("(set-option :rlimit {RESOURCE_LIMIT})(set-option :timeout {TIMEOUT_MILLIS})"))?;
+            self.z3.as_mut()?.run(&format!("(set-option :timeout {TIMEOUT_MILLIS})"))?;
         }
         let z3 = self.z3.as_mut()?;
-        let tactic = if script.has_floats { "qffpbv" } else { "qfbv" };
+        let (Script { text, logic, tactic, .. }, started) = (script, std::time::Instant::now());
         // An error in the script prints before the result, so that the output is then neither word.
-        let output = z3.run(&format!("(push)\n{}(check-sat-using {tactic})", script.text))?;
+        let output = z3.run(&format!("(set-option :rlimit {resources})(push)\n{text}(check-sat-using {tactic})"))?;
+        log::trace!("Z3 took {:?} in {logic}: {output}{text}", started.elapsed());
         let answer = match output.trim() {
-            "unsat" => Some(Answer::Proved(Some(
-                format!("(set-logic {})\n{}(check-sat)\n", script.logic(), script.text).into(),
-            ))),
+            "unsat" => Some(Answer::Proved(Some(format!("(set-logic {logic})\n{text}(check-sat)\n").into()))),
             "sat" => model(z3, terms, &script.symbols).map(|model| Answer::Refuted(Rc::new(model))),
             _ => None,
         };
@@ -101,7 +114,10 @@ impl Solver {
 fn model(z3: &mut Z3, terms: &Terms, symbols: &[Term]) -> Option<Assignment> {
     let value = |&symbol: &Term| {
         let output = z3.run(&format!("(eval {} :completion true)", symbol_name(symbol)))?;
-        let bits = u64::from_str_radix(output.trim().strip_prefix("#x")?, 16).ok()? as i64;
+        let bits = match output.trim().strip_prefix("#x") {
+            Some(digits) => u64::from_str_radix(digits, 16).ok()? as i64,
+            None => output.replace(['(', ')', ' ', '\n'], "").parse().ok()?,
+        };
         Some((symbol, if terms.kind(symbol).slots() == 1 { wrap(Kind::Int, bits) } else { bits }))
     };
     symbols.iter().map(value).collect()

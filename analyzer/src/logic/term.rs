@@ -6,6 +6,9 @@ use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary, wrap};
 use rustc_hash::FxHashMap;
 
+/// Up to this depth, shared operands are cheaper to evaluate again than to remember.
+const SHALLOW: u32 = 6;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Term(pub(super) u32);
 
@@ -95,8 +98,21 @@ impl Terms {
             (None, Binary::Subtract, Some(amount)) if kind.is_integer() => {
                 self.offset(kind, left, amount.wrapping_neg())
             }
+            (None, Binary::Multiply, Some(factor)) if kind.is_integer() => self.scale(kind, left, factor),
             _ => self.raw(Node::Binary(kind, operator, left, right)),
         }
+    }
+
+    /// `(x + a) * c` is `x * c + a * c` even where it wraps.
+    fn scale(&mut self, kind: Kind, term: Term, factor: i64) -> Term {
+        if let Node::Binary(_, Binary::Add, base, amount) = self.node(term)
+            && let Some(amount) = self.known(amount)
+        {
+            let scaled = self.scale(kind, base, factor);
+            return self.offset(kind, scaled, amount.wrapping_mul(factor));
+        }
+        let number = self.number(kind, factor);
+        if factor == 1 { term } else { self.raw(Node::Binary(kind, Binary::Multiply, term, number)) }
     }
 
     fn offset(&mut self, kind: Kind, term: Term, amount: i64) -> Term {
@@ -168,22 +184,28 @@ impl Terms {
     }
 
     pub fn evaluate(&self, term: Term, assignment: &Assignment) -> i64 {
+        if self.depth(term) <= SHALLOW {
+            return self.evaluate_node(term, assignment, |operand| self.evaluate(operand, assignment));
+        }
         let mut values: BTreeMap<Term, i64> = BTreeMap::new();
         for part in self.parts([term]) {
-            let value = match self.node(part) {
-                Node::Symbol(..) => assignment.get(&part).copied().unwrap_or(0),
-                Node::Number(_, bits) => bits,
-                Node::Unary(operator, operand) => operator.apply(values[&operand]),
-                Node::Binary(kind, operator, left, right) => operator.apply(kind, values[&left], values[&right]),
-                Node::Compare(how, left, right) => how.holds(values[&left], values[&right]).into(),
-                Node::Fits(operator, left, right) => {
-                    let wrapped = operator.apply(self.kind(left), values[&left], values[&right]);
-                    (operator.unbounded(values[&left], values[&right]) == Some(wrapped.into())).into()
-                }
-            };
-            values.insert(part, value);
+            values.insert(part, self.evaluate_node(part, assignment, |operand| values[&operand]));
         }
         values[&term]
+    }
+
+    fn evaluate_node(&self, term: Term, assignment: &Assignment, value: impl Fn(Term) -> i64) -> i64 {
+        match self.node(term) {
+            Node::Symbol(..) => assignment.get(&term).copied().unwrap_or(0),
+            Node::Number(_, bits) => bits,
+            Node::Unary(operator, operand) => operator.apply(value(operand)),
+            Node::Binary(kind, operator, left, right) => operator.apply(kind, value(left), value(right)),
+            Node::Compare(how, left, right) => how.holds(value(left), value(right)).into(),
+            Node::Fits(operator, left, right) => {
+                let (kind, left, right) = (self.kind(left), value(left), value(right));
+                (operator.unbounded(left, right) == Some(operator.apply(kind, left, right).into())).into()
+            }
+        }
     }
 
     /// The node as it is, without simplification.

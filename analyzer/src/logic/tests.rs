@@ -3,13 +3,14 @@
 use hangproof_bytecode::Kind::{self, Double, Float, Int, Long};
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary, from_double, from_float, wrap};
 
+use super::smt::Script;
 use super::*;
 
 fn edges(kind: Kind) -> Vec<i64> {
     let reals = [0.0, -0.0, 1.5, -2.75, 2147483648.0, -9.3e18, 1e-42, f64::INFINITY, f64::NAN];
     match kind {
-        Int => [0, 1, -1, -7, 33, 65_664, i32::MAX, i32::MIN].map(i64::from).into(),
-        Long => vec![0, 1, -1, -7, (1 << 53) + 1, 1 << 31, i64::MAX, i64::MIN],
+        Int => [0, 2, -1, -7, 12, 33, 65_664, i32::MAX, i32::MIN].map(i64::from).into(),
+        Long => vec![0, 1, 2, -1, -7, (1 << 53) + 1, 1 << 31, i64::MAX, i64::MIN],
         Float => reals.map(|value| from_float(value as f32)).into(),
         _ => reals.map(from_double).into(),
     }
@@ -48,10 +49,17 @@ impl Claims {
         }
     }
 
-    fn prove(self, what: impl std::fmt::Debug) {
+    /// The linear form may know less than the bit-vectors, but must not rule out the true values.
+    fn prove(mut self, what: impl std::fmt::Debug) {
         let mut solver = Solver::default();
-        solver.budget = 1;
-        assert!(matches!(solver.implies(&self.terms, &self.assumptions, &self.goals), Answer::Proved(_)), "{what:?}");
+        let mut ask = |terms: &Terms, script: &Script| solver.ask(terms, script, 0);
+        let exact = Script::new(&self.terms, &self.assumptions, &self.goals);
+        assert!(matches!(ask(&self.terms, &exact), Some(Answer::Proved(_))), "{what:?}");
+        let zero = self.terms.number(Int, 0);
+        let never = self.terms.compare(Comparison::NotEqual, zero, zero);
+        if let Some(consistent) = linear::script(&self.terms, &[self.assumptions, self.goals].concat(), &[never]) {
+            assert!(matches!(ask(&self.terms, &consistent), Some(Answer::Refuted(_))), "{what:?}");
+        }
     }
 }
 
@@ -84,10 +92,17 @@ fn binary_operators_agree() {
                 edges(kind).into_iter().flat_map(|left| edges(right_kind).into_iter().map(move |right| (left, right)))
             {
                 if right != 0 || !kind.is_integer() || !matches!(operator, Divide | Remainder) {
-                    let node =
-                        Node::Binary(kind, operator, claims.opaque(kind, left), claims.opaque(right_kind, right));
-                    let term = claims.terms.raw(node);
-                    claims.expect(term, operator.apply(kind, left, right));
+                    // The linear form treats a constant on the right apart.
+                    for second in [claims.opaque(right_kind, right), claims.terms.number(right_kind, right)] {
+                        let node = Node::Binary(kind, operator, claims.opaque(kind, left), second);
+                        let (term, result) = (claims.terms.raw(node), operator.apply(kind, left, right));
+                        claims.expect(term, result);
+                        if matches!(operator, And | Or | Xor) {
+                            let mask = claims.terms.number(kind, 0b1101);
+                            let masked = claims.terms.binary(kind, And, term, mask);
+                            claims.expect(masked, result & 0b1101);
+                        }
+                    }
                 }
             }
             claims.prove((kind, operator));
@@ -105,6 +120,8 @@ fn folded_offsets_keep_their_value() {
             let sum = claims.terms.binary(kind, Binary::Add, added, start);
             let difference = claims.terms.binary(kind, Binary::Subtract, sum, taken);
             claims.expect(difference, wrap(kind, first.wrapping_add(5).wrapping_sub(second)));
+            let product = claims.terms.binary(kind, Binary::Multiply, sum, taken);
+            claims.expect(product, wrap(kind, first.wrapping_add(5).wrapping_mul(second)));
         }
         claims.prove(kind);
     }
@@ -123,5 +140,6 @@ fn a_counter_stays_positive_only_if_it_does_not_wrap() {
         matches!(solver.implies(&terms, &[before], &[after]), Answer::Refuted(model) if model[&count] == i64::from(i32::MAX))
     );
     assert!(matches!(solver.implies(&terms, &[before, fits], &[after]), Answer::Proved(Some(_))));
+    solver.budget = 0;
     assert!(matches!(solver.implies(&terms, &[after, fits], &[before]), Answer::Unsure), "the budget is spent");
 }

@@ -11,6 +11,8 @@ use crate::refusal::refuse;
 /// A deeper term is given up for `Any`.
 const TERM_DEPTH_LIMIT: u32 = 60;
 const FORK_LIMIT: usize = 64;
+const FORKS_PER_PLACE: usize = 20;
+const RECURRING: usize = 6;
 
 #[derive(Clone, Debug, Default)]
 pub struct Path {
@@ -22,6 +24,8 @@ pub struct Path {
     /// Every condition on symbols that was tested, whether or not both outcomes were possible.
     pub tested: Vec<Term>,
     pub operations: Vec<Operation>,
+    /// The frames at a test that kept going both ways, which suggests an inner loop.
+    pub recurring_fork: Option<Vec<Place>>,
     /// The scripts by which the solver ruled out the other outcomes.
     pub obligations: Vec<std::rc::Rc<str>>,
 }
@@ -47,11 +51,6 @@ pub struct Signature {
 impl Path {
     pub fn has_forked(&self) -> bool {
         self.followed > 0
-    }
-
-    /// Where the last test that could go both ways stands.
-    pub fn last_fork(&self) -> Option<Place> {
-        self.decisions[..self.followed].last().map(|&(place, _)| place)
     }
 
     /// The next path in a depth-first search, once this one has been run to its end.
@@ -94,13 +93,17 @@ impl Machine<'_> {
     pub fn fork(&mut self) -> Result<bool, Stop> {
         let place = self.frame.place();
         if self.path.followed == self.path.decisions.len() {
-            if self.path.followed == FORK_LIMIT {
-                refuse!("too many branches in {} depend on values that keep changing", self.frame.method);
-            }
             self.path.decisions.push((place, false));
         }
         let (decided_at, decision) = self.path.decisions[self.path.followed];
         self.path.followed += 1;
+        let repeats = self.path.decisions[..self.path.followed].iter().filter(|&&(at, _)| at == place).count();
+        if repeats > FORKS_PER_PLACE || self.path.followed > FORK_LIMIT {
+            refuse!("too many branches in {} depend on values that keep changing", self.frame.method);
+        }
+        if repeats == RECURRING && self.path.recurring_fork.is_none() {
+            self.path.recurring_fork = Some(self.places());
+        }
         if decided_at == place { Ok(decision) } else { Err(wavered()) }
     }
 

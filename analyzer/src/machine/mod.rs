@@ -9,6 +9,7 @@ mod branch;
 mod calls;
 mod domain;
 mod memory;
+mod point;
 mod rules;
 mod sharing;
 mod state;
@@ -21,6 +22,7 @@ pub use branch::{Operation, Path, Signature};
 use hangproof_bytecode::step::{Next, step};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, ObjectId};
+pub use point::Point;
 pub use rules::{Assumption, Dependency, Freedom, Notes, Rules, Sharing, Use};
 use rustc_hash::FxHashMap;
 pub use state::{Fresh, Heap, State};
@@ -40,6 +42,7 @@ pub struct Context {
     pub fuel: u64,
     /// The monitors that the loop's frame holds at the head.
     pub owned_monitors: Vec<ObjectId>,
+    points: FxHashMap<Vec<Place>, Rc<Point>>,
 }
 
 /// Why a run did not come back to the loop head.
@@ -57,7 +60,14 @@ pub enum Stop {
 
 impl Context {
     pub fn new(world: World) -> Context {
-        Context { world, terms: Terms::default(), solver: Solver::default(), fuel: 0, owned_monitors: Vec::new() }
+        Context {
+            world,
+            terms: Terms::default(),
+            solver: Solver::default(),
+            fuel: 0,
+            owned_monitors: Vec::new(),
+            points: FxHashMap::default(),
+        }
     }
 
     /// Lets `work` use at most `limit` of the fuel that is left, and says how much it used.
@@ -107,6 +117,10 @@ pub struct Machine<'a> {
     pub signature: Signature,
     /// How many calls a model has stood in for.
     pub modelled_calls: u64,
+    /// A lap also ends at the head of one of these inner loops.
+    pub inner_heads: &'a [Place],
+    /// Where the last lap ended.
+    point: Option<Rc<Point>>,
     /// The locals and operands of all frames.
     stack: Vec<Value>,
     frame: Frame,
@@ -127,6 +141,8 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn new(context: &'a mut Context, subject: &'a Subject, rules: &'a Rules, state: State) -> Machine<'a> {
         let (method, body) = (subject.method.clone(), subject.body.clone());
+        let mut callers = state.point.as_ref().map_or_else(Vec::new, |point| point.frames.clone());
+        let at_head = Frame { method, body, index: subject.head, base: 0, outer_monitors: 0, is_muted: false };
         Machine {
             context,
             subject,
@@ -137,8 +153,10 @@ impl<'a> Machine<'a> {
             signature: Signature::default(),
             modelled_calls: 0,
             stack: state.slots,
-            frame: Frame { method, body, index: subject.head, base: 0, outer_monitors: 0, is_muted: false },
-            callers: Vec::new(),
+            frame: callers.pop().unwrap_or(at_head),
+            callers,
+            inner_heads: &[],
+            point: state.point,
             monitors: Vec::new(),
             locks: 0,
             constant_arrays: FxHashMap::default(),
@@ -159,7 +177,7 @@ impl<'a> Machine<'a> {
             self.collect();
         }
         (self.signature, self.locks) = (Signature::default(), 0);
-        let mut last_own = self.frame.index;
+        let mut last_own = self.callers.first().unwrap_or(&self.frame).index;
         loop {
             let body = self.frame.body.clone();
             let depth = self.callers.len();
@@ -174,8 +192,12 @@ impl<'a> Machine<'a> {
                         return Err(Stop::Exit(last_own, None));
                     }
                     if self.frame.index == self.subject.head {
-                        return self.arrive();
+                        return self.arrive(None);
                     }
+                }
+                if !self.inner_heads.is_empty() && self.inner_heads.contains(&self.frame.place()) {
+                    let point = self.context.point(self.subject, self.places())?;
+                    return self.arrive(point);
                 }
             }
         }
@@ -205,11 +227,18 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn arrive(&mut self) -> Result<(), Stop> {
-        if !self.monitors.is_empty() || self.stack.len() != self.subject.kinds.len() {
-            refuse!("an iteration does not release the monitors that it takes");
+    fn arrive(&mut self, point: Option<Rc<Point>>) -> Result<(), Stop> {
+        self.point = point;
+        let height = self.point.as_ref().map_or(&self.subject.kinds, |point| &point.kinds).len();
+        if !self.monitors.is_empty() || self.stack.len() != height {
+            refuse!("an iteration ends with a monitor that it took");
         }
         Ok(())
+    }
+
+    /// False after a lap that ended at an inner head.
+    pub fn is_at_head(&self) -> bool {
+        self.point.is_none()
     }
 
     #[inline(always)]
@@ -218,15 +247,16 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// Only at the loop head.
+    /// Only between laps.
     pub fn state(&mut self) -> State {
         self.collect();
         self.context.fuel = self.context.fuel.saturating_sub(self.heap.size());
-        State { slots: self.stack.clone(), heap: self.heap.clone() }
+        State { point: self.point.clone(), slots: self.stack.clone(), heap: self.heap.clone() }
     }
 
     fn collect(&mut self) {
-        let dead = self.stack.iter_mut().zip(&self.subject.kinds).filter(|(_, kind)| kind.is_none());
+        let kinds = self.point.as_ref().map_or(&self.subject.kinds, |point| &point.kinds);
+        let dead = self.stack.iter_mut().zip(kinds).filter(|(_, kind)| kind.is_none());
         dead.for_each(|(slot, _)| *slot = Value::Any);
         self.heap.collect(&mut self.stack);
         self.collect_at = 2 * self.heap.fresh.len() + self.heap.written.len() + 1024;
@@ -240,6 +270,10 @@ impl<'a> Machine<'a> {
     /// From the loop's frame to the newest.
     pub fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame> {
         self.callers.iter().chain([&self.frame])
+    }
+
+    pub fn places(&self) -> Vec<Place> {
+        self.frames().map(Frame::place).collect()
     }
 
     /// The number of frames above the loop's.

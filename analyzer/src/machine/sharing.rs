@@ -167,7 +167,7 @@ impl Machine<'_> {
     fn depend(&mut self, dependency: Dependency, value: Value, is_atomic: bool) -> Value {
         let is_synchronized = is_atomic || self.locks > 0 || !self.monitors.is_empty();
         if self.notes.wants(dependency, is_synchronized) {
-            let stack = self.frames().map(super::Frame::place).collect();
+            let stack = self.places();
             self.notes.dependencies.insert(dependency, Use { stack, value, is_synchronized });
         }
         match (self.rules.freedom, value) {

@@ -1,19 +1,28 @@
-//! The state at the loop head: the loop's frame, and how the heap differs from that of the hold.
+//! The state at a loop head: the frames from the loop's on, and how the heap differs from that of the hold.
 
 use std::rc::Rc;
 
+use hangproof_bytecode::slots::Slot;
 use hangproof_trace::fact::{ClassId, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Ref, Value};
+use super::{Point, Ref, Subject, Value};
 use crate::refusal::Refusal;
 use crate::world::{Holder, Location, World};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct State {
-    /// The locals, then the operands.
+    /// None at the head of the loop itself.
+    pub point: Option<Rc<Point>>,
+    /// Of each frame the locals, then the operands.
     pub slots: Vec<Value>,
     pub heap: Heap,
+}
+
+impl State {
+    pub fn kinds<'a>(&'a self, subject: &'a Subject) -> &'a [Slot] {
+        self.point.as_ref().map_or(&subject.kinds, |point| &point.kinds)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -3,14 +3,11 @@
 use std::rc::Rc;
 
 use hangproof_bytecode::Kind;
-use hangproof_bytecode::arithmetic::wrap;
 use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::slots::{Slot, live_kinds};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{Datum, FrameValues};
 
-use super::{State, Value};
-use crate::refusal::{Refusal, refuse};
+use crate::refusal::Refusal;
 use crate::world::{Body, Method, World};
 
 pub struct Subject {
@@ -36,23 +33,5 @@ impl Subject {
 
     pub fn place(&self) -> Place {
         self.method.place(&self.body, self.head)
-    }
-
-    /// The state of a thread that is held at the head, with this as its newest frame.
-    pub fn state(&self, frame: &FrameValues) -> Result<State, Refusal> {
-        let raw = [&frame.locals[..], &frame.operands[..]].concat();
-        let fits = frame.locals.len() == self.body.max_locals && raw.len() == self.kinds.len();
-        if frame.place != self.place() || frame.is_compiled || !fits {
-            refuse!("the values in the loop's frame could not be read");
-        }
-        let value = |(slot, kind): (usize, &Slot)| match kind
-            .and_then(|kind| Some((kind, *raw.get(slot + kind.slots() - 1)?)))
-        {
-            Some((Kind::Reference, datum @ (Datum::Null | Datum::Object(_)))) => datum.into(),
-            Some((Kind::Int | Kind::Float, Datum::Bits(bits))) => Value::Bits(wrap(Kind::Int, bits)),
-            Some((Kind::Long | Kind::Double, Datum::Bits(bits))) => Value::Bits(bits),
-            _ => Value::Any,
-        };
-        Ok(State { slots: self.kinds.iter().enumerate().map(value).collect(), heap: Default::default() })
     }
 }

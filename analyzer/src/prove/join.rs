@@ -6,6 +6,7 @@ use hangproof_bytecode::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::check::Cell;
+use crate::logic::Term;
 use crate::machine::{Context, Fresh, Ref, State, Subject, Value};
 use crate::models::{Condition, Container};
 use crate::refusal::Refusal;
@@ -37,10 +38,10 @@ pub fn join(world: &mut World, general: &State, specific: &State) -> Result<Stat
     while let Some((index, wide, narrow)) = joiner.pending.pop_front() {
         joiner.fresh(world, index, wide, narrow)?;
     }
-    let State { mut slots, mut heap } = joiner.joined;
+    let State { mut slots, mut heap, .. } = joiner.joined;
     heap.written.retain(|location, _| !matches!(location.holder, Holder::Object(id) if heap.blurred.contains(&id)));
     heap.collect(&mut slots);
-    Ok(State { slots, heap })
+    Ok(State { point: general.point.clone(), slots, heap })
 }
 
 struct Joiner<'a> {
@@ -139,6 +140,23 @@ impl Joiner<'_> {
     }
 }
 
+/// The cells whose values are wanted, in a fixed order.
+pub fn cells(state: &State, is_wanted: impl Fn(&Value) -> bool) -> Vec<(Cell, Value)> {
+    let slots = state.slots.iter().enumerate().map(|(slot, &value)| (Cell::Slot(slot), value));
+    let real = state.heap.written.iter().map(|(&location, &value)| (Cell::Real(location), value));
+    let fresh = (0..).zip(&state.heap.fresh).flat_map(|(index, object)| {
+        (0..).zip(&object.cells).map(move |(slot, &value)| (Cell::Fresh(index, slot), value))
+    });
+    let mut cells: Vec<_> = slots.chain(real).chain(fresh).filter(|(_, value)| is_wanted(value)).collect();
+    cells.sort_unstable_by_key(|&(cell, _)| cell);
+    cells
+}
+
+pub fn symbols(state: &State) -> Vec<(Cell, Term)> {
+    let symbol = |(cell, value)| if let Value::Term(symbol) = value { Some((cell, symbol)) } else { None };
+    cells(state, |value| matches!(value, Value::Term(_))).into_iter().filter_map(symbol).collect()
+}
+
 /// Gives each number that is not known a symbol of its own, or `Any` if there are to be no symbols. A term over other
 /// symbols counts as not known, unless `keeps` says that it is this state's own.
 pub fn symbolize(
@@ -146,17 +164,10 @@ pub fn symbolize(
     subject: &Subject,
     state: &mut State,
     wants_symbols: bool,
-    keeps: impl Fn(crate::logic::Term) -> bool,
+    keeps: impl Fn(Term) -> bool,
 ) -> Result<(), Refusal> {
     let is_open = |value: &Value| matches!(*value, Value::Any) || matches!(*value, Value::Term(term) if !keeps(term));
-    let slots = state.slots.iter().enumerate().filter(|(_, value)| is_open(value)).map(|(slot, _)| Cell::Slot(slot));
-    let real = state.heap.written.iter().filter(|(_, value)| is_open(value)).map(|(&location, _)| Cell::Real(location));
-    let fresh = (0..).zip(&state.heap.fresh).flat_map(|(index, object)| {
-        (0..).zip(&object.cells).filter(|(_, value)| is_open(value)).map(move |(slot, _)| Cell::Fresh(index, slot))
-    });
-    let mut cells: Vec<Cell> = slots.chain(real).chain(fresh).collect();
-    cells.sort_unstable();
-    for cell in cells {
+    for (cell, _) in cells(state, is_open) {
         let kind =
             cell.kind(&mut context.world, subject, state)?.filter(|&kind| wants_symbols && kind != Kind::Reference);
         let value = kind.map_or(Value::Any, |kind| Value::Term(context.terms.symbol(kind)));

@@ -2,23 +2,28 @@
 //!
 //! The loop is first run ahead on known values, and the hashes of its iterations suggest a period. For each suggestion
 //! the revisit prover is tried, then the closure prover, and then the closure prover again without wrap-around.
+//! If no period closes, [`all_paths`] looks for a recurrent set or a bound.
 
+mod forecast;
+mod graph;
 mod invariants;
 mod join;
-mod lasso;
 mod lookahead;
 mod period;
+mod ranks;
 mod wraps;
 
 use std::collections::BTreeSet;
 
-use lasso::{Lasso, Method};
+pub use forecast::Forecaster;
+use graph::{Edge, Graph, Method};
+use hangproof_trace::event::Place;
 pub use lookahead::Lookahead;
 pub use period::Hypothesis;
 pub use wraps::Wrap;
 
-use crate::check::Certificate;
-use crate::machine::{Context, Rules, Stop, Subject};
+use crate::check::{Certificate, Cut};
+use crate::machine::{Context, Rules, State, Stop, Subject};
 
 /// How often one attempt may run through its stem and period.
 const PASSES_PER_ATTEMPT: u64 = 40;
@@ -26,10 +31,13 @@ const PASSES_PER_ATTEMPT: u64 = 40;
 const SPARE_FUEL: u64 = 500_000;
 
 pub struct Proposal {
-    pub hypothesis: Hypothesis,
+    /// None if it goes by no period.
+    pub hypothesis: Option<Hypothesis>,
     pub certificate: Certificate,
     /// The operations that it assumes not to wrap, the soonest first.
     pub wraps: Vec<Wrap>,
+    /// The paths between its cuts, if it goes by no period.
+    pub edges: Vec<Edge>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +51,13 @@ pub enum Failure {
 }
 
 impl Proposal {
+    /// For a loop that was seen to end within this many laps, on known values.
+    pub fn run_to_exit(held: State, laps: u64) -> Proposal {
+        let cuts = vec![Cut { state: held, laps, ..Cut::default() }];
+        let certificate = Certificate { cuts, inner_heads: Vec::new(), ends: true };
+        Proposal { hypothesis: None, certificate, wraps: Vec::new(), edges: Vec::new() }
+    }
+
     pub fn rules(&self, rules: &Rules) -> Rules {
         Rules { no_wrap: self.wraps.iter().map(|wrap| wrap.place).collect(), ..rules.clone() }
     }
@@ -90,12 +105,12 @@ pub fn attempt(
 ) -> Result<Proposal, Stop> {
     let fuel = ahead.cost(hypothesis.stem + hypothesis.period).saturating_mul(PASSES_PER_ATTEMPT) + SPARE_FUEL;
     let mut run = |context: &mut Context, rules: &Rules, method| {
-        let mut lasso = Lasso::new(subject, rules, hypothesis, method);
-        let (result, used) = context.rationed(fuel, |context| lasso.close(context, ahead));
+        let mut graph = Graph::new(subject, rules, hypothesis, method);
+        let (result, used) = context.rationed(fuel, |context| graph.close(context, ahead));
         log::debug!("{method:?} on {hypothesis:?} used {used}: {:?}", result.as_ref().map(|it| it.cuts.len()));
-        result.map_err(|stop| (stop, lasso.wraps(context)))
+        result.map_err(|stop| (stop, graph.wraps(context)))
     };
-    let propose = |certificate, wraps| Proposal { hypothesis, certificate, wraps };
+    let propose = |certificate, wraps| Proposal { hypothesis: Some(hypothesis), certificate, wraps, edges: Vec::new() };
     if let Ok(certificate) = run(context, rules, Method::Revisit) {
         return Ok(propose(certificate, Vec::new()));
     }
@@ -116,4 +131,29 @@ pub fn attempt(
         }
     }
     Ok(propose(certificate, wraps))
+}
+
+/// A recurrent set if no path can leave the loop, and else a bound. The thread may be held inside these inner loops.
+pub fn all_paths(
+    context: &mut Context,
+    subject: &Subject,
+    rules: &Rules,
+    ahead: &mut Lookahead,
+    inner_heads: &[Place],
+) -> Result<Proposal, Stop> {
+    let mut graph = Graph::new(subject, rules, Hypothesis::EVERY_LAP, Method::Recurrent);
+    graph.inner_heads = inner_heads.to_vec();
+    let closed = graph.close(context, ahead);
+    log::debug!(
+        "all paths of {}, {} queries left: {:?}",
+        subject.method,
+        context.solver.budget,
+        closed.as_ref().map(|it| it.cuts.len())
+    );
+    let (mut certificate, edges) = (closed?, graph.edges());
+    certificate.ends = edges.iter().any(|edge| edge.to.is_none());
+    let ranked = ranks::rank(context, &mut certificate, &edges, graph.guesser());
+    log::debug!("ranks, {} queries left: {ranked:?}", context.solver.budget);
+    ranked?;
+    Ok(Proposal { hypothesis: None, certificate, wraps: Vec::new(), edges })
 }

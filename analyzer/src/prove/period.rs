@@ -12,6 +12,10 @@ pub struct Hypothesis {
     pub period: u64,
 }
 
+impl Hypothesis {
+    pub const EVERY_LAP: Hypothesis = Hypothesis { stem: 1, period: 1 };
+}
+
 /// The most exact first: the tested values repeat; the paths do; or at least one abstract state serves every lap.
 pub fn hypotheses(signatures: &[Signature]) -> Vec<Hypothesis> {
     let exact = repetition(signatures, |signature| signature.path ^ signature.values.rotate_left(17));

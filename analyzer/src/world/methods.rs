@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hangproof_bytecode::class_file::Handler;
 use hangproof_bytecode::flow::{Flow, Loop};
-use hangproof_bytecode::{Code, access};
+use hangproof_bytecode::{Code, Instruction, access};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, MethodId};
 use hangproof_trace::question::Question;
@@ -79,6 +79,25 @@ impl World {
             Rc::new((flow, loops))
         };
         Ok(body.loops.get_or_init(find).clone())
+    }
+
+    /// The loops around the newest of these places, innermost first, each with the position of its frame among them.
+    /// The list stops at a frame whose code cannot be read.
+    pub fn loops_around(&mut self, places: &[Place]) -> Vec<(usize, Rc<Method>, Loop)> {
+        let mut found = Vec::new();
+        for (position, &place) in places.iter().enumerate().rev() {
+            let Ok((method, body, index)) = self.instruction_at(place) else { break };
+            // Without a jump back there is no need for the class file.
+            let jumps_back = |(at, it): (u32, &Instruction)| {
+                it.target().is_some_and(|to| to <= at) || matches!(it, Instruction::Switch(_))
+            };
+            if (0..).zip(&body.code.instructions).any(jumps_back) {
+                let Ok(loops) = self.loops(&method) else { break };
+                let around = loops.1.iter().rev().filter(|shape| shape.contains(index));
+                found.extend(around.map(|shape| (position, method.clone(), shape.clone())));
+            }
+        }
+        found
     }
 
     pub fn declared_methods<'a>(&'a self, class: &'a Class) -> impl Iterator<Item = &'a Rc<Method>> {

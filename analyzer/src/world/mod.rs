@@ -93,6 +93,14 @@ impl World {
         Ok(self.advance(leg))
     }
 
+    /// Lets the thread run at full speed, and holds it wherever it is then.
+    pub fn coast(&mut self, millis: u32) -> Result<(), Refusal> {
+        self.held()?;
+        let leg = self.link.coast(millis)?;
+        self.advance(leg);
+        self.held().map(drop)
+    }
+
     /// Moves on to the hold that ends this leg. Nothing that was read at another hold survives.
     pub fn advance(&mut self, leg: Leg) -> Vec<Run> {
         self.hold = leg.hold;

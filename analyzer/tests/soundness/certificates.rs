@@ -64,6 +64,41 @@ fn damaged_certificates_are_refused() {
     }
 }
 
+#[test]
+fn damaged_bounds_are_refused() {
+    let laps = [
+        ("if (a >= 90_000_000) break; for (b = 0; b < a; b++) p++; a++;", Verdict::Finite),
+        ("for (b = 0; b < (a & 0xffffff); b++) p++; a++;", Verdict::Infinite),
+    ];
+    let oracle = Rc::new(RefCell::new(Oracle::start()));
+    let sources: Vec<_> = laps.iter().map(|&(lap, _)| Source { plain: lap.into(), twin: lap.into() }).collect();
+    oracle.borrow_mut().compile(sources.iter());
+    for (number, (lap, verdict)) in laps.into_iter().enumerate() {
+        let start = Start::with(&[(Word::A, 1_000_000)]);
+        let mut held = Held::new(&oracle, number, &start, Company::Alone);
+        let evidence = held.rule(4 * QUERIES).evidence.unwrap_or_else(|| panic!("no proof of: {lap}"));
+        let (state, certificate) = (held.move_to(&start), &evidence.proposal.certificate);
+        assert_eq!(verdict_of(&mut held, &evidence, &state, certificate), Some(verdict), "{lap}");
+        let mut refuse = |what: &str, damage: &dyn Fn(&mut Certificate)| {
+            let mut damaged = certificate.clone();
+            damage(&mut damaged);
+            assert_eq!(verdict_of(&mut held, &evidence, &state, &damaged), None, "{what}: {lap}");
+        };
+        refuse("the opposite claim", &|it| it.ends = !it.ends);
+        refuse("no ranks", &|it| it.cuts.iter_mut().for_each(|cut| cut.ranks.clear()));
+        refuse("no rank for the inner loop", &|it| {
+            it.cuts.iter_mut().for_each(|cut| cut.ranks.truncate(cut.ranks.len() - 3))
+        });
+        refuse("no cut for the inner loop", &|it| it.cuts.retain(|cut| cut.state.point.is_none()));
+        if verdict == Verdict::Finite {
+            refuse("ranks in the wrong order", &|it| it.cuts.iter_mut().for_each(|cut| cut.ranks.reverse()));
+            refuse("too narrow a range", &|it| {
+                it.cuts.iter_mut().flat_map(|cut| &mut cut.ranks).for_each(|rank| rank.most = rank.least)
+            });
+        }
+    }
+}
+
 /// Hands over each generated loop that is proved, with its number in the batch.
 fn for_each_proof(
     seeds: std::ops::Range<u64>,
@@ -74,7 +109,7 @@ fn for_each_proof(
     oracle.borrow_mut().compile(batch.iter().map(|generated| &generated.source));
     for (number, generated) in batch.iter().enumerate() {
         let mut held = Held::new(&oracle, number, &generated.start, Company::Alone);
-        if let Some(evidence) = held.rule(QUERIES / 3).evidence {
+        if let Some(evidence) = held.rule(QUERIES / 3).evidence.filter(|it| !it.proposal.certificate.ends) {
             visit(&oracle, number, generated, held, evidence);
         }
     }

@@ -44,8 +44,10 @@ impl Damage {
     pub fn variants(self, terms: &mut Terms, certificate: &Certificate) -> Vec<Certificate> {
         let cuts = &certificate.cuts;
         match self {
-            NoCuts => return vec![Certificate { cuts: Vec::new() }],
-            LastCutDropped => return vec![Certificate { cuts: cuts[..cuts.len().saturating_sub(1)].to_vec() }],
+            NoCuts => return vec![Certificate::default()],
+            LastCutDropped => {
+                return vec![Certificate { cuts: cuts[..cuts.len().saturating_sub(1)].to_vec(), ..Default::default() }];
+            }
             _ => {}
         }
         let mut variants = Vec::new();

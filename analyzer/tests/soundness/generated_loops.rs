@@ -1,4 +1,4 @@
-//! No generated loop that ends on the real JVM is proved to hang.
+//! No generated loop that ends on the real JVM is proved to hang, and none outruns its bound.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -66,6 +66,7 @@ fn no_loop_that_ends_is_proved_to_hang() {
         assert!(3 * proved > tally.count(RUNS_ON, &Verdict::ALL), "too few hangs are proved");
         assert!(10 * tally.count(ENDS_LATE, &Verdict::ALL) > seeds.len(), "too few loops end out of reach");
         assert!(100 * tally.proved_by_solver > seeds.len(), "too few proofs need the solver");
+        assert!(tally.count(ENDS_LATE, &[Verdict::Finite]) > 0, "no bound is proved");
         assert!(tally.count(RUNS_ON, &[Verdict::Stuck]) > 0 && tally.count(ENDS_LATE, &[Verdict::Overflow]) > 0);
     }
 }
@@ -76,6 +77,10 @@ fn judge(oracle: &Rc<RefCell<Oracle>>, number: usize, generated: &Generated, tal
     let fuel = if ruling.verdict == Verdict::Unknown { FUEL_IF_UNKNOWN } else { FARTHEST + REACH };
     let fate = oracle.borrow_mut().fate(number, &generated.start, fuel);
     assert!(!is_refuted(ruling.verdict, fate), "called {}, but {fate:?}", ruling.verdict);
+    if let Some(evidence) = ruling.evidence.as_ref().filter(|_| ruling.verdict == Verdict::Finite) {
+        let bound = evidence.proof.bound;
+        assert!(u128::from(fate.laps) <= bound, "said to end within {bound} iterations, but {fate:?}");
+    }
     let fate = match fate.ends {
         true if fate.laps > REACH / SHORTEST_LAP => ENDS_LATE,
         true => ENDS_EARLY,

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hangproof_analyzer::judge::{Effort, Ruling, rule_on_held};
+use hangproof_analyzer::judge::{Effort, Ruling, rule_on_all_paths, rule_on_held};
 use hangproof_analyzer::machine::{Context, State, Subject};
 use hangproof_analyzer::world::World;
 use hangproof_trace::Verdict;
@@ -36,7 +36,10 @@ impl Held {
     }
 
     pub fn rule(&mut self, queries: u32) -> Ruling {
-        rule_on_held(&mut self.context, &self.subject, Effort { reach: REACH, window: 0, queries }).unwrap().1
+        let effort = Effort { reach: REACH, window: 0, queries };
+        let held = rule_on_held(&mut self.context, &self.subject, effort).unwrap();
+        let wider = held.ruling.evidence.is_none().then(|| rule_on_all_paths(&mut self.context, &held, effort));
+        wider.flatten().map_or(held.ruling, |(wider, _)| wider.ruling)
     }
 
     /// Holds the same loop in another state. Ids and terms keep their meaning, so certificates still apply.
@@ -45,7 +48,7 @@ impl Held {
         self.context.world.advance(leg_to_head());
         let facts = self.context.world.ask(Question::Frames(1)).unwrap();
         let [Fact::Frames(frames)] = &facts[..] else { panic!("no frames") };
-        self.subject.state(&frames[0]).unwrap()
+        self.context.held_state(&self.subject, frames).unwrap()
     }
 }
 
