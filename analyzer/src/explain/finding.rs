@@ -100,6 +100,7 @@ impl Finding {
             Assumption::Memory if self.verdict == Verdict::Finite => None,
             Assumption::Memory => Some("memory and stack do not run out"),
             Assumption::Output => Some("printing and logging through the JDK return normally"),
+            Assumption::Fuzzer => Some("the fuzzer's coverage callbacks return normally and touch no Java state"),
             Assumption::Constants => {
                 Some("other threads do not rewrite final fields, strings, constant tables or its ThreadLocal values")
             }

@@ -97,6 +97,7 @@ fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
         Input::Liveness => ("a thread's state", "a thread's state changes"),
         Input::Collector => ("what the garbage collector clears", "the garbage collector clears a reference"),
         Input::NativeMemory => ("memory outside the heap", "memory outside the heap changes"),
+        Input::Fuzzer => ("the fuzzer", "a callback of the fuzzer throws or writes to Java state"),
         Input::Files => ("the state of a file", "a file changes"),
         Input::Stream if value == Value::Bits(END_OF_INPUT) => {
             ("an input that is at its end", "an input that is at its end grows")

@@ -76,6 +76,8 @@ pub enum Assumption {
     Memory,
     Output,
     Constants,
+    /// Not for `infinite`: it always comes with [`Input::Fuzzer`].
+    Fuzzer,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -107,7 +109,7 @@ impl Freedom {
             Freedom::Frozen => false,
             Freedom::Restless => matches!(dependency, Dependency::Input(input, _) if input.is_restless()),
             Freedom::One(freed) => freed == dependency,
-            Freedom::All => true,
+            Freedom::All => !matches!(dependency, Dependency::Input(Input::Fuzzer, _)),
         }
     }
 }

@@ -20,6 +20,8 @@ pub enum Input {
     NativeMemory,
     Stream,
     Files,
+    /// What a fuzzer's callbacks do. No proof covers all that they could, so this is never free.
+    Fuzzer,
 }
 
 /// What `read` returns at the end of its input.

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod classes;
+mod fuzzing;
 mod growth;
 mod handles;
 mod inputs;

@@ -2,8 +2,8 @@
 
 use super::Family::{self, Growth, Input, Memory, Output, Pure, Text};
 use super::{
-    Call, Model, Modelled, arrays, classes, growth, handles, inputs, logging, nothing, numbers, objects, output, text,
-    threads, unsafe_access,
+    Call, Model, Modelled, arrays, classes, fuzzing, growth, handles, inputs, logging, nothing, numbers, objects,
+    output, text, threads, unsafe_access,
 };
 use crate::machine::Machine;
 
@@ -114,4 +114,6 @@ pub const MODELS: &[Model] = &[
     model(Input, OBJECT, &["wait(J)"], threads::wait),
     model(Input, THREAD, &["yield("], threads::pause),
     model(Input, UNSAFE, &["park("], threads::pause),
+    model(Input, fuzzing::COVERAGE, &["recordCoverage(I)V"], fuzzing::callback),
+    model(Input, fuzzing::DATA_FLOW, fuzzing::TRACERS, fuzzing::callback),
 ];

@@ -5,6 +5,7 @@ mod command_line;
 mod differential;
 mod evidence;
 mod failures;
+mod fuzzing;
 mod harness;
 mod options;
 mod probes;
