@@ -6,10 +6,22 @@ use crate::pool::{MemberName, Pool};
 use crate::{Code, Malformed};
 
 pub struct ClassFile {
+    pub flags: u16,
+    pub has_interfaces: bool,
     pool: Pool,
+    this_class: u16,
+    super_class: u16,
     fields: Vec<classfile::FieldInfo>,
     methods: Vec<classfile::MethodInfo>,
     attributes: Vec<AttributeInfo>,
+}
+
+/// A field or method, as its class declares it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Declaration<'a> {
+    pub name: &'a str,
+    pub descriptor: &'a str,
+    pub flags: u16,
 }
 
 /// Catches what the instructions from `start` up to `end` throw.
@@ -45,16 +57,57 @@ pub struct MethodCode<'a> {
 
 impl ClassFile {
     pub fn parse(bytes: &[u8]) -> Result<ClassFile, Malformed> {
-        let classfile::ClassFile { constant_pool, fields, methods, attributes, .. } =
-            classfile::ClassFile::parse(bytes)?;
-        Ok(ClassFile { pool: Pool(constant_pool), fields, methods, attributes })
+        let file = classfile::ClassFile::parse(bytes)?;
+        Ok(ClassFile {
+            flags: file.access_flags,
+            pool: Pool(file.constant_pool),
+            this_class: file.this_class,
+            super_class: file.super_class,
+            has_interfaces: !file.interfaces.is_empty(),
+            fields: file.fields,
+            methods: file.methods,
+            attributes: file.attributes,
+        })
+    }
+
+    pub fn pool(&self) -> &Pool {
+        &self.pool
+    }
+
+    pub fn name(&self) -> Result<&str, Malformed> {
+        self.pool.class(self.this_class)
+    }
+
+    pub fn superclass(&self) -> Option<&str> {
+        self.pool.class(self.super_class).ok()
+    }
+
+    pub fn source_file(&self) -> Option<&str> {
+        self.attributes.iter().find_map(|attribute| match attribute {
+            AttributeInfo::SourceFile { sourcefile_index } => self.pool.text(*sourcefile_index).ok(),
+            _ => None,
+        })
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = Result<Declaration<'_>, Malformed>> {
+        self.fields.iter().map(|it| self.declaration(it.name_index, it.descriptor_index, it.access_flags))
+    }
+
+    pub fn methods(&self) -> impl Iterator<Item = Result<Declaration<'_>, Malformed>> {
+        self.methods.iter().map(|it| self.declaration(it.name_index, it.descriptor_index, it.access_flags))
+    }
+
+    fn declaration(&self, name: u16, descriptor: u16, flags: u16) -> Result<Declaration<'_>, Malformed> {
+        Ok(Declaration { name: self.pool.text(name)?, descriptor: self.pool.text(descriptor)?, flags })
     }
 
     pub fn code(&self, name: &str, descriptor: &str) -> Option<MethodCode<'_>> {
-        let method = self.methods.iter().find(|method| {
-            self.pool.text(method.name_index) == Ok(name) && self.pool.text(method.descriptor_index) == Ok(descriptor)
-        })?;
-        method.attributes.iter().find_map(|attribute| match attribute {
+        self.code_at(self.methods().position(|it| it.is_ok_and(|it| it.name == name && it.descriptor == descriptor))?)
+    }
+
+    /// The code of the method at this position among [`methods`](Self::methods).
+    pub fn code_at(&self, position: usize) -> Option<MethodCode<'_>> {
+        self.methods.get(position)?.attributes.iter().find_map(|attribute| match attribute {
             AttributeInfo::Code(attribute) => Some(MethodCode { pool: &self.pool, attribute }),
             _ => None,
         })
@@ -97,6 +150,20 @@ impl ClassFile {
 impl MethodCode<'_> {
     pub fn bytes(&self) -> &[u8] {
         &self.attribute.code
+    }
+
+    pub fn max_locals(&self) -> usize {
+        self.attribute.max_locals.into()
+    }
+
+    /// The source line of the instruction at this byte offset.
+    pub fn line(&self, offset: u16) -> Option<u32> {
+        let entries = self.attribute.attributes.iter().flat_map(|attribute| match attribute {
+            AttributeInfo::LineNumberTable { entries } => &entries[..],
+            _ => &[],
+        });
+        let entry = entries.filter(|entry| entry.start_pc <= offset).max_by_key(|entry| entry.start_pc)?;
+        Some(entry.line_number.into())
     }
 
     /// `code` must be decoded from [`bytes`](Self::bytes).
