@@ -57,6 +57,13 @@ impl Solver {
         self.answers.entry(key).or_insert(answer).clone()
     }
 
+    /// For a caller with many easy queries over integers, who keeps its own answers and budget.
+    pub fn implies_briefly(&mut self, terms: &Terms, assumptions: &[Term], goal: Term, resources: u64) -> Answer {
+        // It starts sooner than `qfbv`, which is most of the cost of an easy query.
+        let script = Script { tactic: "(then simplify solve-eqs smt)", ..Script::new(terms, assumptions, &[goal]) };
+        self.ask(terms, &script, resources).unwrap_or(Answer::Unsure)
+    }
+
     fn decide(&mut self, terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Answer {
         let all_hold =
             |conditions: &[Term], model: &Assignment| conditions.iter().all(|&it| terms.evaluate(it, model) != 0);
