@@ -185,11 +185,15 @@ impl Finding {
             "explanation": explanation.collect::<Vec<_>>(),
             "stack": self.stack,
         });
-        // JSON lets these stand as they are, but a terminal that shows the file would obey them.
-        let escape =
-            |letter: char| if is_printable(letter) { letter.to_string() } else { format!("\\u{:04x}", letter as u32) };
-        json.to_string().chars().map(escape).collect()
+        json_line(&json)
     }
+}
+
+pub fn json_line(json: &serde_json::Value) -> String {
+    // JSON lets these stand as they are, but a terminal that shows the file would obey them.
+    let escape =
+        |letter: char| if is_printable(letter) { letter.to_string() } else { format!("\\u{:04x}", letter as u32) };
+    json.to_string().chars().map(escape).collect()
 }
 
 /// One report for the threads that have the same verdict in the same loop.
@@ -214,7 +218,7 @@ fn is_printable(letter: char) -> bool {
 }
 
 /// Names and values come from the user's program, and must stay one line of plain text.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     let shown =
         |letter: char| if is_printable(letter) { letter.to_string() } else { letter.escape_default().to_string() };
     let cut = if text.chars().nth(LINE_LIMIT).is_some() { "..." } else { "" };

@@ -12,10 +12,13 @@ mod rhino;
 mod route;
 mod source;
 
-pub use finding::{Finding, reports};
+pub use describe::number;
+pub use finding::{Finding, json_line, printable, reports};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Check, Stack};
+pub use names::{count, listed, simple_name};
 use observe::Observation;
+pub use source::symbol;
 
 use crate::judge::Ruled;
 use crate::machine::{Context, Stop, Subject};
