@@ -9,6 +9,7 @@ pub mod machine;
 pub mod models;
 pub mod prove;
 pub mod refusal;
+pub mod scan;
 mod serve;
 pub mod world;
 

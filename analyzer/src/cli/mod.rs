@@ -4,6 +4,7 @@ mod analyze;
 mod flag;
 mod options;
 mod run;
+mod scan;
 mod serve;
 mod triage;
 
@@ -33,6 +34,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
         Some(("analyze", arguments)) => analyze::execute(arguments),
         Some(("triage", arguments)) => triage::execute(arguments),
         Some((triage::runner::NAME, _)) => triage::runner::execute(),
+        Some(("scan", arguments)) => scan::execute(arguments),
         Some(("serve", arguments)) => serve::execute(arguments),
         _ => bail!("a command is needed; see 'hangproof --help'"),
     }
@@ -46,7 +48,7 @@ fn command() -> Command {
         .arg_required_else_help(true)
         .args_override_self(true)
         .subcommands([run::command(), flag::command(), analyze::command(), serve::command()])
-        .subcommands([triage::command(), triage::runner::command()])
+        .subcommands([scan::command(), triage::command(), triage::runner::command()])
 }
 
 /// Shortens clap's message to one line. A request for help or the version ends the process here.

@@ -1,0 +1,126 @@
+//! A decoded method, with its loops.
+
+use hangproof_bytecode::arithmetic::Binary;
+use hangproof_bytecode::class_file::Handler;
+use hangproof_bytecode::flow::{Flow, Loop};
+use hangproof_bytecode::slots::live_kinds;
+use hangproof_bytecode::{Code, Instruction, Kind, Malformed, Signature, Type, access};
+
+use super::Routine;
+
+/// Bounds the tables that grow with the product of a method's length and its handlers, loops or locals.
+const TABLE_LIMIT: usize = 16 << 20;
+const INSTRUCTION_LIMIT: usize = 10_000;
+
+pub struct Body {
+    pub code: Code,
+    pub handlers: Vec<Handler>,
+    pub flow: Flow,
+    /// Each before those inside it.
+    pub loops: Vec<Loop>,
+    /// Each instruction's position in reverse postorder. Only a jump back to a loop's head fails to raise it.
+    pub rank: Vec<u32>,
+    pub max_locals: usize,
+    /// Why the machine cannot run it.
+    pub obstacle: Option<&'static str>,
+}
+
+impl Body {
+    /// None for a method without code.
+    pub fn of(routine: Routine) -> Result<Option<Body>, Malformed> {
+        let Some(attribute) = routine.code() else { return Ok(None) };
+        let code = Code::decode(attribute.bytes())?;
+        let handlers = attribute.handlers(&code)?;
+        let count = code.instructions.len();
+        let jumps = code.instructions.iter().filter(|it| it.target().is_some() || matches!(it, Instruction::Switch(_)));
+        if count * (handlers.len() + jumps.count()) > 4 * TABLE_LIMIT {
+            return Err(Malformed("too many branches and handlers".into()));
+        }
+        let mut flow = Flow::new(&code, &handlers);
+        // Otherwise the handler of each `synchronized` block, which covers itself, would count as a loop.
+        for (targets, &instruction) in flow.exceptional.iter_mut().zip(&code.instructions) {
+            targets.retain(|_| can_throw(instruction));
+        }
+        let mut rank = vec![u32::MAX; count];
+        (0..).zip(flow.reverse_postorder()).for_each(|(position, index)| rank[index as usize] = position);
+        let (loops, max_locals) = (flow.loops(), attribute.max_locals());
+        let mut body = Body { code, handlers, flow, loops, rank, max_locals, obstacle: None };
+        body.obstacle = body.find_obstacle();
+        if body.obstacle.is_none() {
+            body.verify(routine)?;
+        }
+        Ok(Some(body))
+    }
+
+    pub fn loop_at(&self, head: u32) -> Option<&Loop> {
+        self.loops.iter().find(|it| it.head == head)
+    }
+
+    /// The locals that these instructions may change.
+    pub fn written_locals(&self, indices: impl Iterator<Item = u32>) -> impl Iterator<Item = usize> {
+        indices.flat_map(|index| match self.code.instructions[index as usize] {
+            Instruction::Store(kind, local) => usize::from(local)..usize::from(local) + kind.slots(),
+            Instruction::Increment(local, _) => usize::from(local)..usize::from(local) + 1,
+            _ => 0..0,
+        })
+    }
+
+    /// Whether a branch leaves the loop, as it does for a condition, `break`, `return` or `throw`.
+    pub fn has_exit_test(&self, subject: &Loop) -> bool {
+        subject.members.iter().flat_map(|&index| &self.flow.normal[index as usize]).any(|&to| !subject.contains(to))
+    }
+
+    fn find_obstacle(&self) -> Option<&'static str> {
+        let instructions = &self.code.instructions;
+        if instructions.len() > INSTRUCTION_LIMIT || instructions.len() * self.max_locals > TABLE_LIMIT {
+            return Some("the method is too large");
+        }
+        if instructions.iter().any(|it| matches!(it, Instruction::Subroutine(_) | Instruction::SubroutineReturn(_))) {
+            return Some("the method uses the obsolete jsr instruction");
+        }
+        let reachable = || (0..instructions.len() as u32).filter(|&index| self.rank[index as usize] != u32::MAX);
+        let has_side_entry = |it: &Loop| {
+            let mut targets =
+                reachable().filter(|&from| !it.contains(from)).flat_map(|from| self.flow.successors(from));
+            targets.any(|to| to != it.head && it.contains(to))
+        };
+        self.loops.iter().any(has_side_entry).then_some("the method has a loop with several entries")
+    }
+
+    /// As much of the JVM's verification as keeps every access to a local or an operand in range.
+    fn verify(&self, routine: Routine) -> Result<(), Malformed> {
+        let signature = Signature::parse(&routine.method.descriptor)?;
+        let receiver = (!routine.has(access::STATIC)).then_some(Kind::Reference);
+        let arguments: Vec<Kind> =
+            receiver.into_iter().chain(signature.parameters.into_iter().map(Type::kind)).collect();
+        let ends = self.code.instructions.iter().map(|&instruction| match instruction {
+            Instruction::Load(kind, local) | Instruction::Store(kind, local) => usize::from(local) + kind.slots(),
+            Instruction::Increment(local, _) => usize::from(local) + 1,
+            _ => 0,
+        });
+        if ends.chain([arguments.iter().map(|kind| kind.slots()).sum()]).any(|end| end > self.max_locals) {
+            return Err(Malformed("a local is out of range".into()));
+        }
+        for &instruction in &self.code.instructions {
+            if let Instruction::Constant(index, is_wide) = instruction
+                && hangproof_bytecode::slots::effect(instruction, routine.pool())?.1.map(Kind::slots)
+                    != Some(1 + usize::from(is_wide))
+            {
+                return Err(Malformed(format!("constant {index} has the wrong width")));
+            }
+        }
+        live_kinds(&self.code, &self.flow, routine.pool(), &arguments, self.max_locals, 0).map(drop)
+    }
+}
+
+/// Errors of the JVM itself aside: memory and stack suffice, classes link, and locks are released as they were taken.
+pub fn can_throw(instruction: Instruction) -> bool {
+    use Instruction as I;
+    match instruction {
+        I::Binary(kind, Binary::Divide | Binary::Remainder) => kind.is_integer(),
+        I::ArrayLoad(_) | I::ArrayStore(_) | I::ArrayLength | I::GetField(_) | I::PutField(_) | I::Invoke(..) => true,
+        I::NewArray(_) | I::NewReferenceArray(_) | I::NewMultiArray(..) => true,
+        I::Throw | I::CheckCast(_) | I::MonitorEnter => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,9 @@
+//! The scanned classes: how they are read, linked and decoded.
+
+mod body;
+pub mod effects;
+pub mod input;
+mod program;
+
+pub use body::{Body, can_throw};
+pub use program::{Class, Field, Program, Routine};

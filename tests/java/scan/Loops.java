@@ -1,0 +1,269 @@
+package scan;
+
+import java.util.Iterator;
+import java.util.List;
+import java.util.ListIterator;
+import java.util.function.IntSupplier;
+
+/** The comment on each loop's first line gives the verdict that a scan must reach, and for some the condition. */
+public class Loops {
+    static final int STRIDE = Integer.getInteger("stride", 1);
+
+    static final class Node {
+        int value;
+        Node next;
+    }
+
+    static class Base {
+        int count;
+    }
+
+    static final class Shadow extends Base {
+        int count;
+    }
+
+    private int position;
+    private int limit;
+    private volatile int shared;
+
+    static int counted(int n) {
+        int sum = 0;
+        for (int i = 0; i < n; i++) sum += i; // terminates
+        return sum;
+    }
+
+    static int inclusive(int n) {
+        int sum = 0;
+        for (int i = 0; i <= n; i++) sum += i; // hangs-if n == Integer.MAX_VALUE
+        return sum;
+    }
+
+    static int inclusiveBelowLength(int[] values) {
+        int last = values.length - 1;
+        int sum = 0;
+        for (int i = 0; i <= last; i++) sum += i; // terminates
+        return sum;
+    }
+
+    static void skipsBound(int n) {
+        for (int i = 0; i != n; i += 2) Math.abs(i); // hangs-if ((i ^ n) & 1) != 0
+    }
+
+    static void stridesPastEnd(int n) {
+        for (int i = 0; i < n; i += 2) Math.abs(i); // hangs-if
+    }
+
+    static void stridesOverArray(int[] values) {
+        for (int i = 0; i < values.length; i += 2) values[i] = 0; // terminates
+    }
+
+    static void narrowCounter() {
+        for (byte b = 0; b < 200; b++) Math.abs(b); // never-exits
+    }
+
+    public static int stepOfZero(int pos, int end, int step) {
+        while (pos < end) pos += step; // hangs-if pos < end && step == 0
+        return pos;
+    }
+
+    static int constantStride(int pos) {
+        while (pos < 10) pos += STRIDE; // unknown
+        return pos;
+    }
+
+    static int digits(long number) {
+        int digits = 0;
+        for (; number != 0; number >>>= 4) digits++; // terminates
+        return digits;
+    }
+
+    static int signedShift(int bits) {
+        int count = 0;
+        for (; bits != 0; bits >>= 1) count++; // hangs-if
+        return count;
+    }
+
+    static int search(int[] sorted, int wanted) {
+        int low = 0;
+        int high = sorted.length - 1;
+        while (low <= high) { // terminates
+            int middle = (low + high) >>> 1;
+            if (sorted[middle] < wanted) low = middle + 1;
+            else if (sorted[middle] > wanted) high = middle - 1;
+            else return middle;
+        }
+        return -1;
+    }
+
+    static int words(String text) {
+        int words = 0;
+        for (int i = 0; i < text.length(); words++) { // terminates
+            i++;
+            while (i < text.length() && text.charAt(i) != ' ') i++; // terminates
+        }
+        return words;
+    }
+
+    static int innerLoopGoesBack(int n) {
+        int i = 0;
+        for (; i < n; i++) { // hangs-if
+            while (i > 0) i--; // terminates
+        }
+        return i;
+    }
+
+    static int skipBlanks(String text, int at) {
+        while (at < text.length()) { // hangs-if
+            if (text.charAt(at) == ' ') at++;
+        }
+        return at;
+    }
+
+    static int commas(String text) {
+        int commas = 0;
+        for (int at = text.indexOf(',', 0); at >= 0; at = text.indexOf(',', at + 1)) commas++; // terminates
+        return commas;
+    }
+
+    static int occurrences(String text, String part) {
+        int count = 0;
+        for (int at = 0; at >= 0; at = text.indexOf(part, at + 1)) count++; // unknown
+        return count;
+    }
+
+    static int retriesDivision(int divisor) {
+        int quotient = 0;
+        for (int i = 0; i < 3; ) { // hangs-if
+            try {
+                quotient += 100 / divisor;
+                i++;
+            } catch (ArithmeticException again) {
+                quotient = 0;
+            }
+        }
+        return quotient;
+    }
+
+    static void retriesCall(Runnable task) {
+        for (int i = 0; i < 3; ) { // unknown
+            try {
+                task.run();
+                i++;
+            } catch (IllegalStateException again) {
+                System.out.println(i);
+            }
+        }
+    }
+
+    static void aliasedArrays(int[] up, int[] down) {
+        while (up[0] < 10) { // unknown
+            up[0]++;
+            down[0]--;
+        }
+    }
+
+    static void aliasedFields(Node up, Node down) {
+        while (up.value < 10) { // unknown
+            up.value++;
+            down.value = 0;
+        }
+    }
+
+    static void shadowedField(Shadow shadow) {
+        while (((Base) shadow).count < 10) shadow.count++; // unknown
+    }
+
+    private void advance() {
+        position++;
+    }
+
+    private boolean hasMore() {
+        return position < limit;
+    }
+
+    void followsCallees() {
+        while (hasMore()) advance(); // terminates
+    }
+
+    void rewind() {
+        position = 0;
+    }
+
+    void calleeRewinds() {
+        while (position < limit) { // unknown
+            position++;
+            rewind();
+        }
+    }
+
+    void forgetsToAdvance() {
+        while (hasMore()) Math.abs(position); // hangs-if this.position < this.limit
+    }
+
+    void volatileCounter() {
+        while (shared < 10) shared++; // unknown
+    }
+
+    void locked(int n) {
+        for (int i = 0; i < n; i++) { // terminates
+            synchronized (this) {
+                position++;
+            }
+        }
+    }
+
+    static int iterates(List<String> texts) {
+        int length = 0;
+        for (String text : texts) length += text.length(); // terminates
+        return length;
+    }
+
+    static void neverAdvances(Iterator<String> texts) {
+        while (texts.hasNext()) Math.abs(0); // unknown
+    }
+
+    static void stepsBack(ListIterator<String> texts) {
+        while (texts.hasNext()) { // unknown
+            texts.next();
+            texts.previous();
+        }
+    }
+
+    static void startsOver(List<String> texts) {
+        while (!texts.isEmpty()) texts.iterator().next(); // unknown
+    }
+
+    static void polls(IntSupplier source) {
+        while (source.getAsInt() != 0) Math.abs(0); // unknown
+    }
+
+    static void serves(Runnable task) {
+        while (true) task.run(); // never-exits
+    }
+
+    static void check(int count) {
+        if (Integer.bitCount(count) == 9) throw new IllegalStateException();
+    }
+
+    static void leavesByCallee() {
+        for (int count = 0; ; count++) check(count); // unknown
+    }
+
+    static void walksOffTheEnd(Node node, Runnable task) {
+        for (; ; node = node.next) task.run(); // unknown
+    }
+
+    static void wrongCounter(Runnable task) {
+        for (int i = 0, j = 0; i < 10; j++) task.run(); // never-exits
+    }
+
+    static Node last(Node node) {
+        while (node.next != null) node = node.next; // hangs-if
+        return node;
+    }
+
+    static double halves(double x) {
+        while (x > 1) x /= 2; // unknown
+        return x;
+    }
+}
