@@ -70,6 +70,8 @@ pub fn live(world: World, check: &Check) -> Finding {
         };
         match ruled.ruling.failure {
             Some(Failure::Stopped { stop: Stop::Exit(..), .. }) if survey.look_further(ruled.ahead.steps) => {}
+            Some(Failure::Open(Stop::Exit(..)))
+                if ruled.ahead.has_guessed && survey.look_further(ruled.ahead.steps) => {}
             Some(Failure::Stopped { stop: Stop::Unseen(place), .. } | Failure::Open(Stop::Unseen(place)))
                 if watches < WATCH_LIMIT && survey.watch(&mut context.world, place) =>
             {

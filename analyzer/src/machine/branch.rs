@@ -13,6 +13,8 @@ const TERM_DEPTH_LIMIT: u32 = 60;
 const FORK_LIMIT: usize = 64;
 const FORKS_PER_PLACE: usize = 20;
 const RECURRING: usize = 6;
+const TESTS_PER_PLACE: usize = 70;
+const RECURRING_TESTS: usize = 24;
 
 #[derive(Clone, Debug, Default)]
 pub struct Path {
@@ -26,6 +28,10 @@ pub struct Path {
     pub operations: Vec<Operation>,
     /// The frames at a test that kept going both ways, which suggests an inner loop.
     pub recurring_fork: Option<Vec<Place>>,
+    /// The same, for a test on symbols that was made many times in one lap, whichever way it went.
+    pub recurring_test: Option<Vec<Place>>,
+    /// Where symbols were tested in this lap.
+    pub(super) test_places: Vec<Place>,
     /// The scripts by which the solver ruled out the other outcomes.
     pub obligations: Vec<std::rc::Rc<str>>,
 }
@@ -135,6 +141,7 @@ impl Machine<'_> {
         }
         let fails = self.context.terms.compare(how.negated(), left, right);
         self.path.tested.push(holds);
+        self.count_test()?;
         for (certain, outcome) in [(fails, false), (holds, true)] {
             if let Answer::Proved(script) =
                 self.context.solver.implies(&self.context.terms, &self.path.conditions, &[certain])
@@ -146,6 +153,18 @@ impl Machine<'_> {
         let outcome = self.fork()?;
         self.path.conditions.push(if outcome { holds } else { fails });
         Ok(outcome)
+    }
+
+    /// Unrolling a long loop against a bound that is a symbol would take a query for each iteration.
+    fn count_test(&mut self) -> Result<(), Stop> {
+        let place = self.frame.place();
+        self.path.test_places.push(place);
+        match self.path.test_places.iter().filter(|&&at| at == place).count() {
+            RECURRING_TESTS if self.path.recurring_test.is_none() => self.path.recurring_test = Some(self.places()),
+            TESTS_PER_PLACE.. => refuse!("a loop in {} runs a number of times that keeps changing", self.frame.method),
+            _ => {}
+        }
+        Ok(())
     }
 
     #[inline]

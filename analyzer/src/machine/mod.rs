@@ -177,6 +177,7 @@ impl<'a> Machine<'a> {
             self.collect();
         }
         (self.signature, self.locks) = (Signature::default(), 0);
+        self.path.test_places.clear();
         let mut last_own = self.callers.first().unwrap_or(&self.frame).index;
         loop {
             let body = self.frame.body.clone();

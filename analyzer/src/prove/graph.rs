@@ -103,6 +103,7 @@ impl<'a> Graph<'a> {
     fn start(&mut self, ahead: &Lookahead) {
         self.drafts = BTreeMap::from([(ENTRY, Draft { state: ahead.held().clone(), ..Draft::default() })]);
         self.stale = BTreeSet::from([ENTRY]);
+        self.guesser = Guesser::default();
     }
 
     fn position(&self, key: &Key) -> usize {
@@ -126,12 +127,15 @@ impl<'a> Graph<'a> {
         (paths.stops_after_fork, paths.inner_heads) = (true, &inner_heads);
         let fuel = if is_recurrent { PATH_FUEL } else { u64::MAX };
         while let Some(Run { end, laps, path, places, .. }) = context.rationed(fuel, |context| paths.next(context)).0 {
+            let is_long = end == Err(Stop::OutOfFuel) && context.fuel > 0;
+            let long_loop = path.recurring_test.filter(|_| is_recurrent).or(is_long.then_some(places));
             // A symbol that had no invariants may have led down a path that no real state takes.
-            if self.guesser.note_tests(&context.terms, &path.tested) {
+            if long_loop.is_none() && self.guesser.note_tests(&context.terms, &path.tested) {
                 return self.guess_again(context);
             }
-            let long_loop = path.recurring_fork.or((end == Err(Stop::OutOfFuel) && context.fuel > 0).then_some(places));
-            if let Some(head) = long_loop.and_then(|places| self.new_inner_head(context, &places)) {
+            if let Some(head) =
+                long_loop.or(path.recurring_fork).and_then(|places| self.new_inner_head(context, &places))
+            {
                 if !is_recurrent || self.inner_heads.len() == INNER_LOOP_LIMIT {
                     refuse!("a loop inside it runs a number of times that keeps changing");
                 }

@@ -139,6 +139,9 @@ impl World {
             return Ok(());
         }
         let class = self.class(id)?;
+        if !class.is_prepared {
+            refuse!("it would initialise {}", class.java_name());
+        }
         if !self.is_initialized(&class)? {
             let interfaces = self.all_interfaces(&class)?;
             for related in class.lineage().chain(interfaces.iter().map(|interface| &**interface)) {
