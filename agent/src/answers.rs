@@ -15,14 +15,14 @@ use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId};
 use hangproof_trace::question::Question;
 
 use crate::jdk::Jdk;
-use crate::jvm::{Argument, Env, Global, Object, Probe, Result};
+use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
 use crate::recorder::{LiveFrame, Recorder, Slot};
 pub use registry::Registry;
 
 pub struct Oracle<'t> {
     env: Env<'t>,
     jdk: &'t Jdk,
-    probe: &'t Probe,
+    inspector: &'t Inspector,
     thread: &'t Object,
     pause: Duration,
     pub registry: Registry<'t>,
@@ -33,9 +33,15 @@ pub struct Oracle<'t> {
 }
 
 impl<'t> Oracle<'t> {
-    pub fn new(env: Env<'t>, jdk: &'t Jdk, probe: &'t Probe, thread: &'t Object, pause: Duration) -> Oracle<'t> {
-        let registry = Registry::new(env, probe);
-        Oracle { env, jdk, probe, thread, pause, registry, namespaces: Default::default(), pinned: Vec::new() }
+    pub fn new(
+        env: Env<'t>,
+        jdk: &'t Jdk,
+        inspector: &'t Inspector,
+        thread: &'t Object,
+        pause: Duration,
+    ) -> Oracle<'t> {
+        let registry = Registry::new(env, inspector);
+        Oracle { env, jdk, inspector, thread, pause, registry, namespaces: Default::default(), pinned: Vec::new() }
     }
 
     pub fn answer(&mut self, question: Question, recorder: &Recorder) -> Vec<Fact> {

@@ -10,7 +10,7 @@ use crate::analyzer::Analyzer;
 use crate::answers::Oracle;
 use crate::instrument::{self, trips::Turn};
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Probe, Result};
+use crate::jvm::{Env, Inspector, Result};
 use crate::life;
 use crate::recorder::{Goal, Plan, Progress, Record, Recorder};
 use crate::watchdog::Suspect;
@@ -34,16 +34,16 @@ impl<'t> Check<'t> {
     pub fn start(
         env: Env<'t>,
         jdk: &'t Arc<Jdk>,
-        probe: &'t Arc<Probe>,
+        inspector: &'t Arc<Inspector>,
         suspect: &'t Suspect,
         pause: Duration,
         deadline: Instant,
     ) -> Check<'t> {
-        let recorder = Recorder::start(env, jdk.clone(), probe.clone(), &suspect.thread, deadline);
+        let recorder = Recorder::start(env, jdk.clone(), inspector.clone(), &suspect.thread, deadline);
         Check {
             _turn: Turn::begin(env, &suspect.thread),
             recorder,
-            oracle: Oracle::new(env, jdk, probe, &suspect.thread, pause),
+            oracle: Oracle::new(env, jdk, inspector, &suspect.thread, pause),
             env,
             suspect,
             deadline,

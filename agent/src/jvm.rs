@@ -26,8 +26,8 @@ mod classes;
 mod entry;
 mod handles;
 mod hooks;
+mod inspector;
 pub mod os;
-mod probe;
 mod text;
 mod threads;
 mod values;
@@ -42,7 +42,7 @@ use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiError};
 pub use calls::{Argument, Function};
 pub use classes::Method;
 pub use handles::{Global, Local, Object, Weak};
-pub use probe::{Edge, Link, Probe, ProbeId, Tag, Visit};
+pub use inspector::{Edge, Inspector, InspectorId, Link, Tag, Visit};
 pub use threads::Frame;
 pub use values::{Field, Kind, Value};
 

@@ -23,7 +23,7 @@ pub use probes::on_probe;
 
 use crate::instrument::{Gate, Originals};
 use crate::jdk::Jdk;
-use crate::jvm::{Argument, Env, Failure, Frame, Method, Object, Probe, Result};
+use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Method, Object, Result};
 use crate::life::{self, Wakening, lock};
 use probes::Probes;
 use tracker::Tracker;
@@ -42,7 +42,7 @@ static SESSION: Mutex<Option<Session>> = Mutex::new(None);
 static CHANGED: Condvar = Condvar::new();
 
 struct Session {
-    probe: Arc<Probe>,
+    inspector: Arc<Inspector>,
     jdk: Arc<Jdk>,
     phase: Phase,
     tracker: Tracker,
@@ -102,7 +102,7 @@ pub enum Progress {
 /// The thread goes free, at full speed, when this is dropped.
 pub struct Recorder<'t> {
     env: Env<'t>,
-    probe: Arc<Probe>,
+    inspector: Arc<Inspector>,
     thread: &'t Object,
     hold_at: Instant,
     gate: Option<Gate<'t>>,
@@ -113,12 +113,12 @@ impl<'t> Recorder<'t> {
     pub fn start(
         env: Env<'t>,
         jdk: Arc<Jdk>,
-        probe: Arc<Probe>,
+        inspector: Arc<Inspector>,
         thread: &'t Object,
         deadline: Instant,
     ) -> Recorder<'t> {
         *lock(&SESSION) = Some(Session {
-            probe: probe.clone(),
+            inspector: inspector.clone(),
             jdk,
             phase: Phase::Running(Plan::hold_at_once()),
             tracker: Tracker::default(),
@@ -127,8 +127,8 @@ impl<'t> Recorder<'t> {
             log: Log::default(),
             release_at: deadline + RELEASE_MARGIN,
         });
-        let outcome = probe.set_stepping(thread, true);
-        let recorder = Recorder { env, probe, thread, hold_at: Instant::now(), gate: None };
+        let outcome = inspector.set_stepping(thread, true);
+        let recorder = Recorder { env, inspector, thread, hold_at: Instant::now(), gate: None };
         if let Err(failure) = outcome {
             recorder.lose(if env.thread_state(thread).is_alive() { failure } else { "the thread ended".into() });
         }
@@ -160,7 +160,7 @@ impl<'t> Recorder<'t> {
         let phase = Phase::Running(Plan::hold_at_once());
         *lock(&SESSION) = session.map(|session| Session { phase, tracker: Tracker::default(), ..session });
         self.hold_at = Instant::now();
-        if self.probe.set_stepping(self.thread, true).is_err() {
+        if self.inspector.set_stepping(self.thread, true).is_err() {
             self.lose("the thread ended".into());
         }
     }
@@ -259,9 +259,9 @@ impl<'t> Recorder<'t> {
             && self.env.frames(self.thread, 1).is_ok_and(|frames| frames.iter().any(jumps_to_itself))
         {
             // Either fails only for a thread that has ended, which is noticed next.
-            let _ = self.probe.set_stepping(self.thread, false);
+            let _ = self.inspector.set_stepping(self.thread, false);
             std::thread::sleep(DRAIN_INTERVAL);
-            let _ = self.probe.set_stepping(self.thread, true);
+            let _ = self.inspector.set_stepping(self.thread, true);
         }
     }
 
@@ -291,7 +291,7 @@ impl<'t> Recorder<'t> {
 
     fn let_go(&self) {
         // This fails only for a thread that has ended.
-        let _ = self.probe.set_stepping(self.thread, false);
+        let _ = self.inspector.set_stepping(self.thread, false);
         CHANGED.notify_all();
     }
 }

@@ -10,7 +10,7 @@ use hangproof_trace::options::{OnHang, Options};
 use crate::analyzer::Analyzer;
 use crate::check::Check;
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Probe, Result};
+use crate::jvm::{Env, Inspector, Result};
 use crate::watchdog::{Suspect, Watchdog};
 use crate::{life, output};
 
@@ -92,8 +92,9 @@ impl Round<'_, '_> {
 
     fn check(&mut self, suspect: &Suspect, began: Instant) -> Result<bool> {
         *self.checks += 1;
-        let probe = Arc::new(Probe::new(self.env)?);
-        let mut check = Check::start(self.env, self.jdk, &probe, suspect, self.options.pause, self.analyzer.deadline());
+        let inspector = Arc::new(Inspector::new(self.env)?);
+        let mut check =
+            Check::start(self.env, self.jdk, &inspector, suspect, self.options.pause, self.analyzer.deadline());
         let conclusion = check.converse(self.analyzer, *self.checks, began)?;
         let assessment = self.watchdog.note_conclusion(suspect, &conclusion, began.elapsed());
         // That a thread ended before anything was learnt about it is nothing to tell.

@@ -74,7 +74,7 @@ impl<'t> Oracle<'t> {
         if Instant::now() + clearing >= deadline {
             return Ok(false);
         }
-        self.probe.walk_heap(deadline - clearing, visitor)
+        self.inspector.walk_heap(deadline - clearing, visitor)
     }
 
     fn class_roots(&self) -> Result<ClassRoots> {

@@ -12,14 +12,14 @@ use hangproof_trace::fact::{ClassId, Datum, MethodId, ObjectId};
 use rustc_hash::FxHashMap;
 
 use crate::instrument::Originals;
-use crate::jvm::{Env, Field, Frame, Global, Kind, Local, Method, Object, Probe, Result, Tag, Value, Weak};
+use crate::jvm::{Env, Field, Frame, Global, Inspector, Kind, Local, Method, Object, Result, Tag, Value, Weak};
 
 /// The most frames that a [`Stack`] lists.
 const STACK_LIMIT: usize = 4096;
 
 pub struct Registry<'t> {
     env: Env<'t>,
-    probe: &'t Probe,
+    inspector: &'t Inspector,
     objects: Vec<Weak>,
     last_mark: Tag,
     classes: Vec<Rc<KnownClass>>,
@@ -67,10 +67,10 @@ pub fn id_of(tag: Tag) -> Option<ObjectId> {
 }
 
 impl<'t> Registry<'t> {
-    pub fn new(env: Env<'t>, probe: &'t Probe) -> Registry<'t> {
+    pub fn new(env: Env<'t>, inspector: &'t Inspector) -> Registry<'t> {
         Registry {
             env,
-            probe,
+            inspector,
             objects: Vec::new(),
             last_mark: 0,
             classes: Vec::new(),
@@ -86,12 +86,12 @@ impl<'t> Registry<'t> {
     }
 
     pub fn object_id(&mut self, object: &Object) -> Result<ObjectId> {
-        let old_tag = self.probe.tag(object)?;
+        let old_tag = self.inspector.tag(object)?;
         if let Some(id) = id_of(old_tag) {
             return Ok(id);
         }
         let (id, weak) = (ObjectId(self.object_count()), self.env.weak(object)?);
-        self.probe.set_tag(object, tag_of(id))?;
+        self.inspector.set_tag(object, tag_of(id))?;
         self.objects.push(weak);
         if let Some(class) = self.class_ids.remove(&old_tag) {
             self.class_ids.insert(tag_of(id), class);
@@ -101,12 +101,12 @@ impl<'t> Registry<'t> {
 
     /// A tag by which a heap walk knows the object. It holds until the object is given an id.
     pub fn mark(&mut self, object: &Object) -> Result<Tag> {
-        let tag = self.probe.tag(object)?;
+        let tag = self.inspector.tag(object)?;
         if tag != 0 {
             return Ok(tag);
         }
         self.last_mark -= 1;
-        self.probe.set_tag(object, self.last_mark)?;
+        self.inspector.set_tag(object, self.last_mark)?;
         Ok(self.last_mark)
     }
 

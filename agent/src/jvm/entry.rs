@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jint, jmethodID, jthread};
 use jvmti_bindings::sys::jvmti::*;
 
-use super::{Env, Frame, Object, ProbeId, Result, class_file};
+use super::{Env, Frame, InspectorId, Object, Result, class_file};
 use crate::{life, recorder};
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
@@ -40,7 +40,7 @@ fn subscribe() -> Result<()> {
     let jvmti = new_jvmti()?;
     JVMTI.store(jvmti, Ordering::SeqCst);
     let mut capabilities = jvmtiCapabilities::default();
-    // Granted only now, but from then on to every probe.
+    // Granted only now, but from then on to every inspector.
     capabilities.set_can_generate_single_step_events(true);
     capabilities.set_can_get_bytecodes(true);
     capabilities.set_can_get_constant_pool(true);
@@ -144,7 +144,7 @@ pub(super) unsafe extern "system" fn on_step(
     let env = unsafe { env(jni) };
     let frame = Frame::from_raw(&jvmtiFrameInfo { method, location });
     shielded(|| {
-        recorder::on_step(env, ProbeId(jvmti.addr()), &Object(thread), frame);
+        recorder::on_step(env, InspectorId(jvmti.addr()), &Object(thread), frame);
         env.throw_what_is_due();
     });
     IS_IN_STEP.set(false);

@@ -88,7 +88,7 @@ fn take_probe(env: Env, tag: Tag, mut guard: Guard) -> Result<()> {
     if !(goes_on && probes.is_recording) {
         session.record_by_probes(&*env.current_thread()?, goes_on)?;
     }
-    let id = session.probe.id();
+    let id = session.inspector.id();
     callback::keep_pace(id, guard)
 }
 
@@ -102,6 +102,6 @@ impl Session {
             return Ok(());
         }
         self.tracker.forget_frames();
-        self.probe.set_stepping(thread, !is_on)
+        self.inspector.set_stepping(thread, !is_on)
     }
 }

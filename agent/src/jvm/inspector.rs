@@ -8,16 +8,16 @@ use jvmti_bindings::sys::jvmti::*;
 
 use super::{Env, Object, Result, entry};
 
-pub struct Probe(*mut jvmtiEnv);
+pub struct Inspector(*mut jvmtiEnv);
 
 // SAFETY: A JVMTI environment may be used on every thread.
-unsafe impl Send for Probe {}
+unsafe impl Send for Inspector {}
 // SAFETY: As above, and at the same time.
-unsafe impl Sync for Probe {}
+unsafe impl Sync for Inspector {}
 
-/// Tells which probe an event is for.
+/// Tells which inspector an event is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct ProbeId(pub(super) usize);
+pub struct InspectorId(pub(super) usize);
 
 /// A number on an object. Zero means none.
 pub type Tag = i64;
@@ -60,9 +60,9 @@ pub enum Visit {
     Stop,
 }
 
-impl Probe {
-    pub fn new(env: Env) -> Result<Probe> {
-        let probe = Probe(entry::new_jvmti()?);
+impl Inspector {
+    pub fn new(env: Env) -> Result<Inspector> {
+        let inspector = Inspector(entry::new_jvmti()?);
         let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_tag_objects(true);
         capabilities.set_can_generate_single_step_events(true);
@@ -71,14 +71,14 @@ impl Probe {
         callbacks.SingleStep = Some(entry::on_step);
         // SAFETY: Both structures are copied by the JVM, which is told the size of the second.
         unsafe {
-            jvmti!(probe.0, AddCapabilities, &capabilities)?;
-            jvmti!(probe.0, SetEventCallbacks, &callbacks, size_of_val(&callbacks) as jint)?;
+            jvmti!(inspector.0, AddCapabilities, &capabilities)?;
+            jvmti!(inspector.0, SetEventCallbacks, &callbacks, size_of_val(&callbacks) as jint)?;
         }
-        Ok(probe)
+        Ok(inspector)
     }
 
-    pub fn id(&self) -> ProbeId {
-        ProbeId(self.0.addr())
+    pub fn id(&self) -> InspectorId {
+        InspectorId(self.0.addr())
     }
 
     pub fn set_stepping(&self, thread: &Object, is_on: bool) -> Result<()> {
@@ -111,7 +111,7 @@ impl Probe {
     }
 }
 
-impl Drop for Probe {
+impl Drop for Inspector {
     fn drop(&mut self) {
         // SAFETY: The environment is ours, and HotSpot keeps its memory until no callback of it is running.
         let _ = unsafe { jvmti!(self.0, DisposeEnvironment) };
