@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
-use std::time::Instant;
 
 use hangproof_bytecode::{Dispatch, Instruction};
 use hangproof_trace::event::{Place, Resume, Run, Stop};
@@ -41,10 +40,7 @@ impl Survey {
                 return held_loop(world);
             }
             if self.chosen.is_none() {
-                let began = Instant::now();
                 self.runs = world.resume(self.leg(None))?;
-                let steps: usize = self.runs.iter().map(|run| run.pcs.len()).sum();
-                log::debug!("recorded {steps} steps in {} microseconds", began.elapsed().as_micros());
                 self.chosen = iterating_loop(world, &self.runs)?;
                 self.outermost = self.chosen.clone().or(self.outermost.take());
             }

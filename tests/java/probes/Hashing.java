@@ -1,7 +1,7 @@
 // ends: no
-// For the benchmark: an outer loop that comes round so seldom that a check records its longest windows.
+// For the benchmark: an endless loop in which every method has probes.
 // With an argument, the inner loop calls a method that has a loop too.
-public class LongPeriod {
+public class Hashing {
     static int collatz(long value, int most) {
         int steps = 0;
         while (value != 1 && steps < most) {
