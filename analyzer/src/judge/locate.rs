@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hangproof_bytecode::{Dispatch, Instruction};
-use hangproof_trace::event::{Place, Resume, Run, Stop};
+use hangproof_trace::event::{Check, Place, Resume, Run, Stop};
+use hangproof_trace::fact::Fact;
+use hangproof_trace::question::Question;
 
 use crate::machine::Subject;
 use crate::refusal::{Refusal, refusal, refuse};
@@ -94,6 +96,15 @@ impl Survey {
         let max_millis = LEG_MILLIS + (self.window / STEPS_PER_MILLI) as u32;
         Resume { max_steps: self.window, max_millis, stop, watches: Vec::new(), peeks_per_watch: 0 }
     }
+}
+
+/// The check, naming the recorder of the loop's own frame in place of the one that was expected.
+pub fn with_recorder_of(world: &mut World, check: &Check, subject: &Subject) -> Check {
+    let recorder = match world.ask(Question::Recorder(subject.method.id)).as_deref() {
+        Ok(&[Fact::Recorder(recorder)]) => recorder,
+        _ => check.recorder,
+    };
+    Check { recorder, ..check.clone() }
 }
 
 pub fn is_held_at(world: &World, subject: &Subject) -> Result<bool, Refusal> {

@@ -110,6 +110,7 @@ pub fn rule_on_held(context: &mut Context, subject: &Rc<Subject>, effort: Effort
 
 /// Explanations are written while the heap is still that of the proof. Only then does the thread move on.
 fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) -> Finding {
+    let check = &locate::with_recorder_of(&mut context.world, check, &held.subject);
     let first = explain::explain(context, check, held);
     let wider = held.ruling.evidence.is_none().then(|| rule_on_all_paths(context, held, effort)).flatten();
     let (ruled, is_enclosed) = wider.as_ref().map_or((held, false), |(ruled, is_enclosed)| (ruled, *is_enclosed));

@@ -95,6 +95,8 @@ fn the_two_recorders_give_the_same_findings() {
 
 #[test]
 fn a_loop_without_probes_is_stepped() {
+    let in_jdk = case("library/HashMapChainAlone");
+    expect_right_by("step", &in_jdk, in_jdk.launch().options(PROBES));
     let unnamed = program("Isolated");
     expect_right_by("step", &unnamed, unnamed.launch().options("instrument=Isolated"));
 }
