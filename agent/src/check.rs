@@ -18,7 +18,7 @@ use crate::watchdog::Suspect;
 /// The thread goes free when this is dropped.
 pub struct Check<'t> {
     // The fields are dropped in this order, so that the thread does not wait for the references to be deleted.
-    _turn: Turn,
+    turn: Turn,
     recorder: Recorder<'t>,
     oracle: Oracle<'t>,
     env: Env<'t>,
@@ -41,7 +41,7 @@ impl<'t> Check<'t> {
     ) -> Check<'t> {
         let recorder = Recorder::start(env, jdk.clone(), inspector.clone(), &suspect.thread, deadline);
         Check {
-            _turn: Turn::begin(env, &suspect.thread),
+            turn: Turn::begin(env, &suspect.thread),
             recorder,
             oracle: Oracle::new(env, jdk, inspector, &suspect.thread, pause),
             env,
@@ -102,6 +102,8 @@ impl<'t> Check<'t> {
         if self.env.frame_count(&self.suspect.thread)? < conclusion.loop_depth {
             return Err("the thread has left the loop".into());
         }
+        // The thread may come to its next hang before this check has been cleared away.
+        drop(self.turn);
         self.recorder.throw(conclusion.text.clone())
     }
 

@@ -1,5 +1,6 @@
 //! The agent's life in the JVM: its options, its thread, and the JVM's death.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -23,6 +24,10 @@ static OPTIONS: Mutex<Option<Options>> = Mutex::new(None);
 static IS_DYING: AtomicBool = AtomicBool::new(false);
 static SIGNALS: Mutex<Signals> = Mutex::new(Signals { is_running: false, has_collected: false, has_tripped: false });
 static SIGNALLED: Condvar = Condvar::new();
+
+thread_local! {
+    static IS_AGENT_THREAD: Cell<bool> = const { Cell::new(false) };
+}
 
 struct Signals {
     is_running: bool,
@@ -92,6 +97,7 @@ pub fn run(env: Env) {
         }
     }
 
+    IS_AGENT_THREAD.set(true);
     let Some(options) = lock(&OPTIONS).take() else { return };
     lock(&SIGNALS).is_running = true;
     let running = Running;
@@ -126,6 +132,11 @@ pub fn stop() {
     IS_DYING.store(true, Ordering::SeqCst);
     SIGNALLED.notify_all();
     drop(SIGNALLED.wait_timeout_while(signals, TIME_TO_STOP, |signals| signals.is_running));
+}
+
+/// Other agents' transformers run on the agent's thread, and may have counters.
+pub fn is_agent_thread() -> bool {
+    IS_AGENT_THREAD.get()
 }
 
 pub fn is_dying() -> bool {

@@ -42,7 +42,7 @@ pub struct Turn(());
 
 /// Runs on the thread whose counter has tripped.
 pub fn on_trip(env: Env) -> Result<()> {
-    if !super::is_on() {
+    if !super::is_on() || life::is_agent_thread() {
         return Ok(());
     }
     let thread = env.current_thread()?;
