@@ -56,7 +56,13 @@ pub(super) unsafe extern "system" fn on_class_file(
         // this stack, and the new bytes are allocated as JVMTI requires.
         unsafe {
             let (env, bytes) = (entry::env(jni), slice::from_raw_parts(bytes, length as usize));
-            let replacement = if !wanted.is_null() && !class.is_null() && env.is_same(&Object(class), &Object(wanted)) {
+            // HotSpot also passes `wanted` for a class that loads during the retransformation.
+            let is_named = |wanted: String| wanted == text::decode_c_string(name).replace('/', ".");
+            let is_wanted = !wanted.is_null()
+                && !class.is_null()
+                && env.is_same(&Object(class), &Object(wanted))
+                && env.class_name(&Object(wanted)).is_ok_and(is_named);
+            let replacement = if is_wanted {
                 COPY.set(Some(bytes.to_vec()));
                 Some(INVALID.to_vec())
             } else if loader.is_null() {

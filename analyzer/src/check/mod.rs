@@ -34,7 +34,7 @@ use hangproof_trace::fact::Datum;
 pub use paths::{Paths, Run};
 
 use crate::logic::{Answer, Term};
-use crate::machine::{Context, Notes, Rules, State, Stop, Subject};
+use crate::machine::{Assumption, Context, Notes, Rules, State, Stop, Subject};
 use crate::refusal::{Refusal, refuse};
 use crate::world::Holder;
 
@@ -101,6 +101,9 @@ pub fn check(
     checker.require_within(certificate.cuts.first(), held, &[])?;
     certificate.cuts.iter().try_for_each(|cut| checker.follow(cut))?;
     let mut proof = checker.proof;
+    if certificate.ends && may_retry_failure(context, subject, &proof.notes)? {
+        refuse!("it catches failures of memory or output, and may retry them for ever");
+    }
     proof.verdict = match (certificate.ends, proof.notes.relies_on_frozen, rules.no_wrap.is_empty()) {
         (false, false, true) => Some(Verdict::Infinite),
         (false, false, false) => Some(Verdict::Overflow),
@@ -110,6 +113,19 @@ pub fn check(
         _ => None,
     };
     Ok(proof)
+}
+
+/// Running out of memory ends most loops, but not one that catches the error.
+fn may_retry_failure(context: &mut Context, subject: &Subject, notes: &Notes) -> Result<bool, Refusal> {
+    let catches = |class: &str| {
+        let (is_error, is_exception) =
+            (class.ends_with("Error"), matches!(class, "java/io/IOException" | "java/lang/Exception"));
+        let has = |assumption| notes.assumptions.contains(&assumption);
+        (has(Assumption::Memory) && (is_error || class == "java/lang/Throwable"))
+            || (has(Assumption::Output) && (is_exception || class == "java/lang/Throwable"))
+    };
+    let handlers = context.world.handlers(&subject.method)?;
+    Ok(handlers.iter().any(|it| subject.is_member[it.target as usize] && it.class.as_deref().is_some_and(catches)))
 }
 
 struct Checker<'a> {

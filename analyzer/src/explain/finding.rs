@@ -96,14 +96,11 @@ impl Finding {
 
     /// Lists what the proof assumed, after what its verdict always does.
     pub(super) fn rest_on(&mut self, evidence: &Evidence, always: &'static str) {
-        let used = evidence.proof.notes.assumptions.iter().filter_map(|assumption| match assumption {
-            Assumption::Memory if self.verdict == Verdict::Finite => None,
-            Assumption::Memory => Some("memory and stack do not run out"),
-            Assumption::Output => Some("printing and logging through the JDK return normally"),
-            Assumption::Fuzzer => Some("the fuzzer's coverage callbacks return normally and touch no Java state"),
-            Assumption::Constants => {
-                Some("other threads do not rewrite final fields, strings, constant tables or its ThreadLocal values")
-            }
+        let used = evidence.proof.notes.assumptions.iter().map(|assumption| match assumption {
+            Assumption::Memory => "memory and stack do not run out",
+            Assumption::Output => "printing and logging through the JDK return normally",
+            Assumption::Fuzzer => "the fuzzer's coverage callbacks return normally and touch no Java state",
+            Assumption::Constants => "other threads do not rewrite final fields (System.out is one), strings, constant tables or its ThreadLocals",
         });
         self.assumes = [always].into_iter().chain(used).map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());

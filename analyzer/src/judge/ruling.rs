@@ -6,18 +6,19 @@ use std::rc::Rc;
 
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{Reach, Threads};
+use hangproof_trace::fact::{ObjectId, Reach, Threads};
 use hangproof_trace::question::Question;
 
 use super::{Effort, polling};
 use crate::check::{Proof, check};
-use crate::machine::{Context, Dependency, Freedom, Rules, Sharing, Stop, Subject};
+use crate::machine::{Context, Dependency, Freedom, Rules, Sharing, Stop, Subject, Value, is_null_queue};
 use crate::prove::{self, Failure, Lookahead, Proposal};
 use crate::refusal::{Refusal, refusal, refuse};
-use crate::world::{Holder, ask};
+use crate::world::{Holder, Location, World, ask};
 
 /// The checker mostly asks what the prover has asked, but must not be left with nothing.
 const CHECKING_QUERIES: u32 = 50;
+const SEARCHED_FRAMES: u32 = 16;
 
 pub struct Ruling {
     pub verdict: Verdict,
@@ -221,6 +222,7 @@ impl<'a> Judge<'a> {
             Sharing::Reached { shared: Rc::new(reach.shared.iter().copied().collect()), covered: reach.covered };
         let is_complete = self.reach.insert(reach).is_complete;
         self.context.world.read_again()?;
+        let is_complete = is_complete && !has_queued_reference(&mut self.context.world, &sharing)?;
         self.ahead.rewind();
         let changed = |_| Stop::from(refusal!("other threads changed what it reads while it was checked"));
         let among = |sharing| Rules { sharing, ..Rules::default() };
@@ -238,4 +240,30 @@ impl<'a> Judge<'a> {
 /// Statics are always shared, so only these can turn out to be private.
 fn is_about_an_object(dependency: &Dependency) -> bool {
     matches!(dependency, Dependency::Shared(location) | Dependency::Published(location) if matches!(location.holder, Holder::Object(_)))
+}
+
+/// The collector may hand a private `Reference`, and all that it holds, to whoever polls its queue. Those that the loop
+/// touches are looked at, and those in the thread's variables.
+fn has_queued_reference(world: &mut World, sharing: &Sharing) -> Result<bool, Refusal> {
+    let is_private = |id: &ObjectId| !sharing.is_shared(Holder::Object(*id));
+    let depth = world.held()?.stack.depth.min(SEARCHED_FRAMES);
+    let frames = ask!(world, Question::Frames(depth), Frames).unwrap_or_default();
+    let variables = frames.iter().flat_map(|frame| &frame.locals).filter_map(|&datum| Value::from(datum).real());
+    // An object that got its id after the walk counts as shared, yet may be private.
+    let unjudged = |id: &ObjectId| matches!(sharing, Sharing::Reached { covered, .. } if id.0 >= *covered);
+    let variables: Vec<ObjectId> = variables.filter(|id| is_private(id) || unjudged(id)).collect();
+    for id in world.known_objects().into_iter().filter(is_private).chain(variables) {
+        let Ok(class) = world.object(id).map(|object| object.class).and_then(|class| world.class(class)) else {
+            continue;
+        };
+        let Some(field) = class.slot("queue").filter(|_| class.extends("java/lang/ref/Reference")) else { continue };
+        if let Some(queue) = Value::from(world.datum(Location::of(id, field.slot))?).real().filter(|it| !is_private(it))
+        {
+            let class = world.object(queue)?.class;
+            if !is_null_queue(&*world.class(class)?) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }

@@ -14,9 +14,12 @@ use super::{Node, Term, Terms};
 /// A larger factor makes the remainder as hard as the bit-vectors.
 const FACTOR_LIMIT: u64 = 1 << 20;
 
+/// Left to itself, Z3 takes some of these for difference logic, gives up, and says so on standard error.
+const TACTIC: &str = "(using-params smt :auto_config false)";
+
 /// None if there are floats, or a product must not wrap.
 pub fn script(terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Option<Script> {
-    let mut script = Script { text: String::new(), logic: "QF_LIA", tactic: "smt", symbols: Vec::new() };
+    let mut script = Script { text: String::new(), logic: "QF_LIA", tactic: TACTIC, symbols: Vec::new() };
     for term in terms.parts(assumptions.iter().chain(goals).copied()) {
         let (node, kind, text) = (terms.node(term), terms.kind(term), &mut script.text);
         if !kind.is_integer() {
@@ -143,7 +146,7 @@ fn binary(terms: &Terms, width: u32, operator: Binary, left: Term, right: Term) 
         // One run of set bits is a difference of two remainders.
         Binary::And => {
             let mask = i128::from(constant.filter(|&mask| mask > 0)?);
-            let (low, high) = (1 << mask.trailing_zeros(), mask + (1 << mask.trailing_zeros()));
+            let (low, high) = (1i128 << mask.trailing_zeros(), mask + (1i128 << mask.trailing_zeros()));
             (high.count_ones() == 1).then(|| format!("(- (mod {value} {high}) (mod {value} {low}))"))?
         }
         Binary::Or | Binary::Xor => return None,

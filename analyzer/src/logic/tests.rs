@@ -111,6 +111,26 @@ fn binary_operators_agree() {
 }
 
 #[test]
+fn masks_and_shifts_agree_at_every_position() {
+    for position in 0..63 {
+        let mut claims = Claims::default();
+        for bits in [-1, 0x5a5a_a5a5_3c3c_c3c3, i64::MIN + 1] {
+            let cases =
+                [(Binary::And, 1 << position), (Binary::And, 0xff << position), (Binary::Remainder, 1 << position)];
+            let shifts =
+                [Binary::ShiftLeft, Binary::ShiftRight, Binary::ShiftRightUnsigned].map(|shift| (shift, position));
+            for (operator, right) in cases.into_iter().chain(shifts) {
+                let (left, number) =
+                    (claims.opaque(Long, bits), claims.terms.number(operator.right_operand(Long), right));
+                let term = claims.terms.binary(Long, operator, left, number);
+                claims.expect(term, operator.apply(Long, bits, right));
+            }
+        }
+        claims.prove(position);
+    }
+}
+
+#[test]
 fn folded_offsets_keep_their_value() {
     for kind in [Int, Long] {
         let mut claims = Claims::default();

@@ -25,6 +25,7 @@ use hangproof_trace::fact::{ClassId, ObjectId};
 pub use point::Point;
 pub use rules::{Assumption, Dependency, Freedom, Notes, Rules, Sharing, Use};
 use rustc_hash::FxHashMap;
+pub use sharing::is_null_queue;
 pub use state::{Fresh, Heap, State};
 pub use subject::Subject;
 pub use value::{Ref, Value};

@@ -3,7 +3,7 @@
 use hangproof_bytecode::access;
 use hangproof_trace::fact::{Loader, ObjectId};
 
-use super::{Assumption, Dependency, Freedom, Machine, Ref, Stop, Use, Value};
+use super::{Assumption, Dependency, Freedom, Machine, Ref, Sharing, Stop, Use, Value};
 use crate::models::{Input, is_immutable};
 use crate::refusal::refuse;
 use crate::world::{Class, Field, FieldRef, Holder, Location};
@@ -33,6 +33,11 @@ fn is_call_site_target(owner: &Class, field: &Field) -> bool {
     owner.is("java/lang/invoke/CallSite") && field.name == "target"
 }
 
+/// What a reference without a queue has for one.
+pub fn is_null_queue(class: &Class) -> bool {
+    class.is("java/lang/ref/ReferenceQueue$Null")
+}
+
 impl Machine<'_> {
     pub(super) fn read_field_among_threads(
         &mut self,
@@ -59,7 +64,9 @@ impl Machine<'_> {
         }
         let is_call_site = is_call_site_target(&owner, &field);
         let object = if let Holder::Object(id) = location.holder { Some(Ref::Real(id)) } else { None };
-        if (field.has(access::FINAL) && !is_call_site)
+        // A constructor that let its object out may yet write a final field for the first time.
+        let may_be_unset = !reference.is_static && !owner.is_jdk() && is_default(value);
+        if (field.has(access::FINAL) && !is_call_site && !may_be_unset)
             || owner.is("java/lang/String")
             || is_handle_internal(&owner, &field)
             || self.is_thread_own(object, reference)?
@@ -121,13 +128,21 @@ impl Machine<'_> {
 
     /// The JVM hands a reference to whoever polls its queue.
     pub(super) fn write_jvm_field(&mut self, field: FieldRef, value: Value) -> Result<(), Stop> {
-        if let Some(queue) = value.real().filter(|&queue| self.rules.sharing.is_shared(Holder::Object(queue)))
-            && self.context.world.field(field)?.name == "queue"
-            && !self.class(Ref::Real(queue))?.name.ends_with("$Null")
-        {
-            return self.publish(Location { holder: Holder::Object(queue), slot: 0 }, Value::Any);
+        if self.context.world.field(field)?.name == "queue" && self.is_shared_queue(value)? {
+            let holder = value.real().map_or(Holder::Statics(field.owner), Holder::Object);
+            return self.publish(Location { holder, slot: 0 }, Value::Any);
         }
         Ok(())
+    }
+
+    fn is_shared_queue(&mut self, queue: Value) -> Result<bool, Stop> {
+        Ok(match queue {
+            Value::Null | Value::Object(Ref::Fresh(_)) => false,
+            Value::Object(Ref::Real(id)) => {
+                self.rules.sharing.is_shared(Holder::Object(id)) && !is_null_queue(&*self.class(Ref::Real(id))?)
+            }
+            _ => !matches!(self.rules.sharing, Sharing::Nothing),
+        })
     }
 
     /// Notes a reference that is stored where other threads can read it.

@@ -72,6 +72,7 @@ pub fn clock(machine: &mut Machine, call: &Call) -> Modelled {
 }
 
 pub fn liveness(machine: &mut Machine, call: &Call) -> Modelled {
+    require_one_source(machine, call)?;
     steady(machine, call, Input::Liveness)
 }
 
@@ -83,6 +84,17 @@ pub fn file_state(machine: &mut Machine, call: &Call) -> Modelled {
 fn require_frozen(machine: &mut Machine, call: &Call) -> Result<(), Stop> {
     if machine.rules.freedom == Freedom::All {
         refuse!("it reads from outside through {}", call.method);
+    }
+    require_one_source(machine, call)
+}
+
+/// One call serves every stream or thread, but what it was seen to return speaks of one of them, at one position.
+fn require_one_source(machine: &mut Machine, call: &Call) -> Result<(), Stop> {
+    let position = call.arguments.last().filter(|_| call.method.name.starts_with("pread"));
+    let source = call.arguments[0].real().zip(position.map_or(Some(0), |position| position.bits()));
+    let place = machine.frame().place();
+    if source.is_none_or(|source| *machine.world().sources.entry(place).or_insert(source) != source) {
+        refuse!("it uses {} on more than one source", call.method);
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 
 mod arrays;
 mod classes;
+mod formats;
 mod fuzzing;
 mod growth;
 mod handles;

@@ -11,11 +11,11 @@ use std::rc::Rc;
 
 pub use class::{Body, Class, Field, FieldRef, Method};
 use hangproof_trace::event::{Hold, Place, Resume, Run};
-use hangproof_trace::fact::{ClassId, Datum, Fact, MethodId, Threads};
+use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId, ObjectId, Threads};
 use hangproof_trace::question::Question;
 pub use linking::MethodRef;
 pub use peeks::CallSite;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use snapshot::Snapshot;
 pub use snapshot::{Holder, Location};
 
@@ -39,10 +39,12 @@ pub struct World {
     /// Where the thread stands, or why it is not held.
     pub hold: Result<Hold, Refusal>,
     /// The methods that `MemberName` objects stand for.
-    pub members: FxHashMap<hangproof_trace::fact::ObjectId, Rc<Method>>,
+    pub members: FxHashMap<ObjectId, Rc<Method>>,
+    /// For each native call that reads from outside, the stream and the position that it was first made on.
+    pub sources: FxHashMap<Place, (ObjectId, i64)>,
     /// Whether a run that stops for an unseen call is tried again after the thread was watched.
     pub wants_peeks: bool,
-    watched: rustc_hash::FxHashSet<Place>,
+    watched: FxHashSet<Place>,
     classes: Vec<Option<Rc<Class>>>,
     methods: FxHashMap<MethodId, Rc<Method>>,
     resolved: FxHashMap<(Option<ClassId>, String), Rc<Class>>,
@@ -51,7 +53,7 @@ pub struct World {
     selected: FxHashMap<(ClassId, MethodId), Rc<Method>>,
     /// Answers that hold for the whole check.
     constants: FxHashMap<Question, Datum>,
-    peeks: FxHashMap<Place, Vec<hangproof_trace::fact::FrameValues>>,
+    peeks: FxHashMap<Place, Vec<FrameValues>>,
     snapshot: Snapshot,
     threads: Option<Rc<Threads>>,
 }
@@ -62,6 +64,7 @@ impl World {
             link,
             hold: Err(refusal!("the thread was never held")),
             members: FxHashMap::default(),
+            sources: FxHashMap::default(),
             wants_peeks: false,
             watched: Default::default(),
             classes: Vec::new(),

@@ -163,10 +163,20 @@ impl World {
         Ok(self.held()?.stack.frames.iter().any(|frame| Some(frame.method) == initializer))
     }
 
+    /// Those that have been read at this hold.
+    pub fn known_objects(&self) -> Vec<ObjectId> {
+        (0..)
+            .map(ObjectId)
+            .zip(&self.snapshot.objects)
+            .filter(|(_, object)| object.is_some())
+            .map(|(id, _)| id)
+            .collect()
+    }
+
     /// Forgets every value, so that all that is read from now on is newer than this moment.
     pub fn read_again(&mut self) -> Result<(), Refusal> {
-        let Snapshot { objects, pages, statics, .. } = std::mem::take(&mut self.snapshot);
-        let known: Vec<_> = (0..).map(ObjectId).zip(objects).filter_map(|(id, object)| object.map(|_| id)).collect();
+        let known = self.known_objects();
+        let Snapshot { pages, statics, .. } = std::mem::take(&mut self.snapshot);
         known
             .chunks(BATCH as usize)
             .try_for_each(|ids| self.fetch_objects(Question::Objects(ids.to_vec())).map(drop))?;

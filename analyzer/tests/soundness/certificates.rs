@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use hangproof_analyzer::check::{Certificate, check};
-use hangproof_analyzer::judge::Evidence;
+use hangproof_analyzer::judge::{Effort, Evidence};
 use hangproof_analyzer::machine::State;
 use hangproof_tests::{Process, Seeded, paths};
 use hangproof_trace::Verdict;
@@ -76,7 +76,7 @@ fn damaged_bounds_are_refused() {
     for (number, (lap, verdict)) in laps.into_iter().enumerate() {
         let start = Start::with(&[(Word::A, 1_000_000)]);
         let mut held = Held::new(&oracle, number, &start, Company::Alone);
-        let evidence = held.rule(4 * QUERIES).evidence.unwrap_or_else(|| panic!("no proof of: {lap}"));
+        let evidence = held.rule_with(Effort::after(0)).evidence.unwrap_or_else(|| panic!("no proof of: {lap}"));
         let (state, certificate) = (held.move_to(&start), &evidence.proposal.certificate);
         assert_eq!(verdict_of(&mut held, &evidence, &state, certificate), Some(verdict), "{lap}");
         let mut refuse = |what: &str, damage: &dyn Fn(&mut Certificate)| {

@@ -36,7 +36,10 @@ impl Held {
     }
 
     pub fn rule(&mut self, queries: u32) -> Ruling {
-        let effort = Effort { reach: REACH, window: 0, queries };
+        self.rule_with(Effort { reach: REACH, window: 0, queries })
+    }
+
+    pub fn rule_with(&mut self, effort: Effort) -> Ruling {
         let held = rule_on_held(&mut self.context, &self.subject, effort).unwrap();
         let wider = held.ruling.evidence.is_none().then(|| rule_on_all_paths(&mut self.context, &held, effort));
         wider.flatten().map_or(held.ruling, |(wider, _)| wider.ruling)
