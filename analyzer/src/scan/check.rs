@@ -172,9 +172,7 @@ pub fn no_exit<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, invariants: &Inva
     if machine.memory == Memory::Quiet && !calls.is_empty() {
         return None;
     }
-    if calls.iter().any(|&call| effects::throws(machine.program, machine.routine, call)) {
-        return None;
-    }
+
     for exit in &laps.exits {
         if (calls.is_empty() || !is_accident(machine, laps, exit))
             && !machine.is_impossible(&[&invariants.0[..], &exit.state.facts].concat())
@@ -186,11 +184,14 @@ pub fn no_exit<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, invariants: &Inva
     Some(Proof::new(machine, Claim::NeverExits, assumptions.into_iter().collect()))
 }
 
-/// Whether [`Assumption::CallsSucceed`] rules an exit out. One that a `catch` expects is meant to happen.
+/// Whether [`Assumption::CallsSucceed`] rules an exit out. One that a `catch` expects, or that a callee is seen
+/// to throw, is meant to happen.
 fn is_accident<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, exit: &Exit<'a>) -> bool {
     let tested = match exit.cause {
         _ if exit.is_caught => return false,
-        Some(Cause::Call) => return true,
+        Some(Cause::Call) => {
+            return !exit.state.calls.iter().any(|&call| effects::throws(machine.program, machine.routine, call));
+        }
         Some(Cause::Fault(Fault::NullPointer | Fault::ClassCast, Some(tested))) => tested,
         _ => return false,
     };

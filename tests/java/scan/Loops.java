@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.ListIterator;
 import java.util.function.IntSupplier;
 
-/** The comment on each loop's first line gives the verdict that a scan must reach, and for some the condition. */
+/** The comment at each loop's head gives the verdict that a scan must reach, and for some the condition. */
 public class Loops {
     static final int STRIDE = Integer.getInteger("stride", 1);
 
@@ -247,6 +247,16 @@ public class Loops {
 
     static void leavesByCallee() {
         for (int count = 0; ; count++) check(count); // unknown
+    }
+
+    static void survivesItsCallee(int count) {
+        while (true) {
+            try {
+                check(count); // never-exits
+            } catch (Throwable ignored) {
+                count = 0;
+            }
+        }
     }
 
     static void walksOffTheEnd(Node node, Runnable task) {

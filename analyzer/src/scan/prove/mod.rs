@@ -21,6 +21,8 @@ const QUERIES: u32 = 250;
 pub enum Doubt<'a> {
     Unreached,
     OutOfWork,
+    /// It has no exit test.
+    OnlyThrows,
     /// No ranking function and no hang was found. With the symbol that a lap's tests owe most to chance, if any.
     Undecided(Option<Origin<'a>>),
 }
@@ -69,6 +71,7 @@ pub fn prove<'a>(machine: &mut Machine<'a>, subject: &'a Loop) -> Result<Proof<'
     machine.oracle.compares_addresses = true;
     match recurrence::prove(machine, subject, &entries, &laps) {
         Some(proof) => Ok(proof),
+        None if !machine.body.has_exit_test(subject) => Err(Doubt::OnlyThrows),
         None if was_short => Err(Doubt::OutOfWork),
         None => Err(Doubt::Undecided(chance(machine, &laps))),
     }

@@ -182,6 +182,7 @@ impl Finding {
 fn reason(doubt: Doubt) -> String {
     match doubt {
         Doubt::Unreached => "no path reaches it, unless the JVM itself throws an error".to_owned(),
+        Doubt::OnlyThrows => "only an exception can end it, and one may come".to_owned(),
         Doubt::OutOfWork => "the work limit ran out".to_owned(),
         Doubt::Undecided(Some(Origin::Result(name))) => format!("an exit depends on what {name}() returns"),
         Doubt::Undecided(Some(Origin::Shared(Cell::Field(field)))) => {
