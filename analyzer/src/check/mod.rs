@@ -52,6 +52,7 @@ pub struct Cut {
     pub state: State,
     pub constraints: Vec<Term>,
     pub laps: u64,
+    /// An inner loop may have a cut for each of several laps. A path meets the one that has the same `next`.
     pub next: usize,
     /// As many in each cut, the most significant first.
     pub ranks: Vec<Rank>,
@@ -157,8 +158,11 @@ impl Checker<'_> {
                 end => end?,
             };
             let is_inner = end.point.is_some();
-            let next =
-                if is_inner { cuts[1..].iter().find(|it| it.state.point == end.point) } else { cuts.get(cut.next) };
+            let next = if is_inner {
+                cuts[1..].iter().find(|it| (&it.state.point, it.next) == (&end.point, cut.next))
+            } else {
+                cuts.get(cut.next)
+            };
             let (next, binding) = self.require_within(next, &end, &path.conditions)?;
             if *ends || is_inner {
                 self.require_fall(cut, next, &binding, &path.conditions)?;

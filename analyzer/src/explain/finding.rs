@@ -108,7 +108,7 @@ impl Finding {
     }
 
     /// Says when a `Finite` loop ends, right under its frames.
-    pub fn foretell(&mut self, bound: u128, forecast: Forecast) {
+    pub fn foretell(&mut self, bound: u128, forecast: Forecast, is_enclosed: bool) {
         self.bound = u64::try_from(bound).ok();
         self.iterations = forecast.iterations.map(|estimate| (estimate as u64).min(self.bound.unwrap_or(u64::MAX)));
         self.seconds = forecast.seconds;
@@ -123,7 +123,8 @@ impl Finding {
             text += ", and it has by now";
         }
         let position = self.lines.iter().take_while(|(label, _)| matches!(*label, "loop" | "from" | "yours")).count();
-        self.lines.insert(position, ("ends", text));
+        let caveat = is_enclosed.then(|| ("ends", "a loop around this one may go on after it".to_owned()));
+        self.lines.splice(position..position, [("ends", text)].into_iter().chain(caveat));
     }
 
     /// For a later check of a `Finite` loop.

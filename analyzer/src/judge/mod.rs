@@ -129,7 +129,7 @@ fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) 
         // A short stay in this loop cannot explain the spin, so the loop around it is what iterates.
         (Ok(Some(forecast)), Some(undecided)) if is_enclosed && !forecast.outlasts(check.spun_millis) => undecided,
         (Ok(Some(forecast)), _) => {
-            finding.foretell(evidence.proof.bound, forecast);
+            finding.foretell(evidence.proof.bound, forecast, is_enclosed);
             finding
         }
         (Err(reason), _) => {

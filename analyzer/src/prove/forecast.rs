@@ -26,6 +26,13 @@ pub struct Work {
     pub edges: f64,
 }
 
+impl std::ops::AddAssign for Work {
+    fn add_assign(&mut self, more: Work) {
+        self.iterations += more.iterations;
+        self.edges += more.edges;
+    }
+}
+
 /// What is left at one hold.
 #[derive(Clone, Copy, Debug)]
 pub struct Outlook {
@@ -76,8 +83,8 @@ impl<'a> Forecaster<'a> {
         self.budget = EDGE_LIMIT;
         while let (Some(cut), values) = position {
             let is_outermost = self.certificate.cuts[cut].state.point.is_none();
-            if is_outermost {
-                outlook.lap = self.laps(&context.terms, cut, &values, EVEN_LAPS)?.0 / f64::from(EVEN_LAPS);
+            if is_outermost && outlook.lap == 0.0 {
+                outlook.lap = self.laps(&context.terms, cut, &values, EVEN_LAPS)?.0.edges / f64::from(EVEN_LAPS);
             }
             let (more, next) = self.finish(&context.terms, cut, values)?;
             outlook.work.edges += more.edges;
@@ -111,8 +118,8 @@ impl<'a> Forecaster<'a> {
     fn finish(&mut self, terms: &Terms, head: usize, mut values: Assignment) -> Option<(Work, Position)> {
         let (mut work, mut last_stride, mut start, mut laps) = (Work::default(), None, None, 0);
         loop {
-            let (edges, (cut, after)) = self.laps(terms, head, &values, EVEN_LAPS)?;
-            work = Work { iterations: work.iterations + f64::from(EVEN_LAPS), edges: work.edges + edges };
+            let (done, (cut, after)) = self.laps(terms, head, &values, EVEN_LAPS)?;
+            work += done;
             if cut != Some(head) {
                 return Some((work, (cut, after)));
             }
@@ -131,9 +138,7 @@ impl<'a> Forecaster<'a> {
                 }
                 None => None,
             };
-            if let Some(skipped) = skip {
-                work = Work { iterations: work.iterations + skipped.iterations, edges: work.edges + skipped.edges };
-            }
+            work += skip.unwrap_or_default();
             last_stride = Some(stride);
         }
     }
@@ -161,8 +166,9 @@ impl<'a> Forecaster<'a> {
         if half < 1 {
             return None;
         }
-        let mut cost =
-            |count| Some(self.laps(terms, head, &moved(values, stride, count), EVEN_LAPS)?.0 / f64::from(EVEN_LAPS));
+        let mut cost = |count| {
+            Some(self.laps(terms, head, &moved(values, stride, count), EVEN_LAPS)?.0.edges / f64::from(EVEN_LAPS))
+        };
         let (first, middle, last, reach) = (cost(0)?, cost(half)?, cost(2 * half)?, half as f64);
         let mean = middle + (first + last - 2.0 * middle) * (reach + 1.0) / (6.0 * reach);
         let iterations = (2.0 * reach + 1.0) * f64::from(laps);
@@ -183,21 +189,21 @@ impl<'a> Forecaster<'a> {
         strides.min()
     }
 
-    /// Runs this many laps, or fewer if the loop is left. Gives the number of edges.
-    fn laps(&mut self, terms: &Terms, head: usize, values: &Assignment, count: u32) -> Option<(f64, Position)> {
-        let (mut edges, mut position) = (0.0, (Some(head), values.clone()));
+    /// Runs this many laps, or fewer if the loop is left.
+    fn laps(&mut self, terms: &Terms, head: usize, values: &Assignment, count: u32) -> Option<(Work, Position)> {
+        let (mut work, mut position) = (Work::default(), (Some(head), values.clone()));
         for _ in 0..count {
             position = self.take_edge(terms, head, &position.1)?;
-            edges += 1.0;
+            work += Work { iterations: 1.0, edges: 1.0 };
             while let Some(inner) = position.0.filter(|&cut| cut != head && self.contains[head][cut]) {
-                let (work, next) = self.finish(terms, inner, position.1)?;
-                (edges, position) = (edges + work.edges, next);
+                let (inside, next) = self.finish(terms, inner, position.1)?;
+                (work.edges, position) = (work.edges + inside.edges, next);
             }
             if position.0 != Some(head) {
                 break;
             }
         }
-        Some((edges, position))
+        Some((work, position))
     }
 
     fn take_edge(&mut self, terms: &Terms, from: usize, values: &Assignment) -> Option<Position> {
@@ -223,9 +229,9 @@ fn moved(values: &Assignment, stride: &Assignment, count: i64) -> Assignment {
     values.iter().map(|(symbol, value)| (*symbol, value.wrapping_add(step(symbol)))).collect()
 }
 
-/// No places stand for the head of the loop itself, which contains everything.
+/// No places stand for the head of the loop itself, which contains every inner loop.
 fn is_inside(context: &mut Context, outer: &[Place], inner: &[Place]) -> bool {
-    let Some((head, callers)) = outer.split_last() else { return true };
+    let Some((head, callers)) = outer.split_last() else { return !inner.is_empty() };
     let Some(place) = inner.strip_prefix(callers).and_then(<[Place]>::first) else { return false };
     let around = context.world.loops_around(&[*place]);
     around

@@ -119,7 +119,8 @@ impl<'a> Graph<'a> {
         let (Hypothesis { stem, period }, phase, is_recurrent) =
             (self.hypothesis, key.0, self.method == Method::Recurrent);
         let later = self.drafts.range((phase + 1, Vec::new())..).next().map(|(&(later, _), _)| later);
-        let end = later.unwrap_or(if phase < stem { stem } else { stem + period });
+        let end =
+            if is_recurrent { phase + 1 } else { later.unwrap_or(if phase < stem { stem } else { stem + period }) };
         let (inner_heads, draft) = (self.inner_heads.clone(), self.draft(key));
         let (state, constraints) = (draft.state.clone(), draft.constraints.clone());
         draft.edges.clear();
@@ -158,8 +159,11 @@ impl<'a> Graph<'a> {
                 }
                 end => end?,
             };
-            let target =
-                (self.phase_after(phase, laps), state.point.as_ref().map_or_else(Vec::new, |it| it.places.clone()));
+            let target = match &state.point {
+                // The laps of a longer stem each have inner cuts of their own.
+                Some(point) => (if stem > 1 { phase } else { stem }, point.places.clone()),
+                None => (self.phase_after(phase, laps), Vec::new()),
+            };
             let binding = self.land(context, ahead, &target, state, &path.conditions)?;
             if self.stale.contains(key) {
                 break;

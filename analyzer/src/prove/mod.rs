@@ -30,6 +30,8 @@ const PASSES_PER_ATTEMPT: u64 = 40;
 /// What an attempt may spend besides, on paths that were not seen.
 const SPARE_FUEL: u64 = 500_000;
 
+const UNROLLED_LAPS: u64 = 32;
+
 pub struct Proposal {
     /// None if it goes by no period.
     pub hypothesis: Option<Hypothesis>,
@@ -141,9 +143,16 @@ pub fn all_paths(
     ahead: &mut Lookahead,
     inner_heads: &[Place],
 ) -> Result<Proposal, Stop> {
-    let mut graph = Graph::new(subject, rules, Hypothesis::EVERY_LAP, Method::Recurrent);
-    graph.inner_heads = inner_heads.to_vec();
-    let closed = graph.close(context, ahead);
+    let mut close = |context: &mut Context, hypothesis, inner_heads: &[Place]| {
+        let mut graph = Graph::new(subject, rules, hypothesis, Method::Recurrent);
+        graph.inner_heads = inner_heads.to_vec();
+        (graph.close(context, ahead), graph)
+    };
+    let (mut closed, mut graph) = close(context, Hypothesis::EVERY_LAP, inner_heads);
+    // A walk over objects has no one state for all its laps. If its body is slow, a few laps may be all that it has.
+    if matches!(closed, Err(Stop::Refused(_))) && !graph.inner_heads.is_empty() {
+        (closed, graph) = close(context, Hypothesis { stem: UNROLLED_LAPS, period: 1 }, &graph.inner_heads);
+    }
     log::debug!(
         "all paths of {}, {} queries left: {:?}",
         subject.method,

@@ -80,6 +80,20 @@ fn cvc5_agrees_with_every_obligation() {
 }
 
 #[test]
+fn a_trace_of_each_format_still_gives_its_proof() {
+    for trace in paths::entries(&paths::project("tests/traces")) {
+        let output = analyze(&[], &trace).expect_status(77);
+        assert!(output.stdout.contains("INFINITE") && output.stdout.contains("Node(value=10) -> "), "{output}");
+    }
+}
+
+#[test]
+fn a_bound_is_proved_again_from_its_trace() {
+    let output = analyze(&[], &Evidence::of("tests/cases/finite/GeometricWithSlowBody.java").trace()).expect_status(0);
+    assert!(output.stdout.contains("FINITE") && output.stdout.contains("GeometricWithSlowBody.grow("), "{output}");
+}
+
+#[test]
 fn a_spoiled_trace_is_refused_in_one_line() {
     let evidence = Evidence::of(RING);
     let whole = fs::read(evidence.trace()).unwrap();

@@ -4,6 +4,7 @@ mod cases;
 mod command_line;
 mod differential;
 mod evidence;
+mod explanations;
 mod failures;
 mod fuzzing;
 mod harness;
