@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, stderr};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
@@ -33,7 +34,9 @@ fn converse(live: &Live, save: Option<&Path>) -> anyhow::Result<()> {
                 let (started, mut world) = (Instant::now(), World::new(Box::new(live.clone())));
                 // If the JVM is gone, the next command finds that out.
                 live.leg().into_iter().for_each(|leg| drop(world.advance(leg)));
-                let mut finding = judge::live(world, &check);
+                // A fault in one check must not end the watch over the whole JVM.
+                let judged = catch_unwind(AssertUnwindSafe(|| judge::live(world, &check)));
+                let mut finding = judged.unwrap_or_else(|_| Finding::of_fault(&check));
                 finding.millis = check.elapsed_micros / 1_000 + started.elapsed().as_millis() as u64;
                 let conclusion = finding.conclusion();
                 log::info!(

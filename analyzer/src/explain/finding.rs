@@ -68,6 +68,12 @@ impl Finding {
         }
     }
 
+    pub fn of_fault(check: &Check) -> Finding {
+        let mut finding = Finding::new(Verdict::Unknown, check);
+        finding.explain_unknown("the analyzer failed, through a bug in hangproof".to_owned());
+        finding
+    }
+
     pub(super) fn locate(&mut self, subject: &Subject) {
         let (method, offset) = (&subject.method, subject.place().pc);
         self.place = Some(LoopPlace {
@@ -119,8 +125,6 @@ impl Finding {
         };
         if let Some(seconds) = forecast.seconds {
             text = format!("in about {} at the measured rate, {text}", duration(seconds));
-        } else if forecast.has_ended {
-            text += ", and it has by now";
         }
         let position = self.lines.iter().take_while(|(label, _)| matches!(*label, "loop" | "from" | "yours")).count();
         let caveat = is_enclosed.then(|| ("ends", "a loop around this one may go on after it".to_owned()));

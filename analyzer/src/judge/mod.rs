@@ -112,7 +112,10 @@ pub fn rule_on_held(context: &mut Context, subject: &Rc<Subject>, effort: Effort
 fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) -> Finding {
     let check = &locate::with_recorder_of(&mut context.world, check, &held.subject);
     let first = explain::explain(context, check, held);
-    let wider = held.ruling.evidence.is_none().then(|| rule_on_all_paths(context, held, effort)).flatten();
+    // A loop that is about to end, in a frame that the watchdog saw come and go, is just passing by.
+    let is_passing = held.ruling.laps_to_exit().is_some() && held.subject.depth > check.steady_depth + 1;
+    let wider =
+        (held.ruling.evidence.is_none() && !is_passing).then(|| rule_on_all_paths(context, held, effort)).flatten();
     let (ruled, is_enclosed) = wider.as_ref().map_or((held, false), |(ruled, is_enclosed)| (ruled, *is_enclosed));
     let (mut finding, undecided) =
         if wider.is_some() { (explain::explain(context, check, ruled), Some(first)) } else { (first, None) };
@@ -126,8 +129,12 @@ fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) 
     };
     match (outcome, undecided) {
         (Ok(None), _) => finding,
-        // A short stay in this loop cannot explain the spin, so the loop around it is what iterates.
-        (Ok(Some(forecast)), Some(undecided)) if is_enclosed && !forecast.outlasts(check.spun_millis) => undecided,
+        // A short stay in this loop cannot explain the spin, so something around it is what iterates.
+        (Ok(Some(forecast)), Some(undecided))
+            if forecast.has_ended || (is_enclosed && !forecast.outlasts(check.spun_millis)) =>
+        {
+            undecided
+        }
         (Ok(Some(forecast)), _) => {
             finding.foretell(evidence.proof.bound, forecast, is_enclosed);
             finding

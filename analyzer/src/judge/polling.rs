@@ -1,6 +1,8 @@
 //! Telling `waiting` from `stuck`, by experiment: let one dependency change, and see whether the loop gets out. Both
 //! verdicts rest on the same proof, so this is advice and need not be exact.
 
+use hangproof_trace::event::Place;
+
 use super::Evidence;
 use crate::check::Paths;
 use crate::machine::{Context, Dependency, Freedom, Rules, Stop, Subject, Use, Value};
@@ -11,6 +13,7 @@ use crate::world::{Holder, Location, World};
 
 const CANDIDATE_LIMIT: usize = 48;
 const PATH_LIMIT: usize = 48;
+const NEAR_FRAMES: usize = 5;
 const RING_LIMIT: usize = 100_000;
 
 /// What counts as getting out.
@@ -44,11 +47,18 @@ pub fn polled(context: &mut Context, subject: &Subject, ahead: &Lookahead, evide
         let has_strayed = strays && escape == Escape::Any;
         if ends_normally || (has_strayed && matches!(dependency, Dependency::Input(..))) {
             polled.push(dependency);
-        } else if has_strayed {
+        } else if has_strayed && is_near_the_loop(&mut context.world, first_use) {
             possible.push(dependency);
         }
     }
     if polled.is_empty() { possible } else { polled }
+}
+
+/// Deep in a library, or in logging, a change may break the loop's work without being what it waits for.
+fn is_near_the_loop(world: &mut World, first_use: &Use) -> bool {
+    let mut is_logging =
+        |place: &Place| world.method(place.method).is_ok_and(|it| it.class.package() == "java/util/logging");
+    first_use.stack.len() <= NEAR_FRAMES && !first_use.stack.iter().any(&mut is_logging)
 }
 
 /// None if waiting for this makes no sense.

@@ -205,7 +205,7 @@ impl<'a> Judge<'a> {
         let rules = Rules { freedom, no_wrap: BTreeSet::new(), ..frozen.rules.clone() };
         let Proposal { hypothesis, certificate, .. } = &frozen.proposal;
         let proposal = match *hypothesis {
-            Some(hypothesis) => prove::attempt(self.context, self.subject, &rules, self.ahead, hypothesis)?,
+            Some(hypothesis) => prove::attempt(self.context, self.subject, &rules, self.ahead, hypothesis, true)?,
             None => prove::all_paths(self.context, self.subject, &rules, self.ahead, &certificate.inner_heads)?,
         };
         if proposal.certificate.ends != certificate.ends {

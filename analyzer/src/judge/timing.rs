@@ -41,15 +41,16 @@ pub fn forecast<E>(
     let_go(context)?;
     let mut forecast = Forecast { iterations: before.map(|it| it.work.iterations), ..Forecast::default() };
     let started = Instant::now();
-    let Some(before) = before.filter(|_| context.world.coast(COAST_MILLIS).is_ok()) else { return Ok(forecast) };
+    if context.world.coast(COAST_MILLIS).is_err() {
+        return Ok(Forecast { has_ended: context.world.held().is_err(), ..forecast });
+    }
     let seconds = started.elapsed().as_secs_f64();
     let stop = Some(Stop { place: innermost.place(), depth: innermost.depth, arrivals: 1 });
     let resume = Resume { max_steps: 200_000, max_millis: 200, stop, watches: Vec::new(), peeks_per_watch: 0 };
     let state = context.world.resume(resume).and_then(|_| held_state(context, &ruled.subject));
-    match state.map(|state| forecaster.outlook(context, &ruled.subject, &state)) {
-        Ok(Some(after)) if after.edges_since(before) > 0.0 => {
-            forecast.seconds = Some(seconds * before.work.edges / after.edges_since(before))
-        }
+    let after = state.map(|state| forecaster.outlook(context, &ruled.subject, &state));
+    match after.map(|after| before.zip(after).map(|(before, after)| (before.work.edges, after.edges_since(before)))) {
+        Ok(Some((left, done))) if done > 0.0 => forecast.seconds = Some(seconds * left / done),
         Ok(None) => {}
         // It is elsewhere, or in another invocation.
         _ => forecast.has_ended = true,

@@ -30,6 +30,7 @@ const PASSES_PER_ATTEMPT: u64 = 40;
 /// What an attempt may spend besides, on paths that were not seen.
 const SPARE_FUEL: u64 = 500_000;
 
+const STEPS_BEFORE_SOLVING: u64 = 100_000;
 const UNROLLED_LAPS: u64 = 32;
 
 pub struct Proposal {
@@ -82,8 +83,11 @@ pub fn search(
                 Failure::Stopped { stop, lap: ahead.laps() }
             });
         }
-        for hypothesis in period::hypotheses(ahead.signatures()).into_iter().filter(|&it| tried.insert(it)) {
-            match attempt(context, subject, &Rules::default(), ahead, hypothesis) {
+        // Most loops that are looked at end soon, which is far cheaper to see than to ask the solver about.
+        let may_solve = stop.is_some() || ahead.steps >= STEPS_BEFORE_SOLVING;
+        for hypothesis in period::hypotheses(ahead.signatures()).into_iter().filter(|&it| tried.insert((it, may_solve)))
+        {
+            match attempt(context, subject, &Rules::default(), ahead, hypothesis, may_solve) {
                 // A wrap that is within reach is better waited for: the loop may go on after it.
                 Ok(proposal) if stop.is_none() && proposal.wraps.iter().any(|wrap| ahead.cost(wrap.laps) < reach) => {}
                 Ok(proposal) => return Ok(proposal),
@@ -104,6 +108,7 @@ pub fn attempt(
     rules: &Rules,
     ahead: &mut Lookahead,
     hypothesis: Hypothesis,
+    may_solve: bool,
 ) -> Result<Proposal, Stop> {
     let fuel = ahead.cost(hypothesis.stem + hypothesis.period).saturating_mul(PASSES_PER_ATTEMPT) + SPARE_FUEL;
     let mut run = |context: &mut Context, rules: &Rules, method| {
@@ -113,8 +118,10 @@ pub fn attempt(
         result.map_err(|stop| (stop, graph.wraps(context)))
     };
     let propose = |certificate, wraps| Proposal { hypothesis: Some(hypothesis), certificate, wraps, edges: Vec::new() };
-    if let Ok(certificate) = run(context, rules, Method::Revisit) {
-        return Ok(propose(certificate, Vec::new()));
+    match run(context, rules, Method::Revisit) {
+        Ok(certificate) => return Ok(propose(certificate, Vec::new())),
+        Err((stop, _)) if !may_solve => return Err(stop),
+        Err(_) => {}
     }
     let (stop, mut wraps) = match run(context, rules, Method::Closure) {
         Ok(certificate) => return Ok(propose(certificate, Vec::new())),
