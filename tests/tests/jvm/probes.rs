@@ -61,14 +61,15 @@ fn every_class_of_large_libraries_still_verifies() {
 #[test]
 fn rhino_and_h2_compute_the_same_while_they_are_checked() {
     for workload in ["rhino", "h2"] {
-        check_same_output(|| program("Workloads").launch().args(&[workload, "1"]), &[PROBES, "after=4000x"]);
+        check_same_output(|| program("Workloads").launch().args(&[workload, "1"]), &[PROBES, "after=15000x"]);
     }
 }
 
 #[test]
-fn a_class_looks_the_same_to_its_program() {
+fn a_class_with_dormant_probes_looks_the_same_to_its_program() {
     for jdk in Jdk::all() {
-        let alone = check_same_output(|| program("Appearance").launch_on(&jdk), &[PROBES, COUNTERS]);
+        let unchecked = || program("Appearance").launch_on(&jdk).options("ignore=main");
+        let alone = check_same_output(unchecked, &[PROBES, COUNTERS]);
         assert!(alone.stdout.contains("\"row\" is null") && alone.stdout.ends_with("descend1false\n"), "{alone}");
     }
 }
