@@ -35,6 +35,10 @@ impl Script {
         script
     }
 
+    pub fn divides(&self) -> bool {
+        ["(div ", "(bvsdiv ", "(bvsrem "].iter().any(|function| self.text.contains(function))
+    }
+
     /// Asserts the assumptions, and that some goal fails.
     pub fn deny(&mut self, assumptions: &[Term], goals: &[Term]) {
         for &assumption in assumptions {

@@ -21,6 +21,8 @@ const REUSED_MODELS: usize = 128;
 const TIMEOUT_MILLIS: u32 = 2_000;
 /// What a query that Z3 gives up on takes from the budget, counted in easy ones.
 const COST_OF_GIVING_UP: u32 = 150;
+/// A divider takes as long to bit-blast as this many easy queries take to solve.
+const COST_OF_DIVISION: u32 = 25;
 
 #[derive(Clone)]
 pub enum Answer {
@@ -36,6 +38,8 @@ pub struct Solver {
     /// How many more queries may go to Z3.
     pub budget: u32,
     linear_queries: u32,
+    /// Linear arithmetic gave up on a quotient, and is likely to be as slow on the next.
+    finds_division_hard: bool,
     z3: Option<Z3>,
     answers: FxHashMap<(Vec<Term>, Vec<Term>), Answer>,
     /// Counterexamples often serve twice.
@@ -75,16 +79,23 @@ impl Solver {
             return Answer::Unsure;
         }
         self.linear_queries += 1;
-        let answer = match linear::script(terms, assumptions, goals)
-            .and_then(|it| self.ask(terms, &it, LINEAR_RESOURCE_LIMIT))
-        {
+        let linear = linear::script(terms, assumptions, goals).filter(|it| !(self.finds_division_hard && it.divides()));
+        let linear = linear.and_then(|script| {
+            let answer = self.ask(terms, &script, LINEAR_RESOURCE_LIMIT);
+            self.finds_division_hard |= answer.is_none() && script.divides();
+            self.budget = self.budget.saturating_sub(if answer.is_none() { COST_OF_DIVISION } else { 0 });
+            answer
+        });
+        let answer = match linear {
             Some(answer) if !matches!(&answer, Answer::Refuted(model) if !refutes(model)) => {
                 self.budget -= u32::from(self.linear_queries.is_multiple_of(LINEAR_QUERIES_PER_QUERY));
                 answer
             }
             _ => {
-                let answer = self.ask(terms, &Script::new(terms, assumptions, goals), RESOURCE_LIMIT);
-                self.budget = self.budget.saturating_sub(if answer.is_some() { 1 } else { COST_OF_GIVING_UP });
+                let script = Script::new(terms, assumptions, goals);
+                let (answer, cost) =
+                    (self.ask(terms, &script, RESOURCE_LIMIT), if script.divides() { COST_OF_DIVISION } else { 1 });
+                self.budget = self.budget.saturating_sub(if answer.is_some() { cost } else { COST_OF_GIVING_UP });
                 answer.unwrap_or(Answer::Unsure)
             }
         };

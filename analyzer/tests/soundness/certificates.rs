@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use hangproof_analyzer::check::{Certificate, check};
+use hangproof_analyzer::check::{Certificate, Rank, check};
 use hangproof_analyzer::judge::{Effort, Evidence};
 use hangproof_analyzer::machine::State;
 use hangproof_tests::{Process, Seeded, paths};
@@ -86,9 +86,9 @@ fn damaged_bounds_are_refused() {
         };
         refuse("the opposite claim", &|it| it.ends = !it.ends);
         refuse("no ranks", &|it| it.cuts.iter_mut().for_each(|cut| cut.ranks.clear()));
-        refuse("no rank for the inner loop", &|it| {
-            it.cuts.iter_mut().for_each(|cut| cut.ranks.truncate(cut.ranks.len() - 3))
-        });
+        let is_measure = |rank: &Rank| rank.least < rank.most;
+        let last = certificate.cuts.iter().filter_map(|cut| cut.ranks.iter().rposition(is_measure)).max().unwrap();
+        refuse("no rank for the inner loop", &|it| it.cuts.iter_mut().for_each(|cut| cut.ranks.truncate(last)));
         refuse("no cut for the inner loop", &|it| it.cuts.retain(|cut| cut.state.point.is_none()));
         if verdict == Verdict::Finite {
             refuse("ranks in the wrong order", &|it| it.cuts.iter_mut().for_each(|cut| cut.ranks.reverse()));
