@@ -134,7 +134,8 @@ fn a_signal_is_a_crash_and_a_process_left_behind_is_ended() {
 
 #[test]
 fn nothing_outlives_a_triage_that_is_killed() {
-    for signal in [Signal::INT, Signal::KILL] {
+    // Not INT, which a test run in the background of a shell hands down as ignored.
+    for signal in [Signal::TERM, Signal::KILL] {
         let desk = Desk::with(&[(b"a", "wait")]);
         let launcher = ["sh", "-c", r#"setsid timeout -s KILL 150 "$@" & wait"#, "sh"].map(OsString::from);
         let (words, _slot) = ([launcher.to_vec(), java(&["@@"])].concat(), Slot::take());
