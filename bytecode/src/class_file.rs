@@ -3,7 +3,7 @@
 use jvmti_bindings::classfile::{self, AttributeInfo, CodeAttribute, CpInfo};
 
 use crate::pool::{MemberName, Pool};
-use crate::{Code, Malformed};
+use crate::{Code, Dispatch, Malformed};
 
 pub struct ClassFile {
     pub flags: u16,
@@ -11,6 +11,7 @@ pub struct ClassFile {
     pool: Pool,
     this_class: u16,
     super_class: u16,
+    interfaces: Vec<u16>,
     fields: Vec<classfile::FieldInfo>,
     methods: Vec<classfile::MethodInfo>,
     attributes: Vec<AttributeInfo>,
@@ -64,6 +65,7 @@ impl ClassFile {
             this_class: file.this_class,
             super_class: file.super_class,
             has_interfaces: !file.interfaces.is_empty(),
+            interfaces: file.interfaces,
             fields: file.fields,
             methods: file.methods,
             attributes: file.attributes,
@@ -80,6 +82,10 @@ impl ClassFile {
 
     pub fn superclass(&self) -> Option<&str> {
         self.pool.class(self.super_class).ok()
+    }
+
+    pub fn interfaces(&self) -> impl Iterator<Item = &str> {
+        self.interfaces.iter().filter_map(|&index| self.pool.class(index).ok())
     }
 
     pub fn source_file(&self) -> Option<&str> {
@@ -125,14 +131,23 @@ impl ClassFile {
 
     /// The bootstrap method of the `invokedynamic` at this index of the pool.
     pub fn bootstrap(&self, index: u16) -> Option<MemberName<'_>> {
+        self.pool.member(self.bootstrap_entry(index)?.bootstrap_method_ref).ok()
+    }
+
+    /// The methods that this `invokedynamic` hands to its bootstrap method, such as a lambda's body.
+    pub fn handled_calls(&self, index: u16) -> impl Iterator<Item = (Dispatch, MemberName<'_>)> {
+        let arguments = self.bootstrap_entry(index).into_iter().flat_map(|entry| &entry.bootstrap_arguments);
+        arguments.filter_map(|&argument| self.pool.handled_call(argument))
+    }
+
+    fn bootstrap_entry(&self, index: u16) -> Option<&classfile::BootstrapMethod> {
         let &CpInfo::InvokeDynamic { bootstrap_method_attr_index, .. } = self.pool.0.get(index).ok()? else {
             return None;
         };
-        let bootstrap = self.attributes.iter().find_map(|attribute| match attribute {
+        self.attributes.iter().find_map(|attribute| match attribute {
             AttributeInfo::BootstrapMethods { methods } => methods.get(usize::from(bootstrap_method_attr_index)),
             _ => None,
-        })?;
-        self.pool.member(bootstrap.bootstrap_method_ref).ok()
+        })
     }
 
     pub fn is_sealed(&self) -> bool {

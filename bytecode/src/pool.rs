@@ -2,7 +2,7 @@
 
 use jvmti_bindings::classfile::{self, ConstantPool, CpInfo};
 
-use crate::{Kind, Malformed};
+use crate::{Dispatch, Kind, Malformed};
 
 pub struct Pool(pub(crate) ConstantPool);
 
@@ -86,6 +86,26 @@ impl Pool {
             }
             _ => return Err(wrong(index, "constant")),
         })
+    }
+
+    /// Each `invokedynamic`'s entry, with its index.
+    pub fn call_sites(&self) -> impl Iterator<Item = (u16, MemberName<'_>)> {
+        // A `long` or `double` leaves a gap of one.
+        let indices = (1..u16::MAX).take_while(|&index| self.0.get(index).is_ok() || self.0.get(index + 1).is_ok());
+        let sites = indices.filter(|&index| matches!(self.0.get(index), Ok(CpInfo::InvokeDynamic { .. })));
+        sites.filter_map(|index| Some((index, self.member(index).ok()?)))
+    }
+
+    /// The call that a method handle makes. None for any other entry, and for a handle of a field.
+    pub(crate) fn handled_call(&self, index: u16) -> Option<(Dispatch, MemberName<'_>)> {
+        let dispatch = match self.0.get(index).ok()? {
+            CpInfo::MethodHandle { reference_kind: 5, .. } => Dispatch::Virtual,
+            CpInfo::MethodHandle { reference_kind: 6, .. } => Dispatch::Static,
+            CpInfo::MethodHandle { reference_kind: 7 | 8, .. } => Dispatch::Special,
+            CpInfo::MethodHandle { reference_kind: 9, .. } => Dispatch::Interface,
+            _ => return None,
+        };
+        Some((dispatch, self.member(index).ok()?))
     }
 
     pub(crate) fn text(&self, index: u16) -> Result<&str, Malformed> {

@@ -5,7 +5,8 @@
 //!
 //! - **Invariants** hold at each entry, and each lap keeps them.
 //! - **`terminates`**: each lap moves one measure its way, and moves none before it the other way. A measure has 32 or
-//!   64 bits and is compared as it is after wrap-around, so it cannot move one way for ever.
+//!   64 bits and is compared as it is after wrap-around, so it cannot move one way for ever. An iterator counts as a
+//!   measure only if nothing in the loop can move it back.
 //! - **`never-exits`**: the invariants contradict every way out.
 //! - **`hangs-if`**: each cut contradicts every way out, each lap leads from it into a cut, and a run on the witness
 //!   reaches the first cut. No call that was not followed takes part.
@@ -17,12 +18,9 @@ use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::pool::MemberName;
 use hangproof_bytecode::step::Fault;
 
-use super::code::effects;
+use super::code::{effects, iterators};
 use super::machine::{Cause, Change, Drift, Exit, Laps, Machine, Memory, Origin, State, Witness};
 use crate::logic::Term;
-
-/// The calls that may move an iterator backwards.
-const REWINDS: [&str; 6] = ["previous", "reset", "rewind", "restart", "seek", "setIndex"];
 
 /// A term over the loop's head that laps move one way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +122,7 @@ pub fn termination<'a>(
     let mut assumptions = Vec::new();
     for measure in &measures {
         if let &Measure::Advances(iterator) = measure {
-            if calls.iter().any(|call| REWINDS.contains(&call.name)) {
+            if !only_advances(machine, laps, iterator) {
                 return None;
             }
             assumptions.push(Assumption::FiniteIterator(iterator));
@@ -132,6 +130,16 @@ pub fn termination<'a>(
     }
     assumptions.extend((!calls.is_empty()).then_some(Assumption::CallsReturn(calls)));
     Some(Proof::new(machine, Claim::Terminates(measures), assumptions))
+}
+
+/// Whether the loop has no way to move an iterator back. One that other code may hold is within reach of every call
+/// and every write.
+pub fn only_advances(machine: &Machine, laps: &Laps, iterator: Term) -> bool {
+    let is_idle =
+        |state: &State| state.changes.is_empty() && state.calls.iter().copied().all(iterators::never_goes_back);
+    laps.again.iter().chain(&laps.inner).all(is_idle)
+        || matches!(machine.symbols.origin(iterator), Origin::Slot(local) if local < machine.body.max_locals
+            && iterators::is_confined(machine.body, machine.routine.pool(), laps.head, local))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,7 +3,9 @@ package scan;
 import java.util.Iterator;
 import java.util.List;
 import java.util.ListIterator;
+import java.util.function.Consumer;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 
 /** The comment at each loop's head gives the verdict that a scan must reach, and for some the condition. */
 public class Loops {
@@ -229,6 +231,59 @@ public class Loops {
         }
     }
 
+    static void back(ListIterator<String> texts) {
+        texts.previous();
+    }
+
+    static void rewindsInCallee(ListIterator<String> texts) {
+        while (texts.hasNext()) { // unknown
+            texts.next();
+            back(texts);
+        }
+    }
+
+    static void passesItsOwnIterator(List<String> list, Consumer<ListIterator<String>> task) {
+        for (ListIterator<String> texts = list.listIterator(); texts.hasNext(); task.accept(texts)) { // unknown
+            texts.next();
+        }
+    }
+
+    static void lentBeforeTheLoop(List<String> list) {
+        ListIterator<String> texts = list.listIterator();
+        Runnable undo = () -> back(texts);
+        for (; texts.hasNext(); undo.run()) texts.next(); // unknown
+    }
+
+    static void callerMayHaveLentIt(Iterator<String> texts, Runnable task) {
+        for (; texts.hasNext(); task.run()) texts.next(); // unknown
+    }
+
+    static void comesFromAGetter(Supplier<Iterator<String>> holder, Runnable task) {
+        for (Iterator<String> texts = holder.get(); texts.hasNext(); task.run()) texts.next(); // unknown
+    }
+
+    static void mayBeTheCallers(List<String> list, Iterator<String> given, Runnable task) {
+        Iterator<String> texts = given != null ? given : list.iterator();
+        for (; texts.hasNext(); task.run()) texts.next(); // unknown
+    }
+
+    static void rewindsByAWrite(Iterator<String> texts, Node cursor) {
+        for (; texts.hasNext(); cursor.value = 0) texts.next(); // unknown
+    }
+
+    static void drains(Iterator<String> texts) {
+        for (; texts.hasNext(); texts.remove()) texts.next(); // terminates
+    }
+
+    static void keepsItsIterators(List<String> list, Consumer<Object> task) {
+        for (String text : list) task.accept(text); // terminates
+        for (ListIterator<String> texts = list.listIterator(); texts.hasNext(); ) { // terminates
+            texts.set(new String(texts.next()));
+        }
+        Object inTheSameSlot = list;
+        task.accept(inTheSameSlot);
+    }
+
     static void startsOver(List<String> texts) {
         while (!texts.isEmpty()) texts.iterator().next(); // unknown
     }
@@ -265,6 +320,122 @@ public class Loops {
 
     static void wrongCounter(Runnable task) {
         for (int i = 0, j = 0; i < 10; j++) task.run(); // never-exits
+    }
+
+    static int started;
+
+    static int start() {
+        return started = 1;
+    }
+
+    static class Starter {
+        static int field;
+
+        static {
+            started = 1;
+        }
+
+        static void nothing() {}
+    }
+
+    static final class Heir extends Starter {}
+
+    interface Constants {
+        int FIRST = start();
+    }
+
+    static final class Implementer implements Constants {}
+
+    static final class Chained {
+        static int field = Starter.field;
+    }
+
+    static final class Bystander {
+        static int field = Integer.getInteger("field", 1);
+    }
+
+    static void initialisesByCall() {
+        for (started = 0; started == 0; ) Starter.nothing(); // unknown
+    }
+
+    static void initialisesByRead(int sum) {
+        for (started = 0; started == 0; ) sum += Starter.field; // unknown
+    }
+
+    static void initialisesByWrite() {
+        for (started = 0; started == 0; ) Starter.field = 1; // unknown
+    }
+
+    static void initialisesSuperclass() {
+        for (started = 0; started == 0; ) new Heir(); // unknown
+    }
+
+    static void initialisesInterface(int sum) {
+        for (started = 0; started == 0; ) sum += Implementer.FIRST; // unknown
+    }
+
+    static void initialisesInTurn() {
+        for (started = 0; started == 0; ) Chained.field = 1; // unknown
+    }
+
+    static void initialisesBeforeTheLoop() {
+        started = 0;
+        Starter.nothing();
+        while (started == 0) Math.abs(0); // unknown
+    }
+
+    static void initialisesInInnerLoop(int n) {
+        for (started = 0; started == 0; ) { // unknown
+            for (int i = 0; i < n; i++) Starter.nothing(); // terminates
+        }
+    }
+
+    static void initialiserWritesItsOwn() {
+        for (Bystander.field = 0; Bystander.field == 0; ) Math.abs(0); // never-exits
+    }
+
+    static class Visitor {
+        void visit(Node node) {}
+
+        void look(Node node) {}
+    }
+
+    static final class Resetter extends Visitor {
+        @Override
+        void visit(Node node) {
+            node.value = 0;
+        }
+    }
+
+    interface Step {
+        void take(Node node);
+    }
+
+    interface Touch {
+        void touch(Visitor visitor, Node node);
+    }
+
+    static final Step RESET = node -> node.value = 0;
+    static final Touch VISIT = Visitor::visit;
+
+    static void overrideWrites(Node node, Visitor visitor) {
+        for (; node.value < 10; node.value++) visitor.visit(node); // unknown
+    }
+
+    static void noOverrideWrites(Node node, Visitor visitor) {
+        for (; node.value < 10; node.value++) visitor.look(node); // terminates
+    }
+
+    static void lambdaWrites(Node node, Step step) {
+        for (; node.value < 10; node.value++) step.take(node); // unknown
+    }
+
+    static void methodReferenceWrites(Node node, Touch touch, Visitor visitor) {
+        for (; node.value < 10; node.value++) touch.touch(visitor, node); // unknown
+    }
+
+    static void lambdaIsRunByTheJdk(Node node, List<String> texts) {
+        for (; node.value < 10; node.value++) texts.forEach(text -> node.value = 0); // unknown
     }
 
     static Node last(Node node) {

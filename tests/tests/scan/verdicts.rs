@@ -43,8 +43,9 @@ fn the_leap_year_loop_and_the_circular_search_give_their_conditions() {
 fn a_verdict_lists_what_it_assumes() {
     let assumes = |method| finding(method)["assumes"].as_array().unwrap().iter().map(plain).collect::<Vec<_>>();
     assert_eq!(assumes("counted"), [""; 0]);
+    let iterator = "the loop's iterator is finite, and no call moves it back or adds to what it has left";
     let calls = "each call returns or throws: Iterator.hasNext and Iterator.next";
-    assert_eq!(assumes("iterates"), ["the loop's iterator is finite", calls]);
+    assert_eq!(assumes("iterates"), [iterator, calls]);
     assert!(assumes("followsCallees")[0].starts_with("no other thread"));
     assert!(assumes("serves")[0].starts_with("no call throws") && assumes("serves")[0].ends_with("Runnable.run"));
     assert_eq!(finding("leavesByCallee")["reason"], "only an exception can end it, and one may come");

@@ -1,5 +1,6 @@
 //! The scanned classes, and what their references to one another resolve to.
 
+use std::collections::BTreeSet;
 use std::iter;
 use std::sync::OnceLock;
 
@@ -10,14 +11,16 @@ use rustc_hash::FxHashMap;
 
 use super::Body;
 use super::effects::Summaries;
+use super::targets::Offers;
 
 /// Corrupt classes can extend one another in a circle.
 const ANCESTOR_LIMIT: usize = 64;
 
 pub struct Program {
     pub classes: Vec<Class>,
-    /// None for a name that several classes have, since any of them may be the one that is loaded.
-    by_name: FxHashMap<String, Option<usize>>,
+    pub(super) offers: Offers,
+    /// Where several classes have one name, any of them may be the one that is loaded.
+    by_name: FxHashMap<String, Vec<usize>>,
 }
 
 pub struct Class {
@@ -27,6 +30,9 @@ pub struct Class {
     pub origin: String,
     pub file: ClassFile,
     methods: Vec<Method>,
+    /// The position of `<clinit>` among the methods.
+    initialiser: Option<usize>,
+    ancestors: OnceLock<Box<[usize]>>,
 }
 
 pub struct Method {
@@ -67,9 +73,19 @@ impl Class {
                 body: OnceLock::new(),
             })
         });
-        let methods = methods.collect::<Result<_, _>>()?;
+        let methods: Vec<Method> = methods.collect::<Result<_, _>>()?;
+        let initialiser = methods.iter().position(|method| method.name == "<clinit>");
         let name = file.name()?.to_owned();
-        Ok(Class { descriptor: format!("L{name};"), name, origin: origin.to_owned(), methods, file })
+        let (descriptor, origin) = (format!("L{name};"), origin.to_owned());
+        Ok(Class { descriptor, name, origin, methods, initialiser, ancestors: OnceLock::new(), file })
+    }
+
+    pub(super) fn routine(&self, name: &str, descriptor: &str) -> Option<Routine<'_>> {
+        self.routines().find(|it| it.method.name == name && it.method.descriptor == descriptor)
+    }
+
+    pub(super) fn initialiser(&self) -> Option<Routine<'_>> {
+        Some(Routine { class: self, method: &self.methods[self.initialiser?] })
     }
 
     pub fn routines(&self) -> impl Iterator<Item = Routine<'_>> {
@@ -104,17 +120,36 @@ impl<'a> Routine<'a> {
 
 impl Program {
     pub fn new(classes: Vec<Class>) -> Program {
-        let mut by_name = FxHashMap::default();
+        let mut by_name = FxHashMap::<String, Vec<usize>>::default();
         for (position, class) in classes.iter().enumerate() {
-            by_name.entry(class.name.clone()).and_modify(|known| *known = None).or_insert(Some(position));
+            by_name.entry(class.name.clone()).or_default().push(position);
         }
-        Program { classes, by_name }
+        Program { offers: Offers::of(&classes), classes, by_name }
     }
 
-    /// The named class and its superclasses, as far as they were scanned.
-    fn lineage<'a>(&'a self, from: &'a Class, name: &str) -> impl Iterator<Item = &'a Class> {
-        let find = move |name: &str| {
-            if name == from.name { Some(from) } else { Some(&self.classes[(*self.by_name.get(name)?)?]) }
+    /// Every version of the named class, and of all that it extends or implements.
+    pub(super) fn ancestors<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Class> + use<'a> {
+        let versions = |name: &str| self.by_name.get(name).map_or(&[][..], Vec::as_slice);
+        let search = || {
+            let (mut found, mut pending) = (BTreeSet::new(), versions(name).to_vec());
+            while let Some(position) = pending.pop() {
+                let file = &self.classes[position].file;
+                if found.insert(position) {
+                    pending.extend(file.superclass().into_iter().chain(file.interfaces()).flat_map(versions));
+                }
+            }
+            found.into_iter().collect()
+        };
+        let positions = versions(name).first().map(|&first| self.classes[first].ancestors.get_or_init(search));
+        positions.into_iter().flatten().map(|&position| &self.classes[position])
+    }
+
+    /// The named class and its superclasses, as far as they were scanned, and in one version.
+    pub(super) fn lineage<'a>(&'a self, from: &'a Class, name: &str) -> impl Iterator<Item = &'a Class> {
+        let find = move |name: &str| match self.by_name.get(name)?[..] {
+            _ if name == from.name => Some(from),
+            [only] => Some(&self.classes[only]),
+            _ => None,
         };
         iter::successors(find(name), move |class| find(class.file.superclass()?)).take(ANCESTOR_LIMIT)
     }
@@ -142,8 +177,8 @@ impl Program {
         dispatch: Dispatch,
         member: MemberName<'_>,
     ) -> Option<(Routine<'a>, bool)> {
-        let is_named = |it: &Routine| it.method.name == member.name && it.method.descriptor == member.descriptor;
-        let callee = self.lineage(from, member.class).find_map(|class| class.routines().find(is_named))?;
+        let callee =
+            self.lineage(from, member.class).find_map(|class| class.routine(member.name, member.descriptor))?;
         let is_certain = match dispatch {
             _ if callee.has(access::STATIC) == dispatch.has_receiver() => false,
             Dispatch::Static => true,

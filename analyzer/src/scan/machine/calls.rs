@@ -8,6 +8,7 @@ use hangproof_bytecode::{Dispatch, Kind, Signature, Type, split_descriptor};
 use super::domain::Attempt;
 use super::{Cause, Cell, Meaning, Memory, Origin, Value};
 use crate::models::BOXES;
+use crate::scan::code::iterators::gives_next_element;
 use crate::scan::code::{Body, Routine, effects};
 
 const STRING: &str = "java/lang/String";
@@ -141,15 +142,4 @@ impl<'a> Attempt<'_, 'a> {
             _ => false,
         }
     }
-}
-
-fn gives_next_element(member: MemberName) -> bool {
-    let takes_nothing = member.descriptor.starts_with("()");
-    takes_nothing
-        && match member.class {
-            "java/util/Iterator" | "java/util/ListIterator" | "scala/collection/Iterator" => member.name == "next",
-            "java/util/Enumeration" => member.name == "nextElement",
-            "java/util/StringTokenizer" => member.name == "nextToken",
-            class => class.starts_with("java/util/PrimitiveIterator$") && member.name.starts_with("next"),
-        }
 }

@@ -6,9 +6,9 @@ use hangproof_bytecode::step::{Domain, Fault};
 use hangproof_bytecode::{Instruction, Kind, Type};
 
 use super::symbols::type_of;
-use super::{Address, Cell, Machine, Meaning, Origin, State, Value};
+use super::{Address, Cell, Machine, Meaning, Memory, Origin, State, Value};
 use crate::logic::Term;
-use crate::scan::code::{Field, Routine};
+use crate::scan::code::{Field, Routine, effects};
 
 /// A deeper term is replaced by an unknown value. The solver would make little of it.
 const DEPTH_LIMIT: u32 = 14;
@@ -64,6 +64,16 @@ impl<'a> Attempt<'_, 'a> {
     pub fn assume(&mut self, left: Value, how: Comparison, right: Value) {
         let (left, right) = (self.term(left, Kind::Int), self.term(right, Kind::Int));
         self.state.facts.push(self.machine.symbols.terms.compare(how, left, right));
+    }
+
+    /// Forgets what the initialisers may write that the instruction sets off. Any lap may be the first to do so.
+    pub fn initialise_class(&mut self) {
+        let class = effects::used_class(self.routine, self.instruction);
+        if let (Memory::Quiet, Some(class)) = (self.machine.memory, class) {
+            let running = [self.routine.class, self.machine.routine.class];
+            let regions = effects::of_first_use(self.machine.program, &running, class, effects::REACH);
+            self.state.forget(&mut self.machine.symbols, regions);
+        }
     }
 
     pub fn read(&mut self, cell: Cell<'a>, object: Value, index: Value) -> Value {

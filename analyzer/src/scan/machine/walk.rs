@@ -20,6 +20,7 @@ use crate::scan::code::{Body, Routine, can_throw, effects};
 /// All that can follow from any state at a loop's head.
 #[derive(Default)]
 pub struct Laps<'a> {
+    pub head: u32,
     /// Back at the head.
     pub again: Vec<State<'a>>,
     pub exits: Vec<Exit<'a>>,
@@ -113,7 +114,7 @@ impl<'a> Machine<'a> {
         let rank = |index: u32| frame.body.rank[index as usize];
         let first = if let Extent::Lap(subject) = extent { subject.head } else { 0 };
         let mut pending = BTreeMap::from([((rank(first), first), vec![start])]);
-        let mut laps = Laps::default();
+        let mut laps = Laps { head: first, ..Laps::default() };
         while let Some(((_, index), states)) = pending.pop_first() {
             let passed = frame.body.loop_at(index).filter(|_| !matches!(extent, Extent::Lap(it) if it.head == index));
             for mut state in states {
@@ -214,6 +215,7 @@ impl<'a> Machine<'a> {
             let routine = frame.routine;
             let mut attempt =
                 Attempt { machine: self, routine, instruction, state, choices: &mut choices, chosen: 0, tested: None };
+            attempt.initialise_class();
             let mut entry = None;
             let outcome = step(&mut attempt, &frame.body.code, index).and_then(|next| match next {
                 Next::Following => Ok(Outcome::Goes(index + 1)),

@@ -2,6 +2,8 @@
 //! which of the tested values it moves one way. Paths that gain on a measure which no other loses are set aside, until
 //! none is left.
 
+use std::collections::BTreeSet;
+
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary};
 
 use super::{changes, guards, is_element, steering};
@@ -94,7 +96,8 @@ fn plain_measures<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, numbers: &[Ter
         }
     }
     counters.sort_by_key(|&(is_free, _)| is_free);
-    let iterators = laps.again.iter().flat_map(|lap| &lap.advanced).map(|&iterator| Measure::Advances(iterator));
+    let iterators: BTreeSet<Term> = laps.again.iter().flat_map(|lap| &lap.advanced).copied().collect();
+    let iterators = iterators.into_iter().filter(|&it| check::only_advances(machine, laps, it)).map(Measure::Advances);
     counters.into_iter().map(|(_, measure)| measure).chain(iterators).collect()
 }
 

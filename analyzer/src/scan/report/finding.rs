@@ -200,9 +200,10 @@ fn assumed(words: &Words, assumption: &Assumption) -> String {
             "no call throws, and neither a result nor a value that the loop keeps fails a null check or a cast: {}",
             names(calls)
         ),
-        Assumption::FiniteIterator(iterator) => format!("{} is finite", words.iterator(*iterator)),
+        Assumption::FiniteIterator(iterator) => format!("{} is finite, and no call moves it back or adds to what it has left", words.iterator(*iterator)),
         Assumption::QuietMemory => {
-            "no other thread, and no call that was not followed, writes the fields and elements that the proof reads"
+            "no other thread, and no call or class initialiser that was not followed, writes the fields and elements that \
+             the proof reads"
                 .to_owned()
         }
     }
