@@ -56,7 +56,12 @@ pub fn configure(options: &[u8]) {
         .and_then(|text| Options::parse(text).map_err(|error| error.to_string()))
         .and_then(|options| output::check_destinations(&options).map(|()| options));
     match parsed {
-        Ok(options) => *lock(&OPTIONS) = Some(options),
+        Ok(options) => {
+            if options.redact {
+                output::redact_panics();
+            }
+            *lock(&OPTIONS) = Some(options);
+        }
         Err(reason) => {
             output::warn(reason);
             os::exit_at_once(SET_UP_ERROR_STATUS);

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::Path;
-use std::process;
+use std::{panic, process};
 
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
@@ -22,6 +22,13 @@ pub fn warn(message: impl Display) {
     }
     line.push('\n');
     write_to_stderr(&line);
+}
+
+/// A panic's message may quote anything, so only its place is told.
+pub fn redact_panics() {
+    panic::set_hook(Box::new(|panic| {
+        warn(format_args!("internal error: at {}", panic.location().map_or_else(String::new, ToString::to_string)));
+    }));
 }
 
 pub fn publish(report: &Report, options: &Options) {

@@ -106,6 +106,9 @@ impl Round<'_, '_> {
             self.publish()?;
             match check.throw(&conclusion) {
                 Ok(()) => self.watchdog.forget(suspect),
+                Err(failure) if self.options.redact => {
+                    output::warn(format_args!("cannot throw in a thread: {failure}"))
+                }
                 Err(failure) => output::warn(format_args!("cannot throw in thread \"{}\": {failure}", suspect.name)),
             }
         }

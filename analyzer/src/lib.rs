@@ -9,6 +9,7 @@ pub mod machine;
 pub mod models;
 pub mod prove;
 pub mod refusal;
+mod save;
 pub mod scan;
 mod serve;
 pub mod world;
@@ -16,15 +17,25 @@ pub mod world;
 use std::path::Path;
 use std::time::Instant;
 
+pub use explain::redact;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Report;
+use hangproof_trace::options::Options;
 pub use serve::serve;
 
-/// Judges a saved trace again, without a JVM.
-pub fn analyze(trace: &Path) -> anyhow::Result<(Verdict, Report)> {
+/// Judges a saved trace again, without a JVM. Of the options, it heeds `save` and `redact`.
+pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Report)> {
+    if options.redact {
+        redact::begin();
+    }
     let started = Instant::now();
     let (check, legs, saved) = link::Saved::new(hangproof_trace::file::read(trace)?)?;
-    let mut finding = judge::saved(world::World::new(Box::new(saved)), &check, legs);
+    let mut world = world::World::new(Box::new(saved));
+    world.wants_picture = options.save.is_some();
+    let mut finding = judge::saved(world, &check, legs);
     finding.millis = started.elapsed().as_millis() as u64;
+    if let Some(folder) = &options.save {
+        save::save_finding(folder, &finding, &[])?;
+    }
     Ok((finding.verdict, explain::reports(&[&finding]).remove(0)))
 }

@@ -1,6 +1,7 @@
 use hangproof_bytecode::Malformed;
 
 /// Why something could not be settled, in words for the user. It leads to `unknown`, never to a proof.
+/// It may name code, but holds no value of the program's, since `redact` lets it through.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Refusal(pub Box<str>);

@@ -3,35 +3,40 @@
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, stderr};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context as _, bail};
+use anyhow::bail;
 use hangproof_trace::channel::{AnalyzerEnd, ChannelError};
-use hangproof_trace::event::{Check, Command, Event};
-use hangproof_trace::file::{Entry, Writer};
+use hangproof_trace::event::{Command, Event};
+use hangproof_trace::file::Entry;
 use hangproof_trace::options::Options;
 
-use crate::explain::{self, Finding};
+use crate::explain::{self, Finding, redact};
 use crate::judge;
 use crate::link::Live;
+use crate::save::save_finding;
 use crate::world::World;
 
 /// Judges the checks of the agent that started this process, until its JVM is gone.
 pub fn serve(options: &Options) -> anyhow::Result<()> {
-    match converse(&Live::new(AnalyzerEnd::inherited()?, options.save.is_some()), options.save.as_deref()) {
+    match converse(&Live::new(AnalyzerEnd::inherited()?, options.save.is_some() && !options.redact), options) {
         Err(error) if matches!(error.downcast_ref(), Some(ChannelError::Closed)) => Ok(()),
         other => other,
     }
 }
 
-fn converse(live: &Live, save: Option<&Path>) -> anyhow::Result<()> {
-    let mut concluded: BTreeMap<u32, (Check, Finding, Vec<Entry>)> = BTreeMap::new();
+fn converse(live: &Live, options: &Options) -> anyhow::Result<()> {
+    if options.redact {
+        redact::begin();
+    }
+    let save = options.save.as_deref();
+    let mut concluded: BTreeMap<u32, (Finding, Vec<Entry>)> = BTreeMap::new();
     loop {
         live.take_transcript();
         match live.receive()? {
             Event::Check(check) => {
                 let (started, mut world) = (Instant::now(), World::new(Box::new(live.clone())));
+                world.wants_picture = save.is_some();
                 // If the JVM is gone, the next command finds that out.
                 live.leg().into_iter().for_each(|leg| drop(world.advance(leg)));
                 // A fault in one check must not end the watch over the whole JVM.
@@ -46,40 +51,26 @@ fn converse(live: &Live, save: Option<&Path>) -> anyhow::Result<()> {
                     conclusion.text
                 );
                 live.send(Command::Conclude(conclusion))?;
-                concluded.insert(check.number, (check, finding, live.take_transcript()));
+                concluded.insert(check.number, (finding, live.take_transcript()));
             }
             Event::Publish(numbers) => {
                 // A loop that keeps its verdict is no news, but someone at a terminal is waiting for it.
                 let repeated =
                     concluded.iter().filter(|(number, _)| !numbers.contains(number) && stderr().is_terminal());
                 repeated
-                    .filter_map(|(_, (_, finding, _))| Finding::progress(finding))
+                    .filter_map(|(_, (finding, _))| Finding::progress(finding))
                     .for_each(|line| eprintln!("{line}"));
                 let published: Vec<_> = numbers.iter().filter_map(|number| concluded.get(number)).collect();
-                for (check, finding, transcript) in &published {
-                    if let Some(Err(error)) = save.map(|folder| save_finding(folder, check, finding, transcript)) {
-                        eprintln!("hangproof: {error:#}");
+                for (finding, transcript) in &published {
+                    if let Some(Err(error)) = save.map(|folder| save_finding(folder, finding, transcript)) {
+                        eprintln!("hangproof: {}", explain::printable(&format!("{error:#}")));
                     }
                 }
-                let findings: Vec<&Finding> = published.iter().map(|(_, finding, _)| finding).collect();
+                let findings: Vec<&Finding> = published.iter().map(|(finding, _)| finding).collect();
                 live.send(Command::Reports(explain::reports(&findings)))?;
                 concluded.clear();
             }
             _ => bail!("the agent spoke out of turn"),
         }
     }
-}
-
-fn save_finding(save: &Path, check: &Check, finding: &Finding, transcript: &[Entry]) -> anyhow::Result<()> {
-    let folder = save.join(format!("{}-{}", check.pid, check.number));
-    let write = || {
-        std::fs::create_dir_all(&folder)?;
-        for (number, script) in (1..).zip(&finding.obligations) {
-            std::fs::write(folder.join(format!("obligation-{number}.smt2")), script.as_bytes())?;
-        }
-        let mut writer = Writer::create(folder.join("trace.hpt"))?;
-        transcript.iter().try_for_each(|entry| writer.append(entry))?;
-        anyhow::Ok(writer.finish()?)
-    };
-    write().with_context(|| format!("cannot save the finding in {}", folder.display()))
 }

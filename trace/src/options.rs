@@ -29,6 +29,7 @@ pub struct Options {
     pub ignore: Vec<Pattern>,
     pub instrument: Vec<Pattern>,
     pub save: Option<PathBuf>,
+    pub redact: bool,
     pub analyzer: Option<PathBuf>,
 }
 
@@ -46,6 +47,13 @@ pub struct OptionSpec {
     pub value_name: &'static str,
     pub default: Option<&'static str>,
     pub help: &'static str,
+}
+
+impl OptionSpec {
+    /// A flag's name alone turns it on.
+    pub fn is_flag(&self) -> bool {
+        self.default == Some("false")
+    }
 }
 
 pub const SPECS: &[OptionSpec] = &[
@@ -99,6 +107,12 @@ pub const SPECS: &[OptionSpec] = &[
     },
     OptionSpec { name: "save", value_name: "DIR", default: None, help: "Save the evidence for each finding here" },
     OptionSpec {
+        name: "redact",
+        value_name: "BOOL",
+        default: Some("false"),
+        help: "Keep the program's strings, numbers and thread names out of findings and saved files",
+    },
+    OptionSpec {
         name: "analyzer",
         value_name: "FILE",
         default: None,
@@ -133,6 +147,7 @@ impl Default for Options {
             ignore: Vec::new(),
             instrument: Vec::new(),
             save: None,
+            redact: false,
             analyzer: None,
         }
     }
@@ -142,7 +157,8 @@ impl Options {
     pub fn parse(text: &str) -> Result<Options, OptionError> {
         let mut options = Options::default();
         for pair in split_pairs(text) {
-            let (name, value) = pair.split_once('=').unwrap_or((&pair, ""));
+            let is_flag = SPECS.iter().any(|spec| spec.name == pair && spec.is_flag());
+            let (name, value) = pair.split_once('=').unwrap_or((&pair, if is_flag { "true" } else { "" }));
             options.set(name, value)?;
         }
         Ok(options)
@@ -157,7 +173,8 @@ impl Options {
         let spec = SPECS.iter().find(|spec| spec.name == name).ok_or_else(unknown)?;
         let name = spec.name;
         if value.is_empty() {
-            return Err(OptionError::NoValue { name, example: spec.default.unwrap_or(spec.value_name) });
+            let example = if spec.is_flag() { "true" } else { spec.default.unwrap_or(spec.value_name) };
+            return Err(OptionError::NoValue { name, example });
         }
         match name {
             "after" if value.ends_with('x') => {
@@ -174,6 +191,9 @@ impl Options {
             "ignore" => self.ignore = parse_list(name, value, |item| Ok(Pattern::new(item)))?,
             "instrument" => self.instrument = parse_list(name, value, |item| parse_class_pattern(name, item))?,
             "save" => self.save = Some(value.into()),
+            "redact" => {
+                self.redact = parse_choice(name, value, &[true, false], |it| if it { "true" } else { "false" })?
+            }
             "analyzer" => self.analyzer = Some(value.into()),
             _ => return Err(unknown()),
         }
@@ -200,6 +220,7 @@ impl Options {
             patterns(&self.ignore),
             patterns(&self.instrument),
             path(&self.save),
+            self.redact.to_string(),
             path(&self.analyzer),
         ]
     }

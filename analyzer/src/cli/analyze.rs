@@ -17,7 +17,8 @@ The exit status is 77 if the verdict is one of --hang, and 0 if it is not.
 
 Examples:
   hangproof run --save evidence -- java -jar app.jar
-  hangproof analyze evidence/4242-1/trace.hpt";
+  hangproof analyze evidence/4242-1/trace.hpt
+  hangproof analyze --redact --save to-share evidence/4242-1/trace.hpt";
 
 pub fn command() -> Command {
     let trace = Arg::new("trace")
@@ -27,7 +28,10 @@ pub fn command() -> Command {
         .value_parser(value_parser!(PathBuf));
     Command::new("analyze")
         .about("Judge a saved trace again, without a JVM")
-        .args(options::arguments().filter(|option| matches!(option.get_id().as_str(), "report" | "hang")))
+        .args(
+            options::arguments()
+                .filter(|option| matches!(option.get_id().as_str(), "report" | "hang" | "save" | "redact")),
+        )
         .arg(trace)
         .after_help(EXAMPLES)
 }
@@ -35,7 +39,8 @@ pub fn command() -> Command {
 pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
     let options = options::read(arguments)?;
     let trace = arguments.get_one::<PathBuf>("trace").context("a trace is needed")?;
-    let (verdict, report) = hangproof_analyzer::analyze(trace).with_context(|| trace.display().to_string())?;
+    let (verdict, report) =
+        hangproof_analyzer::analyze(trace, &options).with_context(|| trace.display().to_string())?;
     if let Some(path) = options.report_for(process::id()) {
         append_line(&path, &report.json).with_context(|| format!("cannot write the report file {}", path.display()))?;
     }

@@ -13,6 +13,10 @@ pub fn arguments() -> impl Iterator<Item = Arg> {
 }
 
 fn argument(spec: &OptionSpec) -> Arg {
+    if spec.is_flag() {
+        let flag = Arg::new(spec.name).long(spec.name).value_name(spec.value_name).help(spec.help);
+        return flag.num_args(0..=1).require_equals(true).default_missing_value("true");
+    }
     let help = match spec.default {
         Some(default) => format!("{} [default: {default}]", spec.help),
         None => spec.help.to_owned(),

@@ -21,6 +21,7 @@ use std::{fs, thread};
 use anyhow::{Context, bail};
 use clap::{Arg, ArgMatches, Command, value_parser};
 use groups::{Kind, Run};
+use hangproof_analyzer::redact;
 use hangproof_trace::options::SPECS;
 use indicatif::{ProgressBar, ProgressStyle};
 use inputs::Input;
@@ -94,9 +95,13 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
     };
     let jobs = arguments.get_one("jobs").copied().or(thread::available_parallelism().ok()).map_or(1, NonZero::get);
 
-    let runs = run_all(&job, &inputs, jobs)?;
+    let mut runs = run_all(&job, &inputs, jobs)?;
     if let Some(reason) = start_failure(&runs) {
         bail!("the command cannot start: {}", text::plain(reason));
+    }
+    if options.redact {
+        redact::begin();
+        runs.iter_mut().for_each(|run| run.outcome.clues.redact());
     }
     let groups = groups::sort(runs);
     // A closed standard output must not cost the report, nor a full disk the table.

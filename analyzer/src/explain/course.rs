@@ -1,9 +1,9 @@
 //! What goes round, what has run dry, and what grows.
 
-use hangproof_bytecode::{Instruction, Kind};
+use hangproof_bytecode::{Instruction, Kind, Type};
 use hangproof_trace::fact::ObjectId;
 
-use super::describe::Viewer;
+use super::describe::{Viewer, number};
 use super::exits::shown;
 use super::names::{self, Locals, count};
 use super::observe::{Observation, Series};
@@ -19,11 +19,21 @@ const SHOWN_LAYERS: usize = 6;
 #[derive(Default)]
 pub struct Cycles {
     /// The variables that go round objects.
-    pub rings: Vec<String>,
+    pub rings: Vec<Round>,
     /// Those that go round numbers.
-    pub values: Vec<String>,
+    pub values: Vec<Round>,
     /// The first few real objects of the first ring.
     pub members: Vec<ObjectId>,
+}
+
+/// The values that one variable goes round.
+pub struct Round {
+    pub variable: String,
+    /// The first few, each with its text.
+    pub links: Vec<(Value, String)>,
+    /// Whether there are more.
+    pub is_cut: bool,
+    pub length: u64,
 }
 
 pub fn cycles(world: &mut World, subject: &Subject, seen: &Observation, hypothesis: Hypothesis) -> Cycles {
@@ -44,26 +54,29 @@ pub fn cycles(world: &mut World, subject: &Subject, seen: &Observation, hypothes
         let is_ring_of_one = is_stored(slot) && first.real().is_some_and(|id| points_to_itself(world, id));
         let Some(length) = length.filter(|_| !rest.is_empty() || is_ring_of_one) else { continue };
         let declared = source.declared(slot, subject.head, kind);
-        let line = format!(
-            "{}: {}",
-            source.locals.name(slot, subject.place().pc),
-            ring(series, length, |value| shown(value, declared))
-        );
+        let round = Round::new(source.locals.name(slot, subject.place().pc), series, length, declared);
         if kind == Kind::Reference && cycles.members.is_empty() {
             cycles.members = series.distinct.iter().filter_map(|(value, _)| value.real()).collect();
         }
-        let lines = if kind == Kind::Reference { &mut cycles.rings } else { &mut cycles.values };
-        lines.extend((lines.len() < SHOWN_CYCLES).then_some(line));
+        let rounds = if kind == Kind::Reference { &mut cycles.rings } else { &mut cycles.values };
+        rounds.extend((rounds.len() < SHOWN_CYCLES).then_some(round));
     }
     cycles
 }
 
-pub fn ring(series: &Series, length: u64, show: impl Fn(&(Value, String)) -> String) -> String {
-    let links: Vec<String> = series.distinct.iter().map(show).collect();
-    if series.has_more {
-        return format!("{} -> ... -> back ({} in all)", links[..3].join(" -> "), count(length));
+impl Round {
+    pub fn new(variable: String, series: &Series, length: u64, declared: Type) -> Round {
+        let links = series.distinct.iter().map(|link| (link.0, shown(link, declared))).collect();
+        Round { variable, links, is_cut: series.has_more, length }
     }
-    links.join(" -> ") + " -> back"
+
+    pub fn text(&self) -> String {
+        let (variable, links) = (&self.variable, self.links.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>());
+        if self.is_cut {
+            return format!("{variable}: {} -> ... -> back ({} in all)", links[..3].join(" -> "), count(self.length));
+        }
+        format!("{variable}: {} -> back", links.join(" -> "))
+    }
 }
 
 fn points_to_itself(world: &mut World, id: ObjectId) -> bool {
@@ -81,9 +94,14 @@ pub fn streams(world: &mut World, subject: &Subject, held: &State) -> Vec<String
             let class =
                 viewer.class(stream).filter(|it| it.extends("java/io/InputStream") || it.extends("java/io/Reader"))?;
             next = viewer.follow(stream, "in").or_else(|| viewer.follow(stream, "sd"));
-            let mut number = |names: [&str; 2]| names.into_iter().find_map(|name| viewer.field(stream, name)?.bits());
+            let mut field = |names: [&str; 2]| {
+                names
+                    .into_iter()
+                    .find_map(|name| viewer.field(stream, name)?.bits())
+                    .map(|bits| number(Type::Int, bits))
+            };
             let position =
-                number(["pos", "next"]).zip(number(["count", "length"])).filter(|_| next.is_none() && class.is_jdk());
+                field(["pos", "next"]).zip(field(["count", "length"])).filter(|_| next.is_none() && class.is_jdk());
             let position = position.map_or_else(String::new, |(position, end)| format!(", at {position} of {end}"));
             layers.push(names::simple(&class) + &position);
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hangproof_bytecode::Type;
 use hangproof_bytecode::arithmetic::{to_double, to_float};
 
-use super::{names, rhino};
+use super::{names, redact, rhino};
 use crate::machine::{Heap, Ref, Value};
 use crate::models::is_immutable;
 use crate::world::{Class, World};
@@ -21,13 +21,19 @@ pub struct Viewer<'a> {
 
 pub fn number(declared: Type, bits: i64) -> String {
     let real = |text: String| text.replace("inf", "Infinity");
-    match declared {
-        Type::Boolean => (bits != 0).to_string(),
+    redact::value(match declared {
+        // It is only ever shown of what steers the loop, where the verdict gives it away.
+        Type::Boolean => return (bits != 0).to_string(),
         Type::Char => char::from_u32(bits as u32).map_or_else(|| bits.to_string(), |letter| format!("{letter:?}")),
         Type::Float => real(format!("{:?}", to_float(bits))),
         Type::Double => real(format!("{:?}", to_double(bits))),
         _ => bits.to_string(),
-    }
+    })
+}
+
+/// A constant in the code. Steps and sentinels are no secret.
+pub fn literal(declared: Type, bits: i64) -> String {
+    if matches!((declared, bits), (Type::Int | Type::Long, -1..=1)) { bits.to_string() } else { number(declared, bits) }
 }
 
 impl Viewer<'_> {
@@ -54,15 +60,20 @@ impl Viewer<'_> {
 
     /// The start of a string, without quotes.
     pub fn string(&mut self, string: Ref) -> Option<String> {
+        self.letters(string, SHOWN_LETTERS)
+    }
+
+    pub fn letters(&mut self, string: Ref, limit: u32) -> Option<String> {
         self.class(string).filter(|class| class.is("java/lang/String"))?;
         let (bytes, width) = (self.follow(string, "value")?, 1 + self.field(string, "coder")?.bits()? as u32 % 2);
         let length = self.length(bytes)? / width;
         let mut units = Vec::new();
-        for index in 0..length.min(SHOWN_LETTERS) {
+        for index in 0..length.min(limit) {
             let mut byte = |offset| Some(self.element(bytes, index * width + offset)?.bits()? as u8);
             units.push(if width == 1 { byte(0)?.into() } else { u16::from_ne_bytes([byte(0)?, byte(1)?]) });
         }
-        Some(String::from_utf16_lossy(&units) + if length > SHOWN_LETTERS { "..." } else { "" })
+        let text = String::from_utf16_lossy(&units) + if length > limit { "..." } else { "" };
+        Some(if text.is_empty() { text } else { redact::value(text) })
     }
 
     pub fn value(&mut self, declared: Type, value: Value) -> String {
@@ -91,7 +102,16 @@ impl Viewer<'_> {
 
     fn object(&mut self, object: Ref) -> Option<String> {
         let class = self.class(object)?;
-        let name = names::simple(&class);
+        let (name, contents) = (names::simple(&class), self.contents(object, &class)?);
+        Some(if redact::is_on() && contents != name {
+            format!("{name}({})", redact::value(contents))
+        } else {
+            contents
+        })
+    }
+
+    fn contents(&mut self, object: Ref, class: &Class) -> Option<String> {
+        let name = names::simple(class);
         if class.element.is_some() {
             return Some(name.replacen("[]", &format!("[{}]", self.length(object)?), 1));
         }

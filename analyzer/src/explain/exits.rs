@@ -74,7 +74,7 @@ fn members(subject: &Subject) -> impl Iterator<Item = u32> {
 }
 
 /// The branches of which one side is outside the loop.
-fn exits(subject: &Subject) -> impl Iterator<Item = u32> {
+pub fn exits(subject: &Subject) -> impl Iterator<Item = u32> {
     members(subject).filter(|&index| {
         let instruction = subject.body.code.instructions[index as usize];
         let sides = instruction.target().filter(|_| instruction.falls_through()).map(|to| [to, index + 1]);
@@ -83,7 +83,7 @@ fn exits(subject: &Subject) -> impl Iterator<Item = u32> {
 }
 
 /// The test as it reads when it sends the thread out of the loop, and the values that it compares.
-fn condition(source: &Source, subject: &Subject, index: u32) -> Option<(String, Vec<Expression>)> {
+pub fn condition(source: &Source, subject: &Subject, index: u32) -> Option<(String, Vec<Expression>)> {
     let instruction = subject.body.code.instructions[index as usize];
     let leaves_by_jump = !subject.is_member[instruction.target()? as usize];
     let equality = |is_equal| if is_equal { Comparison::Equal } else { Comparison::NotEqual };

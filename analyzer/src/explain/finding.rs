@@ -9,6 +9,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::names::{count, duration};
+use super::picture::Picture;
+use super::{page, redact};
 use crate::judge::{Evidence, Forecast};
 use crate::machine::{Assumption, Subject};
 
@@ -32,16 +34,17 @@ pub struct Finding {
     pub(super) iterations: Option<u64>,
     pub(super) stack: Vec<String>,
     reason: Option<String>,
-    check: Check,
-    place: Option<LoopPlace>,
-    lines: Vec<(&'static str, String)>,
+    pub(super) check: Check,
+    pub(super) place: Option<LoopPlace>,
+    pub(super) lines: Vec<(&'static str, String)>,
+    pub(super) picture: Option<Picture>,
 }
 
 #[derive(Serialize)]
-struct LoopPlace {
-    class: String,
-    method: String,
-    file: Option<String>,
+pub(super) struct LoopPlace {
+    pub class: String,
+    pub method: String,
+    pub file: Option<String>,
     line: Option<u32>,
     descriptor: String,
     offset: u16,
@@ -51,6 +54,11 @@ struct LoopPlace {
 
 impl Finding {
     pub(super) fn new(verdict: Verdict, check: &Check) -> Finding {
+        let mut check = check.clone();
+        // A pool may name its threads after the request that they serve.
+        if redact::is_on() {
+            check.thread_name = format!("#{}", check.thread_id);
+        }
         Finding {
             verdict,
             millis: 0,
@@ -62,9 +70,10 @@ impl Finding {
             iterations: None,
             stack: Vec::new(),
             reason: None,
-            check: check.clone(),
+            check,
             place: None,
             lines: Vec::new(),
+            picture: None,
         }
     }
 
@@ -110,7 +119,8 @@ impl Finding {
         });
         self.assumes = [always].into_iter().chain(used).map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());
-        self.obligations = evidence.proof.obligations.iter().cloned().collect();
+        // A query is made of the program's numbers.
+        self.obligations = evidence.proof.obligations.iter().filter(|_| !redact::is_on()).cloned().collect();
     }
 
     /// Says when a `Finite` loop ends, right under its frames.
@@ -141,6 +151,14 @@ impl Finding {
     pub fn conclusion(&self) -> Conclusion {
         let loop_depth = self.place.as_ref().map_or(0, |place| place.depth);
         Conclusion { verdict: self.verdict, loop_key: self.loop_key(), loop_depth, text: self.text(&[self]) }
+    }
+
+    pub fn folder_name(&self) -> String {
+        format!("{}-{}", self.check.pid, self.check.number)
+    }
+
+    pub fn page(&self) -> String {
+        page::render(self)
     }
 
     fn loop_key(&self) -> String {
@@ -178,11 +196,12 @@ impl Finding {
             "assumes": self.assumes,
             "depends_on": self.depends_on,
             "millis": self.millis,
+            "redacted": redact::is_on(),
             "pid": self.check.pid,
             "threads": group.iter().map(|finding| thread(&finding.check)).collect::<Vec<_>>(),
             "reason": self.reason,
-            "iterations": self.iterations,
-            "bound": self.bound,
+            "iterations": self.iterations.map(redact::count),
+            "bound": self.bound.map(redact::count),
             "seconds": self.seconds,
             "explanation": explanation.collect::<Vec<_>>(),
             "stack": self.stack,

@@ -7,17 +7,22 @@ mod finding;
 mod names;
 mod observe;
 mod outside;
+mod page;
+mod picture;
 mod proof;
+pub mod redact;
 mod rhino;
 mod route;
 mod source;
 
+use course::Round;
 pub use describe::number;
 pub use finding::{Finding, json_line, printable, reports};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Check, Stack};
 pub use names::{count, listed, simple_name};
 use observe::Observation;
+use picture::{Picture, Ring};
 pub use source::symbol;
 
 use crate::judge::Ruled;
@@ -32,6 +37,9 @@ pub fn unlocated(world: &mut World, check: &Check, subject: Option<&Subject>, re
     let mut finding = Finding::new(Verdict::Unknown, check);
     show_frames(&mut finding, world, &stack, subject);
     finding.explain_unknown(reason.to_string());
+    if let Some(subject) = subject.filter(|_| world.wants_picture) {
+        finding.picture = Picture::of(world, subject, &Observation::default(), None);
+    }
     finding
 }
 
@@ -44,6 +52,13 @@ pub fn explain(context: &mut Context, check: &Check, Ruled { subject, ahead, rul
         finding.add_all("why", exits::tests(&mut context.world, subject));
         finding.add_all("proof", proof::fall(context, subject, evidence));
         finding.rest_on(evidence, "no other thread interferes");
+        if context.world.wants_picture {
+            // The timing that follows must have as much fuel as it has without a page.
+            let fuel = context.fuel;
+            let seen = Observation::make(context, subject, ahead.held(), None);
+            context.fuel = fuel;
+            finding.picture = Picture::of(&mut context.world, subject, &seen, Some(evidence));
+        }
         return finding;
     }
     let hypothesis = ruling.evidence.as_ref().and_then(|evidence| evidence.proposal.hypothesis);
@@ -56,11 +71,17 @@ pub fn explain(context: &mut Context, check: &Check, Ruled { subject, ahead, rul
     let label = if ruling.verdict == Verdict::Unknown { "seen" } else { "why" };
     finding.add_all(label, exits::describe(world, subject, &seen, ruling.verdict != Verdict::Unknown));
     finding.add_all("input", course::streams(world, subject, ahead.held()));
+    if world.wants_picture {
+        finding.picture = Picture::of(world, subject, &seen, ruling.evidence.as_ref());
+    }
     let Some(evidence) = &ruling.evidence else { return finding };
 
     let cycles = course::cycles(world, subject, &seen, hypothesis.unwrap_or(Hypothesis::EVERY_LAP));
-    finding.add_all("ring", cycles.rings);
-    finding.add_all("values", cycles.values);
+    finding.add_all("ring", cycles.rings.iter().map(Round::text));
+    finding.add_all("values", cycles.values.iter().map(Round::text));
+    if let Some(picture) = &mut finding.picture {
+        picture.ring = cycles.rings.first().or(cycles.values.first()).map(|it| Ring::of(world, &ahead.held().heap, it));
+    }
     let focus = cycles.members.first().copied().or_else(|| outside::shared_object(ruling));
     finding.add_all("object", route::to(world, subject, cycles.members.iter().copied().chain(focus).collect()));
     finding.add_all("grows", course::growth(world, &seen, &evidence.proposal.certificate));

@@ -7,6 +7,7 @@ use hangproof_bytecode::class_file::Variable;
 use hangproof_bytecode::{Type, access};
 use hangproof_trace::event::Place;
 
+use super::redact;
 use crate::world::{Class, Method, World};
 
 /// Prints as in a stack trace, so that IDEs link it.
@@ -82,9 +83,10 @@ impl Locals {
 
 /// With commas between the thousands.
 pub fn count(number: u64) -> String {
-    let digits = number.to_string();
+    let digits = redact::count(number).to_string();
     let groups = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy);
-    groups.collect::<Vec<_>>().join(",")
+    let bound = if redact::is_coarse(number) { "≤" } else { "" };
+    bound.to_owned() + &groups.collect::<Vec<_>>().join(",")
 }
 
 /// In the largest unit of which there are at least two.

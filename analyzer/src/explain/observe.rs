@@ -14,6 +14,7 @@ const FUEL: u64 = 400_000;
 /// Without a period to go by.
 const DEFAULT_LAPS: u64 = 1_000;
 pub const SHOWN_VALUES: usize = 6;
+const FIRST_LAPS: u64 = SHOWN_VALUES as u64 + 2;
 
 #[derive(Default)]
 pub struct Observation {
@@ -31,6 +32,16 @@ pub struct Observation {
     /// Whether there were more live fresh objects after each period.
     pub piles_up: bool,
     pub guest: Guest,
+    /// Only for a page.
+    pub first_laps: Vec<Lap>,
+}
+
+/// The values of one iteration, each with its description.
+#[derive(Default)]
+pub struct Lap {
+    pub heads: BTreeMap<usize, (Value, String)>,
+    /// What each instruction gave the first time that it ran.
+    pub results: BTreeMap<u32, (Value, String)>,
 }
 
 /// The values that something took.
@@ -81,9 +92,12 @@ impl Observation {
         }
         machine.context.fuel = FUEL;
         let (mut previous, mut sizes) = (None, Vec::new());
-        while observation.laps < (2 * period).max(SHOWN_VALUES as u64 + 2) {
+        while observation.laps < (2 * period).max(FIRST_LAPS) {
             if observation.laps % period == 0 {
                 sizes.push(machine.state().heap.fresh.len());
+            }
+            if machine.context.world.wants_picture && observation.laps < FIRST_LAPS {
+                observation.first_laps.push(Lap::default());
             }
             observation.note_head(&mut machine);
             if lap(&mut machine, |machine| observation.note_step(machine, &pushed, &mut previous)).is_none() {
@@ -103,6 +117,9 @@ impl Observation {
         let mut viewer = Viewer { world: &mut machine.context.world, heap: &machine.heap };
         for (slot, value) in live {
             self.heads.entry(slot).or_default().add(&mut viewer, value);
+            if let Some(lap) = self.first_laps.get_mut(self.laps as usize) {
+                lap.heads.insert(slot, (value, viewer.value(Type::Reference, value)));
+            }
             self.guest.note(&mut viewer, value);
         }
     }
@@ -124,6 +141,9 @@ impl Observation {
             self.caught.entry(previous).or_insert_with(|| viewer.value(Type::Reference, value));
         } else {
             self.results.entry(previous).or_default().add(&mut viewer, value);
+            if let Some(lap) = self.first_laps.get_mut(self.laps as usize) {
+                lap.results.entry(previous).or_insert_with(|| (value, viewer.value(Type::Reference, value)));
+            }
         }
     }
 }

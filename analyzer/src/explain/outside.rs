@@ -5,8 +5,9 @@ use hangproof_trace::Verdict;
 use hangproof_trace::fact::ObjectId;
 use hangproof_trace::question::Question;
 
-use super::describe::Viewer;
+use super::describe::{Viewer, number};
 use super::names::{self, Frame, count, listed};
+use super::redact;
 use crate::judge::Ruling;
 use crate::machine::{Dependency, Heap, Sharing, Use, Value};
 use crate::models::{END_OF_INPUT, Input};
@@ -80,8 +81,11 @@ fn line(world: &mut World, dependency: Dependency, first_use: &Use, is_polled: b
             let member = pool.member(member).ok()?;
             let source = format!("{}.{}", names::simple_name(member.class), member.name);
             let (what, change) = input_words(input, first_use.value);
-            let result =
-                first_use.value.bits().filter(|_| input != Input::IdentityHash).map(|bits| format!(" gives {bits}"));
+            let result = first_use
+                .value
+                .bits()
+                .filter(|_| input != Input::IdentityHash)
+                .map(|bits| format!(" gives {}", number(Type::Long, bits)));
             let detail = format!("{} ({source}{})", if is_polled { what } else { change }, result.unwrap_or_default());
             (source, detail)
         }
@@ -134,7 +138,7 @@ pub fn threads(world: &mut World, ruling: &Ruling, focus: Option<ObjectId>) -> V
             return vec!["no other application thread is alive".to_owned()];
         }
         0 => "a finalizer of the application's may run".to_owned(),
-        1 => format!("\"{}\" is alive", threads.others[0].name),
+        1 => format!("{} is alive", quoted([&threads.others[0].name].into_iter())),
         many => format!("{} other threads are alive", count(many as u64)),
     };
     let shared = focus.filter(|_| shared_object(ruling).is_some());
@@ -164,6 +168,6 @@ pub fn threads(world: &mut World, ruling: &Ruling, focus: Option<ObjectId>) -> V
 
 fn quoted<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
     let more = names.len().saturating_sub(SHOWN_THREADS);
-    let shown = names.take(SHOWN_THREADS).map(|name| format!("\"{name}\""));
+    let shown = names.take(SHOWN_THREADS).map(|name| format!("\"{}\"", redact::value(name.clone())));
     listed(&shown.chain((more > 0).then(|| format!("{more} more"))).collect::<Vec<_>>(), "and")
 }

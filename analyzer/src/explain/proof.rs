@@ -113,7 +113,7 @@ fn text(terms: &Terms, names: &BTreeMap<Term, String>, term: Term) -> Option<Str
         Node::Symbol(..) => names.get(&term)?.clone(),
         Node::Number(Kind::Float, bits) => number(Type::Float, bits),
         Node::Number(Kind::Double, bits) => number(Type::Double, bits),
-        Node::Number(_, bits) => bits.to_string(),
+        Node::Number(_, bits) => number(Type::Long, bits),
         Node::Binary(_, Binary::And, left, right) => format!("({} & {})", part(left)?, part(right)?),
         Node::Binary(_, operator, left, right) => format!("{} {} {}", part(left)?, symbol(operator), part(right)?),
         Node::Compare(how, left, right) => match terms.node(left) {
@@ -135,7 +135,7 @@ pub fn wraps(world: &mut World, wraps: &[Wrap]) -> Vec<String> {
         let (laps, frame) = (count(wrap.laps), Frame::at(world, wrap.place)?);
         Some(format!(
             "{operation}, {kind} that is now {}, wraps around in about {laps} iterations, at {frame}",
-            wrap.value
+            number(Type::Long, wrap.value)
         ))
     };
     wraps.iter().filter_map(line).collect()

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hangproof_bytecode::Type;
 
-use super::course::ring;
+use super::course::Round;
 use super::describe::Viewer;
 use super::observe::{Observation, Series};
 use crate::machine::{Ref, Value};
@@ -73,10 +73,10 @@ impl Guest {
         Some(())
     }
 
-    pub fn rings(&self) -> Vec<String> {
+    pub fn rings(&self) -> Vec<Round> {
         let variables = self.frame.iter().flat_map(|frame| &frame.variables);
         let rings = variables.filter(|(_, series)| series.distinct.len() > 1).filter_map(|(name, series)| {
-            Some(format!("{name}: {}", ring(series, series.returns_after?, |(_, text)| text.clone())))
+            Some(Round::new(name.clone(), series, series.returns_after?, Type::Reference))
         });
         rings.collect()
     }

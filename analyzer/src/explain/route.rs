@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use hangproof_bytecode::Type;
 use hangproof_trace::fact::{Datum, ObjectId, PAGE};
 use hangproof_trace::question::Question;
 use rustc_hash::FxHashSet;
 
+use super::describe::number;
 use super::names::{self, Locals};
 use crate::machine::Subject;
 use crate::world::{Class, Holder, Location, World, ask};
@@ -77,7 +79,7 @@ fn search(world: &mut World, roots: Vec<Route>, targets: &FxHashSet<ObjectId>) -
         {
             continue;
         }
-        let pages = if class.element == Some(hangproof_bytecode::Type::Reference) { 64 } else { 1 };
+        let pages = if class.element == Some(Type::Reference) { 64 } else { 1 };
         for slot in 0..length.min(pages * PAGE) {
             if let Ok(Datum::Object(end)) = world.datum(Location::of(route.end, slot)) {
                 let steps = [&route.steps[..], &[(class.clone(), slot)]].concat();
@@ -90,10 +92,12 @@ fn search(world: &mut World, roots: Vec<Route>, targets: &FxHashSet<ObjectId>) -
 
 impl Route {
     fn text(&self) -> String {
+        let index = |slot: u32| number(Type::Int, slot.into());
         let field = |(class, slot): &(Rc<Class>, u32)| class.slots.get(*slot as usize).map(|field| field.name.clone());
         let path = |steps: &[(Rc<Class>, u32)]| -> String {
-            let parts =
-                steps.iter().map(|step| field(step).map_or_else(|| format!("[{}]", step.1), |name| format!(".{name}")));
+            let parts = steps
+                .iter()
+                .map(|step| field(step).map_or_else(|| format!("[{}]", index(step.1)), |name| format!(".{name}")));
             let parts: String = parts.collect();
             if parts.is_empty() {
                 self.root.to_string()
@@ -107,7 +111,7 @@ impl Route {
         match (self.steps.windows(2).rposition(is_table), self.steps.first()) {
             (Some(at), _) => format!(
                 "bucket {} of the {} in {}",
-                self.steps[at + 1].1,
+                index(self.steps[at + 1].1),
                 names::simple(&self.steps[at].0),
                 path(&self.steps[..at])
             ),

@@ -7,8 +7,9 @@ use hangproof_bytecode::pool::{Constant, Pool};
 use hangproof_bytecode::slots::effect;
 use hangproof_bytecode::{Dispatch, Instruction, Kind, Signature, Type};
 
-use super::describe::number;
+use super::describe;
 use super::names::{Locals, simple_name};
+use super::redact;
 use crate::world::{Body, Method, World};
 
 #[derive(Clone)]
@@ -98,9 +99,17 @@ impl Source {
     pub fn result(&self, index: u32) -> Option<Expression> {
         if let Instruction::Increment(local, amount) = self.body.code.instructions[index as usize] {
             let name = self.locals.name(local.into(), self.body.code.offsets[index as usize]);
-            return Some(Expression::new(format!("{name} += {amount}"), Type::Int));
+            return Some(Expression::new(
+                format!("{name} += {}", describe::literal(Type::Int, amount.into())),
+                Type::Int,
+            ));
         }
         self.compose(index, &self.operands(index))
+    }
+
+    /// What an instruction without operands pushes.
+    pub fn constant(&self, index: u32) -> Option<String> {
+        self.compose(index, &[]).map(|constant| constant.text)
     }
 
     /// The second slot of a wide value is None.
@@ -131,7 +140,10 @@ impl Source {
     fn compose(&self, index: u32, operands: &[Expression]) -> Option<Expression> {
         use Instruction as I;
         let literal = |kind, bits| {
-            Some(Expression { literal: Some(bits), ..Expression::new(number(type_of(kind), bits), type_of(kind)) })
+            Some(Expression {
+                literal: Some(bits),
+                ..Expression::new(describe::literal(type_of(kind), bits), type_of(kind))
+            })
         };
         let made = |text, declared| Some(Expression { producer: Some(index), ..Expression::new(text, declared) });
         let compound = |text, declared| made(text, declared).map(|it| Expression { is_compound: true, ..it });
@@ -141,9 +153,10 @@ impl Source {
             (I::Number(kind, bits), _) => literal(kind, bits),
             (I::Constant(constant, _), _) => match self.pool.constant(constant).ok()? {
                 Constant::Number(kind, bits) => literal(kind, bits),
-                Constant::String(units) => {
-                    Some(Expression::new(format!("\"{}\"", String::from_utf16_lossy(&units)), Type::Reference))
-                }
+                Constant::String(units) => Some(Expression::new(
+                    format!("\"{}\"", redact::value(String::from_utf16_lossy(&units))),
+                    Type::Reference,
+                )),
                 Constant::Class(name) => Some(Expression::new(simple_name(name) + ".class", Type::Reference)),
                 Constant::Computed(_) => None,
             },

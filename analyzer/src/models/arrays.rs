@@ -28,7 +28,7 @@ pub fn copy(machine: &mut Machine, call: &Call) -> Modelled {
     let always_fits = machine.world().is_subtype(source_class.id, target_class.id)?;
     if count > TRACKED_COPY {
         if !always_fits {
-            refuse!("it copies {count} objects to an array of another class");
+            refuse!("it copies more than {TRACKED_COPY} objects to an array of another class");
         }
         machine.scribble(target, Value::Any)?;
         return DONE;

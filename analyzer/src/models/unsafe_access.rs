@@ -68,7 +68,7 @@ pub fn copy(machine: &mut Machine, call: &Call) -> Modelled {
     let &[_, source, from, target, to, count] = call.arguments else { return unknown(call) };
     let (from, to, count) = (machine.require_bits(from)?, machine.require_bits(to)?, machine.require_bits(count)?);
     if count > COPY_LIMIT {
-        refuse!("it copies {count} bytes at once through Unsafe");
+        refuse!("it copies more than {COPY_LIMIT} bytes at once through Unsafe");
     }
     machine.spend(4 * count.unsigned_abs())?;
     let mut bytes = Vec::new();

@@ -44,6 +44,8 @@ pub struct World {
     pub sources: FxHashMap<Place, (ObjectId, i64)>,
     /// Whether a run that stops for an unseen call is tried again after the thread was watched.
     pub wants_peeks: bool,
+    /// Whether the finding is to get a page, which takes more questions.
+    pub wants_picture: bool,
     watched: FxHashSet<Place>,
     classes: Vec<Option<Rc<Class>>>,
     methods: FxHashMap<MethodId, Rc<Method>>,
@@ -66,6 +68,7 @@ impl World {
             members: FxHashMap::default(),
             sources: FxHashMap::default(),
             wants_peeks: false,
+            wants_picture: false,
             watched: Default::default(),
             classes: Vec::new(),
             methods: FxHashMap::default(),

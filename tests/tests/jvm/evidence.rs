@@ -70,7 +70,9 @@ fn cvc5_agrees_with_every_obligation() {
     let mut checked = 0;
     for path in [OVERFLOW, "tests/cases/papers/FiftyToSixtyCycle.java", "tests/cases/numeric/ConservedTotal.java"] {
         let evidence = Evidence::of(path);
-        for obligation in paths::entries(&evidence.folder).into_iter().filter(|file| *file != evidence.trace()) {
+        for obligation in
+            paths::entries(&evidence.folder).into_iter().filter(|file| file.extension().is_some_and(|it| it == "smt2"))
+        {
             let output = Process::run(Command::new("cvc5").arg(&obligation));
             assert_eq!(output.stdout, "unsat\n", "{path}\n{output}\n{}", fs::read_to_string(&obligation).unwrap());
             checked += 1;

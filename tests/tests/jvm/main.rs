@@ -9,8 +9,10 @@ mod failures;
 mod fuzzing;
 mod harness;
 mod options;
+mod page;
 mod probes;
 mod real_code;
+mod redact;
 mod samples;
 mod triage;
 

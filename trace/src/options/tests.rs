@@ -36,6 +36,19 @@ fn after_is_a_time_or_a_count_whichever_came_last() {
 }
 
 #[test]
+fn a_flag_is_turned_on_by_its_name() {
+    for (text, expected) in
+        [("redact", true), ("redact=true", true), ("redact,save=s", true), ("redact,redact=false", false)]
+    {
+        let options = Options::parse(text).unwrap();
+        assert_eq!(options.redact, expected, "{text}");
+        assert_eq!(Options::parse(&options.to_string()), Ok(options));
+    }
+    check_refusal("redact=", "option 'redact' needs a value, as in redact=true");
+    check_refusal("redact=ture", "option 'redact' cannot be 'ture'; did you mean 'true'? (one of true, false)");
+}
+
+#[test]
 fn any_path_survives_a_round_trip() {
     let mut random = Seeded(1);
     for _ in 0..2000 {

@@ -2,7 +2,10 @@
 
 use std::io::{BufRead, BufReader, Read};
 
+use hangproof_analyzer::redact;
 use serde::{Deserialize, Serialize};
+
+use super::groups::without_numbers;
 
 const LINE_LIMIT: u64 = 300;
 const OWN_PREFIX: &str = "hangproof: ";
@@ -92,6 +95,13 @@ impl Clues {
             best: if self.weight() < other.weight() { other.best } else { self.best },
             start_failure: self.start_failure.or(other.start_failure),
             warning: self.warning.or(other.warning),
+        }
+    }
+
+    /// Replaces the program's line by a tag, which is the same for the lines that would be grouped together.
+    pub fn redact(&mut self) {
+        if let Some((_, line)) = &mut self.best {
+            *line = redact::value(without_numbers(line).join(" "));
         }
     }
 

@@ -94,7 +94,7 @@ pub fn sort(mut runs: Vec<Run>) -> Vec<Group> {
 }
 
 /// One bug's messages differ in their indices and addresses.
-fn without_numbers(message: &str) -> Vec<String> {
+pub fn without_numbers(message: &str) -> Vec<String> {
     let words = message.split(|letter: char| !letter.is_alphanumeric());
     words.filter(|word| word.starts_with(char::is_alphabetic)).map(str::to_owned).collect()
 }
