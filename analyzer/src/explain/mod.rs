@@ -57,7 +57,9 @@ pub fn explain(context: &mut Context, check: &Check, Ruled { subject, ahead, rul
             let fuel = context.fuel;
             let seen = Observation::make(context, subject, ahead.held(), None);
             context.fuel = fuel;
-            finding.picture = Picture::of(&mut context.world, subject, &seen, Some(evidence));
+            // A loop that was simply run to its end has no measures to tell of.
+            let ranked = Some(evidence).filter(|evidence| !evidence.proposal.edges.is_empty());
+            finding.picture = Picture::of(&mut context.world, subject, &seen, ranked);
         }
         return finding;
     }

@@ -135,7 +135,7 @@ fn values(picture: &Picture) -> Markup {
             p.note {
                 "The iterations that follow the check, as they go if nothing outside changes. Variables are shown as each begins"
                 @if columns.iter().any(|column| column.is_tested) { ", and " span.tested { "what an exit tests" } " as it is tested" }
-                ". Grey reads as in the row above."
+                ". A grey value reads the same as the one above it."
                 @if period.is_some() { " A rule marks each period." }
             }
         }
@@ -180,7 +180,7 @@ fn argument(verdict: Verdict, outline: &Outline) -> Markup {
                 @else { "The proof describes " (outline.cuts) " sets of states at loop heads, and the thread was held in the first." }
             }
             @if verdict == Verdict::Finite {
-                li { "From any such state, every path leaves the loop, or comes to another in which a measure has fallen." }
+                li { "From any such state, every path leaves the loop or comes to another, and on every way round a measure falls." }
                 li { "A measure is a machine integer, and cannot fall for ever. So the thread leaves." }
             } @else {
                 li { "From any such state, every path comes to such a state again, with no exit and no uncaught exception on the way." }

@@ -9,7 +9,7 @@ public class HostileNames {
     static final String TEXT = "\"'></title><script>\u001b[2J\u202e\nFORGED";
 
     public static final class ClassPlaceholder_____________ implements Runnable {
-        final String text = TEXT;
+        String text = TEXT;
         ClassPlaceholder_____________ fieldPlaceholder_____________;
 
         public ClassPlaceholder_____________() {}

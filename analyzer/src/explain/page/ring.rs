@@ -14,7 +14,7 @@ const WIDTH: i32 = 2 * SIDE + BOX_WIDTH + 4;
 /// How far an edge keeps its direction from a box.
 const REACH: i32 = 40;
 const LINE_LETTERS: usize = 22;
-const LINK_LETTERS: usize = 12;
+const LINK_LETTERS: usize = 10;
 
 type Point = (i32, i32);
 
@@ -49,7 +49,7 @@ pub fn section(ring: &Ring) -> Markup {
             }
             p.note {
                 code { (variable) } " takes these values over and over."
-                @if !is_linked { " A dashed arrow is the order in which they first come, and no field." }
+                @if !is_linked { " A dashed arrow is no field: it shows the order in which they first come." }
             }
         }
     }
