@@ -112,7 +112,8 @@ fn help_has_examples() {
 fn the_manual_has_every_option_of_the_help() {
     let manual = fs::read_to_string(paths::project("docs/options.md")).unwrap();
     let help = run(&["flag", "--help"]).stdout;
-    let names: Vec<_> = help.lines().filter_map(|line| line.trim().strip_prefix("--")?.split(' ').next()).collect();
+    let names: Vec<_> =
+        help.lines().filter_map(|line| line.trim().strip_prefix("--")?.split([' ', '[']).next()).collect();
     assert!(names.contains(&"after"), "{help}");
     for name in names {
         assert!(manual.contains(&format!("\n| `{name}` |")), "docs/options.md lacks {name}");
