@@ -1,7 +1,10 @@
 //! The command line. Each command has a module that declares its arguments and executes it.
 
+mod agent_file;
 mod analyze;
+mod completions;
 mod flag;
+mod ide;
 mod options;
 mod run;
 mod scan;
@@ -19,6 +22,7 @@ Examples:
   hangproof run -- java -jar app.jar
   hangproof run --on-hang throw -- mvn test
   java \"$(hangproof flag --report hangs.jsonl)\" -jar app.jar
+  hangproof ide on
   hangproof analyze evidence/4242-1/trace.hpt
 
 A usage or set-up error exits with status 2.";
@@ -35,6 +39,8 @@ pub fn main() -> anyhow::Result<ExitCode> {
         Some(("triage", arguments)) => triage::execute(arguments),
         Some((triage::runner::NAME, _)) => triage::runner::execute(),
         Some(("scan", arguments)) => scan::execute(arguments),
+        Some(("ide", arguments)) => ide::execute(arguments),
+        Some(("completions", arguments)) => completions::execute(arguments),
         Some(("serve", arguments)) => serve::execute(arguments),
         _ => bail!("a command is needed; see 'hangproof --help'"),
     }
@@ -49,6 +55,7 @@ fn command() -> Command {
         .args_override_self(true)
         .subcommands([run::command(), flag::command(), analyze::command(), serve::command()])
         .subcommands([scan::command(), triage::command(), triage::runner::command()])
+        .subcommands([ide::command(), completions::command()])
 }
 
 /// Shortens clap's message to one line. A request for help or the version ends the process here.

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{self, Path};
 
 use anyhow::{Context, ensure};
-use clap::{Arg, ArgMatches};
+use clap::{Arg, ArgMatches, ValueHint};
 use hangproof_trace::options::{OptionSpec, Options, SPECS};
 use rustix::fs::{Access, access};
 
@@ -21,7 +21,12 @@ fn argument(spec: &OptionSpec) -> Arg {
         Some(default) => format!("{} [default: {default}]", spec.help),
         None => spec.help.to_owned(),
     };
-    Arg::new(spec.name).long(spec.name).value_name(spec.value_name).help(help)
+    let hint = match spec.value_name {
+        "FILE" => ValueHint::FilePath,
+        "DIR" => ValueHint::DirPath,
+        _ => ValueHint::Other,
+    };
+    Arg::new(spec.name).long(spec.name).value_name(spec.value_name).value_hint(hint).help(help)
 }
 
 /// Paths come out absolute, since the JVM may start in another folder.

@@ -102,13 +102,6 @@ fn run_names_a_program_that_is_missing() {
 }
 
 #[test]
-fn help_has_examples() {
-    for arguments in [&["--help"][..], &["flag", "--help"], &["run", "--help"], &["analyze", "--help"]] {
-        assert!(run(arguments).expect_status(0).stdout.contains("Examples:\n  "), "{arguments:?}");
-    }
-}
-
-#[test]
 fn the_manual_has_every_option_of_the_help() {
     let manual = fs::read_to_string(paths::project("docs/options.md")).unwrap();
     let help = run(&["flag", "--help"]).stdout;

@@ -8,6 +8,8 @@ mod explanations;
 mod failures;
 mod fuzzing;
 mod harness;
+mod help;
+mod ide;
 mod options;
 mod page;
 mod probes;
