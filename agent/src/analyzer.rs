@@ -1,5 +1,6 @@
 //! The analyzer process, as the agent sees it: it may be missing, die or stall at any moment.
 
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{self, Child};
@@ -20,9 +21,9 @@ const STALLS_PER_CHECK: u32 = 4;
 /// How soon a wait notices that the JVM is exiting.
 const DEATH_INTERVAL: Duration = Duration::from_millis(20);
 
-/// The process is killed and reaped when this is dropped.
 pub struct Analyzer {
-    child: Child,
+    /// It is killed and reaped when this is dropped. `hangproof attach` is no child.
+    child: Option<Child>,
     channel: AgentEnd,
     stall_limit: Duration,
 }
@@ -37,9 +38,20 @@ impl Analyzer {
         command.arg("serve").arg(options.to_string()).process_group(0);
         invitation.pass_to(&mut command);
         let child = command.spawn().map_err(|error| cannot_start(error.into()))?;
+        Ok(Analyzer::new(Some(child), channel))
+    }
+
+    /// Joins the `hangproof attach` that listens on this socket.
+    pub fn connect(socket: &Path) -> std::result::Result<Analyzer, ChannelError> {
+        let (channel, invitation) = AgentEnd::create()?;
+        invitation.send(&UnixStream::connect(socket)?)?;
+        Ok(Analyzer::new(None, channel))
+    }
+
+    fn new(child: Option<Child>, channel: AgentEnd) -> Analyzer {
         let millis = env::var(STALL_LIMIT_VARIABLE).ok().and_then(|text| text.parse::<u32>().ok());
         let stall_limit = millis.map_or(STALL_LIMIT, |millis| Duration::from_millis(millis.into()));
-        Ok(Analyzer { child, channel, stall_limit })
+        Analyzer { child, channel, stall_limit }
     }
 
     /// When a conversation that begins now must be over.
@@ -48,8 +60,8 @@ impl Analyzer {
     }
 
     pub fn ensure_alive(&mut self) -> Result<()> {
-        match self.child.try_wait() {
-            Ok(Some(status)) => Err(Failure(format!("the analyzer died ({status})"))),
+        match self.child.as_mut().map(Child::try_wait) {
+            Some(Ok(Some(status))) => Err(Failure(format!("the analyzer died ({status})"))),
             _ => Ok(()),
         }
     }
@@ -60,8 +72,14 @@ impl Analyzer {
     }
 
     pub fn receive(&mut self, deadline: Instant) -> Result<Command> {
+        self.receive_while(deadline, || {})
+    }
+
+    /// Calls `meanwhile` at once, and then at short intervals for as long as it waits.
+    pub fn receive_while(&mut self, deadline: Instant, mut meanwhile: impl FnMut()) -> Result<Command> {
         let deadline = deadline.min(Instant::now() + self.stall_limit);
         loop {
+            meanwhile();
             let now = Instant::now();
             if now >= deadline || life::is_dying() {
                 return Err(self.explain(ChannelError::TimedOut));
@@ -88,9 +106,11 @@ impl Analyzer {
 
 impl Drop for Analyzer {
     fn drop(&mut self) {
-        // Either fails only if the process is already gone.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        if let Some(child) = &mut self.child {
+            // Either fails only if the process is already gone.
+            let _ = child.kill();
+            let _ = child.wait();
+        }
     }
 }
 

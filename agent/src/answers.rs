@@ -11,12 +11,13 @@ mod threads;
 use std::time::Duration;
 
 use hangproof_trace::event;
-use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId};
+use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId, Stance};
 use hangproof_trace::question::Question;
 
+use crate::grip::Grip;
 use crate::jdk::Jdk;
 use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
-use crate::recorder::{LiveFrame, Recorder, Slot};
+use crate::recorder::{LiveFrame, Slot};
 pub use registry::Registry;
 
 pub struct Oracle<'t> {
@@ -44,18 +45,17 @@ impl<'t> Oracle<'t> {
         Oracle { env, jdk, inspector, thread, pause, registry, namespaces: Default::default(), pinned: Vec::new() }
     }
 
-    pub fn answer(&mut self, question: Question, recorder: &Recorder) -> Vec<Fact> {
-        self.try_answer(question, recorder).unwrap_or_else(|failure| vec![Fact::Refused(failure.0)])
+    pub fn answer(&mut self, question: Question, grip: &Grip) -> Vec<Fact> {
+        self.try_answer(question, grip).unwrap_or_else(|failure| vec![Fact::Refused(failure.0)])
     }
 
-    fn try_answer(&mut self, question: Question, recorder: &Recorder) -> Result<Vec<Fact>> {
+    fn try_answer(&mut self, question: Question, grip: &Grip) -> Result<Vec<Fact>> {
         let env = self.env;
-        // These speak of the thread's own stack, or of a state that it must not be changing.
-        if matches!(question, Question::Threads | Question::Reach | Question::Reachers(_) | Question::Anchored { .. }) {
-            recorder.ensure_held()?;
+        if question.is_about_one_hold() {
+            grip.ensure_held()?;
         }
         let fact = match question {
-            Question::Frames(count) => Fact::Frames(self.frames(count, recorder)?),
+            Question::Frames(count) => Fact::Frames(self.frames(count, grip)?),
             Question::Owner(method) => self.describe(&*env.declaring_class(self.registry.method(method)?)?)?,
             Question::Class(class) => self.describe(&self.registry.class(class)?.mirror)?,
             Question::Resolve { from, name } => self.resolve(from, &name)?,
@@ -75,24 +75,33 @@ impl<'t> Oracle<'t> {
                 Fact::Value(Datum::Bits(env.identity_hash(&*self.registry.live_object(object)?)?.into()))
             }
             Question::Evaluate { method, arguments } => Fact::Value(self.evaluate(method, &arguments)?),
-            Question::Threads => Fact::Threads(self.threads(recorder)?),
+            Question::Threads => Fact::Threads(self.threads(grip)?),
             Question::Reach => Fact::Reach(self.reach()?),
             Question::Reachers(object) => Fact::Reachers(self.reachers(object)?),
             Question::Anchored { objects, cut_objects, cut_classes } => {
                 Fact::Anchored(self.anchored(&objects, &cut_objects, &cut_classes)?)
             }
-            Question::Recorder(method) if recorder.have_probes_recorded(self.registry.method(method)?) => {
-                Fact::Recorder(event::Recorder::Probes)
-            }
-            Question::Recorder(_) => Fact::Recorder(event::Recorder::Step),
+            Question::Recorder(method) => Fact::Recorder(match grip {
+                Grip::Step(it) if it.have_probes_recorded(self.registry.method(method)?) => event::Recorder::Probes,
+                Grip::Step(_) => event::Recorder::Step,
+                Grip::Ahead(_) => event::Recorder::Ahead,
+            }),
+            Question::Stance => Fact::Stance(match grip {
+                Grip::Step(_) => Stance::Before,
+                Grip::Ahead(suspension) => suspension.stance()?,
+            }),
+            Question::Pauses => return Err("only the check knows its pauses".into()),
         };
         Ok(vec![fact])
     }
 
-    fn frames(&mut self, count: u32, recorder: &Recorder) -> Result<Vec<FrameValues>> {
-        let frames = recorder.run_on_thread(move |env, jdk, thread| {
-            jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)
-        })?;
+    fn frames(&mut self, count: u32, grip: &Grip) -> Result<Vec<FrameValues>> {
+        let frames = match grip {
+            Grip::Step(recorder) => recorder.run_on_thread(move |env, jdk, thread| {
+                jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)
+            })?,
+            Grip::Ahead(suspension) => suspension.frames(count)?,
+        };
         frames.into_iter().map(|frame| self.frame_values(frame)).collect()
     }
 
@@ -149,8 +158,11 @@ impl<'t> Oracle<'t> {
         let is_pure = matches!(&*class_name, "java.lang.Math" | "java.lang.StrictMath")
             && member.modifiers & PUBLIC_STATIC == PUBLIC_STATIC
             && matches!((&*member.descriptor, arguments.len()), ("(D)D", 1) | ("(DD)D", 2));
-        if !is_pure {
-            return Err("only the functions on doubles of Math and StrictMath are evaluated".into());
+        let is_clock = class_name == "java.lang.System"
+            && matches!(&*member.name, "nanoTime" | "currentTimeMillis")
+            && arguments.is_empty();
+        if !is_pure && !is_clock {
+            return Err("only the clocks, and the functions on doubles of Math and StrictMath, are evaluated".into());
         }
         let function = env.function_of(&*env.boot_class(&class_name)?, method, true, &member.descriptor)?;
         let arguments: Vec<_> = arguments.iter().map(|&bits| Argument::Double(f64::from_bits(bits as u64))).collect();

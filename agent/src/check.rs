@@ -1,32 +1,64 @@
 //! One check of one thread: the agent's side of the conversation, from `Check` to `Conclude`.
 
 use std::process;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use hangproof_trace::event::{self, Command, Conclusion, Event, Hold, Peek, Place, Resume, Run};
+use hangproof_trace::fact::{Fact, Pauses};
+use hangproof_trace::options::Options;
+use hangproof_trace::question::Question;
 
 use crate::analyzer::Analyzer;
 use crate::answers::Oracle;
+use crate::grip::Grip;
 use crate::instrument::{self, trips::Turn};
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Inspector, Result};
-use crate::life;
-use crate::recorder::{Goal, Plan, Progress, Record, Recorder};
+use crate::jvm::{Env, Failure, Inspector, Result};
+use crate::life::{self, lock};
+use crate::recorder::{Goal, Plan, Progress, Record};
 use crate::watchdog::Suspect;
+
+/// The watchdog and a visit take turns.
+static CHECKING: Mutex<()> = Mutex::new(());
 
 /// The thread goes free when this is dropped.
 pub struct Check<'t> {
     // The fields are dropped in this order, so that the thread does not wait for the references to be deleted.
     turn: Turn,
-    recorder: Recorder<'t>,
+    grip: Grip<'t>,
     oracle: Oracle<'t>,
+    _checking: MutexGuard<'static, ()>,
     env: Env<'t>,
+    inspector: &'t Inspector,
+    budget: Budget,
     suspect: &'t Suspect,
     deadline: Instant,
     holds: u32,
     /// The place and depth of the last hold.
     held_at: Option<(Place, u32)>,
+}
+
+/// How long the thread has been kept from running freely, and may be.
+struct Budget {
+    /// Moves on by the time for which the thread coasts.
+    since: Instant,
+    limit: Duration,
+    /// The time used, once the thread has been let go for that reason.
+    spent: Option<Duration>,
+}
+
+impl Budget {
+    fn used(&self) -> Duration {
+        self.spent.unwrap_or_else(|| self.since.elapsed())
+    }
+
+    fn enforce(&mut self, grip: &mut Grip) {
+        if self.spent.is_none() && self.used() > self.limit {
+            self.spent = Some(self.used());
+            grip.lose(Failure(format!("the thread was let go after {:?}, which is all that hold= allows", self.limit)));
+        }
+    }
 }
 
 impl<'t> Check<'t> {
@@ -36,15 +68,20 @@ impl<'t> Check<'t> {
         jdk: &'t Arc<Jdk>,
         inspector: &'t Arc<Inspector>,
         suspect: &'t Suspect,
-        pause: Duration,
+        options: &Options,
         deadline: Instant,
     ) -> Check<'t> {
-        let recorder = Recorder::start(env, jdk.clone(), inspector.clone(), &suspect.thread, deadline);
+        let checking = lock(&CHECKING);
+        let budget = Budget { since: Instant::now(), limit: options.hold, spent: None };
+        let grip = Grip::take(env, jdk, inspector, &suspect.thread, deadline);
         Check {
             turn: Turn::begin(env, &suspect.thread),
-            recorder,
-            oracle: Oracle::new(env, jdk, inspector, &suspect.thread, pause),
+            grip,
+            oracle: Oracle::new(env, jdk, inspector, &suspect.thread, options.pause),
+            _checking: checking,
             env,
+            inspector,
+            budget,
             suspect,
             deadline,
             holds: 0,
@@ -61,7 +98,11 @@ impl<'t> Check<'t> {
             number,
             pid: process::id(),
             java_version: self.env.java_version(),
-            recorder: if has_probes { event::Recorder::Probes } else { event::Recorder::Step },
+            recorder: match self.grip {
+                Grip::Ahead(_) => event::Recorder::Ahead,
+                Grip::Step(_) if has_probes => event::Recorder::Probes,
+                Grip::Step(_) => event::Recorder::Step,
+            },
             thread_name: suspect.name.clone(),
             thread_id: suspect.id,
             is_virtual: suspect.is_virtual,
@@ -75,36 +116,50 @@ impl<'t> Check<'t> {
         analyzer.send(&Event::Check(opening), self.deadline)?;
         self.relay_until_held(analyzer)?;
         loop {
-            match analyzer.receive(self.deadline)? {
+            match analyzer.receive_while(self.deadline, || self.budget.enforce(&mut self.grip))? {
                 Command::Resume(resume) => {
-                    let time = Duration::from_millis(resume.max_millis.into());
-                    let plan = self.plan(resume)?;
-                    self.recorder.resume(plan, time);
+                    let (time, plan) = (Duration::from_millis(resume.max_millis.into()), self.plan(resume)?);
+                    match &mut self.grip {
+                        Grip::Step(recorder) => recorder.resume(plan, time),
+                        Grip::Ahead(_) => self.coast(time),
+                    }
                     self.relay_until_held(analyzer)?;
                 }
                 Command::Coast(millis) => {
-                    let until = Instant::now() + Duration::from_millis(millis.into());
-                    self.recorder.coast(until.min(self.deadline));
+                    self.coast(Duration::from_millis(millis.into()));
                     self.relay_until_held(analyzer)?;
                 }
-                Command::Ask(question) => {
-                    analyzer.send(&Event::Answer(self.oracle.answer(question, &self.recorder)), self.deadline)?
-                }
+                Command::Ask(question) => analyzer.send(&Event::Answer(self.answer(question)), self.deadline)?,
                 Command::Conclude(conclusion) => return Ok(conclusion),
-                Command::Reports(_) => return Err("the analyzer sent reports in the middle of a check".into()),
+                Command::Reports(_) | Command::Visit(_) => return Err("the analyzer spoke out of turn".into()),
             }
         }
     }
 
     /// Lets the thread go with an `Error`, if it is still held inside the frame of the loop.
     pub fn throw(self, conclusion: &Conclusion) -> Result<()> {
-        self.recorder.ensure_held()?;
+        self.grip.ensure_held()?;
         if self.env.frame_count(&self.suspect.thread)? < conclusion.loop_depth {
             return Err("the thread has left the loop".into());
         }
         // The thread may come to its next hang before this check has been cleared away.
         drop(self.turn);
-        self.recorder.throw(conclusion.text.clone())
+        self.grip.throw(conclusion)
+    }
+
+    fn coast(&mut self, time: Duration) {
+        let time = time.min(self.deadline.saturating_duration_since(Instant::now()));
+        self.grip.coast(time);
+        self.budget.since += time;
+    }
+
+    fn answer(&mut self, question: Question) -> Vec<Fact> {
+        if question != Question::Pauses {
+            return self.oracle.answer(question, &self.grip);
+        }
+        let (thread_micros, [all_micros, longest_micros]) =
+            (self.budget.used().as_micros() as u64, self.inspector.stops());
+        vec![Fact::Pauses(Pauses { thread_micros, all_micros, longest_micros })]
     }
 
     fn plan(&mut self, resume: Resume) -> Result<Plan> {
@@ -123,7 +178,8 @@ impl<'t> Check<'t> {
 
     fn relay_until_held(&mut self, analyzer: &mut Analyzer) -> Result<()> {
         loop {
-            let (records, progress) = self.recorder.poll();
+            self.budget.enforce(&mut self.grip);
+            let (records, progress) = self.grip.poll();
             for event in self.events_of(records)? {
                 analyzer.send(&event, self.deadline)?;
             }

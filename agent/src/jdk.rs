@@ -1,6 +1,9 @@
 //! The JDK's classes, fields and methods that checks use. They are looked up once, before any thread is held.
 
-use crate::jvm::{Env, Field, Function, Global, Object, Result};
+use std::sync::{Arc, Mutex};
+
+use crate::jvm::{Env, Field, Function, Global, Local, Object, Result};
+use crate::life::lock;
 use crate::memory::Memory;
 use crate::recorder::FrameReader;
 
@@ -36,7 +39,15 @@ pub struct Jdk {
 }
 
 impl Jdk {
-    pub fn look_up(env: Env) -> Result<Jdk> {
+    pub fn shared(env: Env) -> Result<Arc<Jdk>> {
+        static SHARED: Mutex<Option<Arc<Jdk>>> = Mutex::new(None);
+        match &mut *lock(&SHARED) {
+            Some(jdk) => Ok(jdk.clone()),
+            none => Ok(none.insert(Arc::new(Jdk::look_up(env)?)).clone()),
+        }
+    }
+
+    fn look_up(env: Env) -> Result<Jdk> {
         let load = |name| env.global(&*env.boot_class(name)?);
         let constant = |class: &Object, name| {
             env.global(&*env.read(class, env.field(class, name)?).object().ok_or("the JDK has not finished starting")?)
@@ -78,11 +89,21 @@ impl Jdk {
             no_operation: env.static_function(&*load("java.lang.Integer")?, c"hashCode", c"(I)I")?,
 
             memory: Memory::look_up(env)?,
-            frame_reader: FrameReader::prepare(env),
+            frame_reader: if env.can_step() { FrameReader::prepare(env) } else { Err("no thread can step".into()) },
             class,
             thread,
             ownable_lock,
         })
+    }
+
+    /// The platform thread that runs this one, which is itself unless it is virtual.
+    pub fn carrier<'t>(&self, env: Env<'t>, thread: &Object) -> Result<Local<'t>> {
+        let class = env.class_of(thread);
+        let carrier = match env.class_name(&class)? == "java.lang.VirtualThread" {
+            true => env.read(thread, env.field(&class, "carrierThread")?).object(),
+            false => env.local(thread),
+        };
+        carrier.ok_or_else(|| "the virtual thread is changing carriers".into())
     }
 
     /// Whether the boot or the platform loader defined the class.

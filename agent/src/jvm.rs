@@ -28,6 +28,7 @@ mod handles;
 mod hooks;
 mod inspector;
 pub mod os;
+mod roots;
 mod text;
 mod threads;
 mod values;
@@ -43,6 +44,7 @@ pub use calls::{Argument, Function};
 pub use classes::Method;
 pub use handles::{Global, Local, Object, Weak};
 pub use inspector::{Edge, Inspector, InspectorId, Link, Tag, Visit};
+pub use roots::StackRoot;
 pub use threads::Frame;
 pub use values::{Field, Kind, Value};
 

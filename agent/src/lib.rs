@@ -1,14 +1,16 @@
 //! The JVMTI agent. It finds threads that spin, holds them, and tells the analyzer process what it asks.
 //!
 //! Everything runs on one agent thread, except the [`recorder`]'s callbacks, which run on the thread being checked,
-//! and the class-load hook and counters of [`instrument`].
+//! the class-load hook and counters of [`instrument`], and a [`visit`].
 //! The agent never runs application code, never lets a panic reach the JVM, and keeps `unsafe` inside [`jvm`].
 
 #![deny(unsafe_code)]
 
+mod ahead;
 mod analyzer;
 mod answers;
 mod check;
+mod grip;
 mod instrument;
 mod jdk;
 #[allow(unsafe_code)]
@@ -18,4 +20,5 @@ mod memory;
 mod output;
 mod recorder;
 mod rounds;
+mod visit;
 mod watchdog;

@@ -2,14 +2,14 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
 use hangproof_trace::options::Options;
 
 use crate::instrument::{self, trips};
-use crate::jvm::{self, Argument, Env, os};
+use crate::jvm::{self, Argument, Env, Global, Object, os};
 use crate::output;
 use crate::rounds::{self, Ending};
 
@@ -21,6 +21,7 @@ const TIME_FOR_HOOKS: Duration = Duration::from_secs(3);
 const TIME_TO_STOP: Duration = Duration::from_millis(250);
 
 static OPTIONS: Mutex<Option<Options>> = Mutex::new(None);
+static THREAD: OnceLock<Global> = OnceLock::new();
 static IS_DYING: AtomicBool = AtomicBool::new(false);
 static SIGNALS: Mutex<Signals> = Mutex::new(Signals { is_running: false, has_collected: false, has_tripped: false });
 static SIGNALLED: Condvar = Condvar::new();
@@ -82,7 +83,9 @@ pub fn start(env: Env) {
         let class = env.boot_class("java.lang.Thread")?;
         let constructor = env.function(&class, c"<init>", c"(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")?;
         let (group, name) = (env.system_thread_group()?, env.new_string("hangproof")?);
-        env.start_agent_thread(&*env.construct(&constructor, &[Argument::Object(&group), Argument::Object(&name)])?)
+        let thread =
+            env.global(&*env.construct(&constructor, &[Argument::Object(&group), Argument::Object(&name)])?)?;
+        env.start_agent_thread(THREAD.get_or_init(|| thread))
     };
     let options = lock(&OPTIONS).clone();
     if let Some(Err(failure)) = options.map(|options| instrument::set_up(env, &options)) {
@@ -115,7 +118,7 @@ pub fn run(env: Env) {
     }
 }
 
-fn exit_for_hang(env: Env) {
+pub fn exit_for_hang(env: Env) {
     let backstop = thread::Builder::new().spawn(|| {
         thread::sleep(TIME_FOR_HOOKS);
         os::exit_at_once(HANG_STATUS);
@@ -144,6 +147,20 @@ pub fn is_agent_thread() -> bool {
     IS_AGENT_THREAD.get()
 }
 
+/// For a thread that the JVM lends to the agent.
+pub fn as_agent_thread<T>(work: impl FnOnce() -> T) -> T {
+    IS_AGENT_THREAD.set(true);
+    let result = work();
+    IS_AGENT_THREAD.set(false);
+    result
+}
+
+/// Whether it is the agent's thread, or the one that is asking.
+pub fn is_own_thread(env: Env, thread: &Object) -> bool {
+    THREAD.get().is_some_and(|own| env.is_same(own, thread))
+        || env.current_thread().is_ok_and(|current| env.is_same(&current, thread))
+}
+
 pub fn is_dying() -> bool {
     IS_DYING.load(Ordering::SeqCst)
 }
@@ -157,6 +174,11 @@ pub fn note_collection() {
 pub fn note_trip() {
     lock(&SIGNALS).has_tripped = true;
     SIGNALLED.notify_all();
+}
+
+/// Ends early only if the JVM exits.
+pub fn nap(time: Duration) {
+    drop(SIGNALLED.wait_timeout_while(lock(&SIGNALS), time, |_| !is_dying()));
 }
 
 pub fn sleep_until(deadline: Instant) -> Wakening {

@@ -24,7 +24,7 @@ pub use probes::on_probe;
 use crate::instrument::{Gate, Originals};
 use crate::jdk::Jdk;
 use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Method, Object, Result};
-use crate::life::{self, Wakening, lock};
+use crate::life::{self, lock};
 use probes::Probes;
 use tracker::Tracker;
 
@@ -148,15 +148,15 @@ impl<'t> Recorder<'t> {
         CHANGED.notify_all();
     }
 
-    /// Lets a held thread run unobserved until then, and asks it to stop at its next step.
-    pub fn coast(&mut self, until: Instant) {
+    /// Lets a held thread run unobserved for a while, and asks it to stop at its next step.
+    pub fn coast(&mut self, time: Duration) {
         if self.ensure_held().is_err() {
             return;
         }
         let session = lock(&SESSION).take();
         self.gate = None;
         self.let_go();
-        while Instant::now() < until && !matches!(life::sleep_until(until), Wakening::Death) {}
+        life::nap(time);
         let phase = Phase::Running(Plan::hold_at_once());
         *lock(&SESSION) = session.map(|session| Session { phase, tracker: Tracker::default(), ..session });
         self.hold_at = Instant::now();
@@ -282,7 +282,7 @@ impl<'t> Recorder<'t> {
         Some(reason.into())
     }
 
-    fn lose(&self, reason: Failure) {
+    pub fn lose(&self, reason: Failure) {
         if let Some(session) = lock(&SESSION).as_mut() {
             session.phase = Phase::Lost(reason);
         }

@@ -28,7 +28,6 @@ pub enum Ending {
 /// On failure the thread has been released and the analyzer is gone.
 pub fn run(env: Env, options: &Options) -> Result<Ending> {
     let mut watchdog = Watchdog::new(env, options)?;
-    let mut jdk = None;
     let mut analyzer: Option<Analyzer> = None;
     let mut last_needed = Instant::now();
     let mut checks = 0;
@@ -43,10 +42,7 @@ pub fn run(env: Env, options: &Options) -> Result<Ending> {
             Some(analyzer) => analyzer,
             none => none.insert(Analyzer::start(options)?),
         };
-        let jdk = match &mut jdk {
-            Some(jdk) => jdk,
-            none => none.insert(Arc::new(Jdk::look_up(env)?)),
-        };
+        let jdk = &Jdk::shared(env)?;
         if !alert.suspects.is_empty() {
             let round =
                 Round { env, options, jdk, analyzer, watchdog: &mut watchdog, checks: &mut checks, news: Vec::new() };
@@ -93,8 +89,7 @@ impl Round<'_, '_> {
     fn check(&mut self, suspect: &Suspect, began: Instant) -> Result<bool> {
         *self.checks += 1;
         let inspector = Arc::new(Inspector::new(self.env)?);
-        let mut check =
-            Check::start(self.env, self.jdk, &inspector, suspect, self.options.pause, self.analyzer.deadline());
+        let mut check = Check::start(self.env, self.jdk, &inspector, suspect, self.options, self.analyzer.deadline());
         let conclusion = check.converse(self.analyzer, *self.checks, began)?;
         let assessment = self.watchdog.note_conclusion(suspect, &conclusion, began.elapsed());
         // That a thread ended before anything was learnt about it is nothing to tell.

@@ -1,5 +1,6 @@
 //! Finds the threads that are worth a check: those that keep using the processor while some of their frames stay put.
 
+mod glance;
 mod heap;
 mod history;
 mod meter;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 use crate::instrument::trips::{self, Trip};
 use crate::jvm::{Env, Frame, Global, Object, Result, Weak};
 use crate::life::{self, Wakening};
+pub use glance::glance;
 use heap::HeapGauge;
 pub use history::Assessment;
 use history::History;

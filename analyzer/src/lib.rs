@@ -17,11 +17,11 @@ pub mod world;
 use std::path::Path;
 use std::time::Instant;
 
-pub use explain::redact;
+pub use explain::{printable, redact};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
-pub use serve::serve;
+pub use serve::{Host, serve, visit};
 
 /// Judges a saved trace again, without a JVM. Of the options, it heeds `save` and `redact`.
 pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Report)> {
@@ -37,5 +37,5 @@ pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Repo
     if let Some(folder) = &options.save {
         save::save_finding(folder, &finding, &[])?;
     }
-    Ok((finding.verdict, explain::reports(&[&finding]).remove(0)))
+    Ok(explain::reports(&[&finding]).remove(0))
 }

@@ -5,6 +5,7 @@ pub mod class_file;
 mod decode;
 pub mod flow;
 mod instruction;
+pub mod monitors;
 pub mod pool;
 pub mod rewrite;
 pub mod slots;

@@ -4,6 +4,7 @@
 //! socket: it is the lifeline, whose closing tells each side that the other has died. A message is its length and its
 //! postcard bytes, and may be larger than a ring. Neither side trusts what it finds in the shared memory.
 
+mod handover;
 mod inherit;
 mod ring;
 #[cfg(test)]
@@ -48,7 +49,11 @@ pub enum ChannelError {
 
 pub struct AgentEnd(End);
 
-pub struct AnalyzerEnd(End);
+pub struct AnalyzerEnd {
+    end: End,
+    /// How long it waits for the agent each time, if not for ever.
+    pub patience: Option<Duration>,
+}
 
 /// The descriptors from which an [`AnalyzerEnd`] is made.
 pub struct Invitation {
@@ -99,16 +104,21 @@ impl AnalyzerEnd {
     /// Joins a channel and leaves the process as it is.
     pub fn accept(invitation: Invitation) -> Result<AnalyzerEnd, ChannelError> {
         let memory = Memory::open(&invitation.memory)?;
-        Ok(AnalyzerEnd(End::new(memory, Direction::Commands, Direction::Events, invitation.lifeline)))
+        let end = End::new(memory, Direction::Commands, Direction::Events, invitation.lifeline);
+        Ok(AnalyzerEnd { end, patience: None })
     }
 
     /// Blocks until there is an event, or gives `Closed` once the JVM is gone.
     pub fn receive(&mut self) -> Result<Event, ChannelError> {
-        self.0.receive(EVENT_LIMIT, None)
+        self.end.receive(EVENT_LIMIT, self.deadline())
     }
 
     pub fn send(&mut self, command: &Command) -> Result<(), ChannelError> {
-        self.0.send(command, COMMAND_LIMIT, None)
+        self.end.send(command, COMMAND_LIMIT, self.deadline())
+    }
+
+    fn deadline(&self) -> Option<Instant> {
+        self.patience.map(|patience| Instant::now() + patience)
     }
 }
 

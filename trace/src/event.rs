@@ -12,6 +12,8 @@
 //! Publish                         ->
 //!                                 <-    Reports
 //! ```
+//!
+//! `hangproof attach` first sends `Visit`, sends no `Reports`, and hears `Farewell` last.
 
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +36,15 @@ pub enum Event {
     Answer(Vec<Fact>),
     /// Asks for the reports of these concluded checks, by number. Any other concluded check is forgotten.
     Publish(Vec<u32>),
+    Farewell(Farewell),
+}
+
+/// Ends a visit.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Farewell {
+    /// The names of the threads on which `on-hang` acted.
+    pub acted_on: Vec<String>,
+    pub failure: Option<String>,
 }
 
 /// From the analyzer to the agent.
@@ -45,6 +56,16 @@ pub enum Command {
     Reports(Vec<Report>),
     /// Lets the thread run at full speed for this many milliseconds. `Hold` or `Lost` follows, without steps.
     Coast(u32),
+    Visit(Visit),
+}
+
+/// Asks for one round of checks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Visit {
+    /// In the agent's grammar.
+    pub options: String,
+    /// Patterns of thread names. Without any, the threads that spin are meant.
+    pub threads: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,7 +125,8 @@ pub struct Run {
     pub pcs: Vec<u16>,
 }
 
-/// The thread stands still, before the instruction of its newest frame.
+/// The thread stands still, before the instruction of its newest frame. With the `ahead` recorder it may be anywhere:
+/// see [`Stance`](crate::fact::Stance).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hold {
     /// Counts the holds of this check, from 0.
@@ -116,6 +138,8 @@ pub struct Hold {
 ///
 /// Probes leave out the steps of methods that have none, and those just before an exception, and these do not count
 /// towards `max_steps`. No step is left out if there are `watches`, or if the thread starts from `stop`.
+///
+/// The `ahead` recorder sees no steps. It lets the thread run for `max_millis`, or for a moment if that is 0.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resume {
     pub max_steps: u64,

@@ -50,10 +50,36 @@ pub enum Fact {
     /// In place of `Class`, for one that is loaded but not yet linked. It lists no interfaces, fields or methods.
     Unprepared(Class),
     Recorder(Recorder),
+    Stance(Stance),
+    Pauses(Pauses),
+}
+
+/// What a suspended thread was doing in its newest frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stance {
+    /// It is about to execute the instruction.
+    Before,
+    /// The call that it stands at has returned. The result is in one of these two registers.
+    Returned { integer: Option<i64>, float: Option<i64> },
+    /// The frame is native, and has not thrown so far.
+    InNative,
+}
+
+/// What the check has cost the program so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pauses {
+    /// For how long the checked thread was held or stepped.
+    pub thread_micros: u64,
+    /// For how long all threads were stopped, in sum and at most at one time.
+    pub all_micros: u64,
+    pub longest_micros: u64,
 }
 
 /// Slots are untyped. A reference that the JVM knows to be live is `Null` or `Object`. Any other slot is its raw 64
 /// bits: an `int` or `float` in the low half, and a `long` or `double` in the second of its two slots.
+///
+/// The `ahead` recorder marks every frame as compiled. It gives `Null` for what it cannot read and `Bits(0)` for null,
+/// may leave a callee's arguments on its caller's operands, and lists no monitors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FrameValues {
     pub place: Place,

@@ -49,7 +49,7 @@ pub enum Question {
     /// Answered by `Value`.
     IdentityHash(ObjectId),
     /// Calls a static method of `Math` or `StrictMath` that takes one or two doubles, given as bits, and returns a
-    /// double. Answered by `Value`.
+    /// double, or one of the two clocks of `System`. Answered by `Value`.
     Evaluate {
         method: MethodId,
         arguments: Vec<i64>,
@@ -69,4 +69,16 @@ pub enum Question {
     },
     /// Which recorder has recorded the method in this check. If both probes and steps have, it is the probes.
     Recorder(MethodId),
+    /// Only for the `ahead` recorder.
+    Stance,
+    Pauses,
+}
+
+impl Question {
+    /// Whether the answer may be another once the thread has moved on.
+    pub fn is_about_one_hold(&self) -> bool {
+        use Question::*;
+        let is_about_values = matches!(self, Frames(_) | Stance | Statics(_) | Objects(_) | Chain { .. } | Page { .. });
+        is_about_values || matches!(self, Threads | Reach | Reachers(_) | Anchored { .. })
+    }
 }

@@ -7,7 +7,9 @@ use hangproof_trace::event::Stack;
 use hangproof_trace::fact::{OtherThread, Threads};
 
 use super::Oracle;
+use crate::grip::Grip;
 use crate::jvm::{Argument, Frame, Global, Local, Object, Result};
+use crate::life;
 use crate::recorder::Recorder;
 
 /// More frames than any of the JVM's own threads has.
@@ -28,18 +30,10 @@ const OWN_THREADS: [(&str, &str, &str); 7] = [
 ];
 
 impl<'t> Oracle<'t> {
-    pub(super) fn threads(&mut self, recorder: &Recorder) -> Result<Threads> {
+    pub(super) fn threads(&mut self, grip: &Grip) -> Result<Threads> {
         let env = self.env;
-        let virtual_class = self.find_loaded(None, "Ljava/lang/VirtualThread;")?;
-        let carrier = match &virtual_class {
-            Some(class) if env.is_instance(self.thread, class) => {
-                env.read(self.thread, env.field(class, "carrierThread")?).object()
-            }
-            _ => env.local(self.thread),
-        };
-        let carrier = carrier.ok_or("the virtual thread is changing carriers")?;
-        let agent = env.current_thread()?;
-        let is_ours = |thread: &Object| env.is_same(thread, &carrier) || env.is_same(thread, &agent);
+        let carrier = self.jdk.carrier(env, self.thread)?;
+        let is_ours = |thread: &Object| env.is_same(thread, &carrier) || life::is_own_thread(env, thread);
 
         let mut others = Vec::new();
         let mut finalizer = None;
@@ -58,7 +52,7 @@ impl<'t> Oracle<'t> {
         let (finalizable, is_finalizer_due) = self.finalizable_objects()?;
         let has_cleaner = self.has_application_cleaner();
         if others.is_empty() {
-            for (thread, frames) in env.snapshot_threads(OWN_STACK_LIMIT)? {
+            for (thread, frames) in self.inspector.timed(|| env.snapshot_threads(OWN_STACK_LIMIT))? {
                 if !is_ours(&thread) && (self.own_name(&thread)?.is_none() || !self.are_all_boot(&frames)) {
                     others.push(thread);
                 }
@@ -69,7 +63,7 @@ impl<'t> Oracle<'t> {
             None => false,
         };
 
-        let mut others = self.describe_others(&others, recorder)?;
+        let mut others = self.describe_others(&others, grip)?;
         // No list shows an unmounted virtual thread, but there is none before its class is initialised.
         if others.is_empty()
             && let Some(class) = self.find_loaded(None, "Ljava/lang/VirtualThread;")?
@@ -129,7 +123,7 @@ impl<'t> Oracle<'t> {
         Ok(self.are_all_boot(&frames) && self.env.describe_method(callee.method)?.name == "remove")
     }
 
-    fn describe_others(&mut self, threads: &[Local], recorder: &Recorder) -> Result<Vec<OtherThread>> {
+    fn describe_others(&mut self, threads: &[Local], grip: &Grip) -> Result<Vec<OtherThread>> {
         let env = self.env;
         let states: Vec<_> = threads.iter().map(|thread| env.thread_state(thread)).collect();
         let mut monitors: Vec<(usize, Global)> = Vec::new();
@@ -138,7 +132,10 @@ impl<'t> Oracle<'t> {
                 monitors.push((index, env.global(&monitor)?));
             }
         }
-        let behind_monitors = if monitors.is_empty() { Vec::new() } else { indices_of_owned(monitors, recorder) };
+        let behind_monitors = match grip {
+            Grip::Step(recorder) if !monitors.is_empty() => indices_of_owned(monitors, recorder),
+            _ => Vec::new(),
+        };
 
         let mut others = Vec::new();
         for (index, thread) in threads.iter().enumerate() {

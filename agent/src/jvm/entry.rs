@@ -11,7 +11,7 @@ use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM,
 use jvmti_bindings::sys::jvmti::*;
 
 use super::{Env, Frame, InspectorId, Object, Result, class_file};
-use crate::{life, recorder};
+use crate::{life, recorder, visit};
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
 static JVMTI: AtomicPtr<jvmtiEnv> = AtomicPtr::new(ptr::null_mut());
@@ -35,22 +35,54 @@ unsafe extern "system" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, 
     if loaded.is_some() { JNI_OK } else { JNI_ERR }
 }
 
+/// The argument is the path of the command's socket. A failure would make the JVM unload this library.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Agent_OnAttach(vm: *mut JavaVM, socket: *const c_char, _reserved: *mut c_void) -> jint {
+    // SAFETY: The JVM passes null or a string that ends in a zero byte.
+    let socket = if socket.is_null() { c"" } else { unsafe { CStr::from_ptr(socket) } };
+    shielded(|| {
+        VM.store(vm, Ordering::SeqCst);
+        let joined = if JVMTI.load(Ordering::SeqCst).is_null() { join_running_jvm() } else { Ok(()) };
+        visit::run(joined.and_then(|()| current_env().ok_or("the JVM is exiting".into())), socket.to_bytes());
+    });
+    JNI_OK
+}
+
+fn join_running_jvm() -> Result<()> {
+    let jvmti = new_jvmti()?;
+    let mut capabilities = reading_capabilities(jvmti);
+    capabilities.set_can_get_current_contended_monitor(potential(jvmti).can_get_current_contended_monitor());
+    listen(jvmti, &capabilities, &[JVMTI_EVENT_VM_DEATH])?;
+    JVMTI.store(jvmti, Ordering::SeqCst);
+    Ok(())
+}
+
 /// Takes only capabilities that cost nothing while they are not used.
 fn subscribe() -> Result<()> {
     let jvmti = new_jvmti()?;
     JVMTI.store(jvmti, Ordering::SeqCst);
-    let mut capabilities = jvmtiCapabilities::default();
+    let mut capabilities = reading_capabilities(jvmti);
     // Granted only now, but from then on to every inspector.
     capabilities.set_can_generate_single_step_events(true);
+    capabilities.set_can_get_current_contended_monitor(true);
+    capabilities.set_can_generate_garbage_collection_events(true);
+    listen(jvmti, &capabilities, &[JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_VM_INIT])
+}
+
+/// What a running JVM grants too.
+fn reading_capabilities(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
+    let mut capabilities = jvmtiCapabilities::default();
     capabilities.set_can_get_bytecodes(true);
     capabilities.set_can_get_constant_pool(true);
     capabilities.set_can_get_line_numbers(true);
     capabilities.set_can_get_source_file_name(true);
     capabilities.set_can_get_thread_cpu_time(true);
-    capabilities.set_can_get_current_contended_monitor(true);
-    capabilities.set_can_generate_garbage_collection_events(true);
     capabilities.set_can_retransform_classes(true);
     capabilities.set_can_support_virtual_threads(has_virtual_threads(jvmti));
+    capabilities
+}
+
+fn listen(jvmti: *mut jvmtiEnv, capabilities: &jvmtiCapabilities, events: &[jvmtiEvent]) -> Result<()> {
     let mut callbacks = jvmtiEventCallbacks::default();
     callbacks.VMInit = Some(on_init);
     callbacks.VMDeath = Some(on_death);
@@ -58,9 +90,9 @@ fn subscribe() -> Result<()> {
     callbacks.ClassFileLoadHook = Some(class_file::on_class_file);
     // SAFETY: Both structures are copied by the JVM, which is told the size of the second. The events are global.
     unsafe {
-        jvmti!(jvmti, AddCapabilities, &capabilities)?;
+        jvmti!(jvmti, AddCapabilities, capabilities)?;
         jvmti!(jvmti, SetEventCallbacks, &callbacks, size_of_val(&callbacks) as jint)?;
-        for event in [JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_VM_INIT] {
+        for &event in events {
             jvmti!(jvmti, SetEventNotificationMode, JVMTI_ENABLE, event, ptr::null_mut())?;
         }
     }
@@ -68,10 +100,14 @@ fn subscribe() -> Result<()> {
 }
 
 pub(super) fn has_virtual_threads(jvmti: *mut jvmtiEnv) -> bool {
+    potential(jvmti).can_support_virtual_threads()
+}
+
+fn potential(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
     let mut potential = jvmtiCapabilities::default();
-    // SAFETY: The environment is live, and the result goes to a local variable.
-    let outcome = unsafe { jvmti!(jvmti, GetPotentialCapabilities, &mut potential) };
-    outcome.is_ok() && potential.can_support_virtual_threads()
+    // SAFETY: The environment is live, and the result goes to a local variable. On failure nothing is granted.
+    let _ = unsafe { jvmti!(jvmti, GetPotentialCapabilities, &mut potential) };
+    potential
 }
 
 pub(super) fn new_jvmti() -> Result<*mut jvmtiEnv> {
@@ -104,6 +140,11 @@ pub(super) fn shielded<T>(work: impl FnOnce() -> T) -> Option<T> {
 }
 
 impl Env<'_> {
+    /// False unless this agent, or another such as a debugger's, asked for single steps when the JVM started.
+    pub fn can_step(self) -> bool {
+        potential(self.jvmti).can_generate_single_step_events()
+    }
+
     /// Runs [`life::run`] as this unstarted `Thread`, a daemon that Java code does not see.
     pub fn start_agent_thread(self, thread: &Object) -> Result<()> {
         let priority = JVMTI_THREAD_NORM_PRIORITY;

@@ -1,6 +1,8 @@
-//! A JVMTI environment that lasts for one check. It owns the tags and the single-stepping, so dropping it undoes both.
+//! A JVMTI environment that lasts for one check. It owns the tags and the means to hold a thread, and gives both up
+//! when it is dropped.
 
 use std::ffi::c_void;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use jvmti_bindings::sys::jni::{jint, jlong};
@@ -8,7 +10,12 @@ use jvmti_bindings::sys::jvmti::*;
 
 use super::{Env, Object, Result, entry};
 
-pub struct Inspector(*mut jvmtiEnv);
+pub struct Inspector {
+    pub(super) jvmti: *mut jvmtiEnv,
+    /// For how many microseconds it has stopped all threads, in sum and at most at one time.
+    stopped: AtomicU64,
+    longest_stop: AtomicU64,
+}
 
 // SAFETY: A JVMTI environment may be used on every thread.
 unsafe impl Send for Inspector {}
@@ -62,41 +69,84 @@ pub enum Visit {
 
 impl Inspector {
     pub fn new(env: Env) -> Result<Inspector> {
-        let inspector = Inspector(entry::new_jvmti()?);
+        let inspector = Inspector::tagger(env)?;
         let mut capabilities = jvmtiCapabilities::default();
-        capabilities.set_can_tag_objects(true);
-        capabilities.set_can_generate_single_step_events(true);
-        capabilities.set_can_support_virtual_threads(entry::has_virtual_threads(env.jvmti));
+        capabilities.set_can_generate_single_step_events(env.can_step());
+        // Only one agent at a time may have the first, so it is taken when there is no other way.
+        capabilities.set_can_suspend(!env.can_step());
+        capabilities.set_can_signal_thread(!env.can_step());
         let mut callbacks = jvmtiEventCallbacks::default();
         callbacks.SingleStep = Some(entry::on_step);
         // SAFETY: Both structures are copied by the JVM, which is told the size of the second.
         unsafe {
-            jvmti!(inspector.0, AddCapabilities, &capabilities)?;
-            jvmti!(inspector.0, SetEventCallbacks, &callbacks, size_of_val(&callbacks) as jint)?;
+            jvmti!(inspector.jvmti, AddCapabilities, &capabilities)
+                .map_err(|_| "another agent has taken the JVM's only means to hold a thread")?;
+            jvmti!(inspector.jvmti, SetEventCallbacks, &callbacks, size_of_val(&callbacks) as jint)?;
         }
         Ok(inspector)
     }
 
+    /// One that has tags of its own, and holds no thread.
+    pub(super) fn tagger(env: Env) -> Result<Inspector> {
+        let inspector = Inspector { jvmti: entry::new_jvmti()?, stopped: 0.into(), longest_stop: 0.into() };
+        let mut capabilities = jvmtiCapabilities::default();
+        capabilities.set_can_tag_objects(true);
+        capabilities.set_can_support_virtual_threads(entry::has_virtual_threads(env.jvmti));
+        // SAFETY: The structure is copied by the JVM.
+        unsafe { jvmti!(inspector.jvmti, AddCapabilities, &capabilities) }?;
+        Ok(inspector)
+    }
+
+    pub fn suspend(&self, thread: &Object) -> Result<()> {
+        // SAFETY: The thread reference is live.
+        unsafe { jvmti!(self.jvmti, SuspendThread, thread.0) }
+    }
+
+    pub fn resume(&self, thread: &Object) -> Result<()> {
+        // SAFETY: The thread reference is live.
+        unsafe { jvmti!(self.jvmti, ResumeThread, thread.0) }
+    }
+
+    /// Makes a suspended thread throw as soon as it is resumed.
+    pub fn stop(&self, thread: &Object, throwable: &Object) -> Result<()> {
+        // SAFETY: Both references are live.
+        unsafe { jvmti!(self.jvmti, StopThread, thread.0, throwable.0) }
+    }
+
+    /// Does something that stops all threads.
+    pub fn timed<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (start, result) = (Instant::now(), work());
+        let micros = start.elapsed().as_micros() as u64;
+        self.stopped.fetch_add(micros, Ordering::Relaxed);
+        self.longest_stop.fetch_max(micros, Ordering::Relaxed);
+        result
+    }
+
+    /// In microseconds: the sum of all that was [`timed`](Self::timed), and the longest.
+    pub fn stops(&self) -> [u64; 2] {
+        [&self.stopped, &self.longest_stop].map(|micros| micros.load(Ordering::Relaxed))
+    }
+
     pub fn id(&self) -> InspectorId {
-        InspectorId(self.0.addr())
+        InspectorId(self.jvmti.addr())
     }
 
     pub fn set_stepping(&self, thread: &Object, is_on: bool) -> Result<()> {
         let mode = if is_on { JVMTI_ENABLE } else { JVMTI_DISABLE };
         // SAFETY: The thread reference is live.
-        unsafe { jvmti!(self.0, SetEventNotificationMode, mode, JVMTI_EVENT_SINGLE_STEP, thread.0) }
+        unsafe { jvmti!(self.jvmti, SetEventNotificationMode, mode, JVMTI_EVENT_SINGLE_STEP, thread.0) }
     }
 
     pub fn tag(&self, object: &Object) -> Result<Tag> {
         let mut tag = 0;
         // SAFETY: The reference is live, and the result goes to a local variable.
-        unsafe { jvmti!(self.0, GetTag, object.0, &mut tag) }?;
+        unsafe { jvmti!(self.jvmti, GetTag, object.0, &mut tag) }?;
         Ok(tag)
     }
 
     pub fn set_tag(&self, object: &Object, tag: Tag) -> Result<()> {
         // SAFETY: The reference is live.
-        unsafe { jvmti!(self.0, SetTag, object.0, tag) }
+        unsafe { jvmti!(self.jvmti, SetTag, object.0, tag) }
     }
 
     /// Walks the heap from its roots with every Java thread stopped, and says whether it came to the end.
@@ -104,9 +154,9 @@ impl Inspector {
     pub fn walk_heap(&self, deadline: Instant, mut visitor: impl FnMut(&Edge) -> Visit + Send) -> Result<bool> {
         let mut walk = Walk { visitor: &mut visitor, deadline, edges: 0, is_stopped: false };
         let callbacks = jvmtiHeapCallbacks { heap_reference_callback: Some(on_edge), ..Default::default() };
-        let (any_class, all_roots) = (std::ptr::null_mut(), std::ptr::null_mut());
+        let (any_class, all_roots, data) = (std::ptr::null_mut(), std::ptr::null_mut(), (&raw mut walk).cast());
         // SAFETY: `walk` outlives the call, and only `on_edge` touches it meanwhile.
-        unsafe { jvmti!(self.0, FollowReferences, 0, any_class, all_roots, &callbacks, (&raw mut walk).cast()) }?;
+        self.timed(|| unsafe { jvmti!(self.jvmti, FollowReferences, 0, any_class, all_roots, &callbacks, data) })?;
         Ok(!walk.is_stopped)
     }
 }
@@ -114,7 +164,7 @@ impl Inspector {
 impl Drop for Inspector {
     fn drop(&mut self) {
         // SAFETY: The environment is ours, and HotSpot keeps its memory until no callback of it is running.
-        let _ = unsafe { jvmti!(self.0, DisposeEnvironment) };
+        let _ = unsafe { jvmti!(self.jvmti, DisposeEnvironment) };
     }
 }
 

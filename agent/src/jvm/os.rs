@@ -15,6 +15,20 @@ pub fn library_path() -> Option<PathBuf> {
     }
 }
 
+/// The address of something that the JVM's own library exports.
+pub fn jvm_symbol(name: &CStr) -> Option<usize> {
+    // SAFETY: Nothing is loaded, the names end in a zero byte, and the JVM keeps its library open.
+    unsafe {
+        let library = libc::dlopen(c"libjvm.so".as_ptr(), libc::RTLD_LAZY | libc::RTLD_NOLOAD);
+        if library.is_null() {
+            return None;
+        }
+        let address = libc::dlsym(library, name.as_ptr()).addr();
+        libc::dlclose(library);
+        (address != 0).then_some(address)
+    }
+}
+
 /// Ends the process without running the destructors of a JVM whose threads are still at work.
 pub fn exit_at_once(status: i32) -> ! {
     // SAFETY: `_exit` may be called at any time.

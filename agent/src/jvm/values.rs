@@ -106,6 +106,12 @@ impl<'t> Env<'t> {
         }
     }
 
+    /// The field must be a `boolean` instance field of the holder.
+    pub fn clear_flag(self, holder: &Object, field: Field) {
+        // SAFETY: The reference is live, and the caller vouches for the field.
+        unsafe { jni!(self, SetBooleanField, holder.0, field.id, 0) }
+    }
+
     pub fn array_length(self, array: &Object) -> u32 {
         // SAFETY: The reference is a live array.
         unsafe { jni!(self, GetArrayLength, array.0) as u32 }

@@ -108,6 +108,12 @@ impl Spin {
         Some(self.due_at(index, self.last_check.as_ref().map_or(0, |last_check| last_check.count)))
     }
 
+    /// For a thread that is checked on request. Its steady frames were there in at least half of the samples.
+    pub(super) fn due_as_it_stands(&self) -> Option<Due> {
+        let least_age = self.frames.first()?.age / 2;
+        Some(self.due_at(self.deepest(|seen| seen.age >= least_age)?, 0))
+    }
+
     pub(super) fn note_check(
         &mut self,
         due: &Due,

@@ -141,11 +141,12 @@ impl Checker<'_> {
     fn follow(&mut self, cut: &Cut) -> Result<(), Stop> {
         let Certificate { cuts, inner_heads, ends } = self.certificate;
         // Further laps from an inner cut would be missing from the bound.
-        let is_too_long = cut.laps > 1 && cut.state.point.is_some();
+        let is_first = std::ptr::eq(cut, &cuts[0]);
+        let is_too_long = cut.laps > 1 && cut.state.point.is_some() && !is_first;
         if cut.laps == 0 || is_too_long || cut.ranks.len() != cuts[0].ranks.len() {
             refuse!("the certificate is malformed");
         }
-        if *ends && (cut.state.point.is_none() || std::ptr::eq(cut, &cuts[0])) {
+        if *ends && (cut.state.point.is_none() || is_first) {
             self.proof.bound = self.visits(cut)?.saturating_mul(cut.laps.into()).saturating_add(self.proof.bound);
         }
         let mut paths = Paths::new(self.subject, self.rules, &cut.state, &cut.constraints, cut.laps);

@@ -1,16 +1,12 @@
 //! `hangproof analyze`: judges a saved trace.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{self, ExitCode};
 
 use anyhow::Context;
 use clap::{Arg, ArgMatches, Command, value_parser};
 
-use super::options;
-
-const HANG_STATUS: u8 = 77;
+use super::{options, publish};
 
 const EXAMPLES: &str = "\
 The exit status is 77 if the verdict is one of --hang, and 0 if it is not.
@@ -41,14 +37,6 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
     let trace = arguments.get_one::<PathBuf>("trace").context("a trace is needed")?;
     let (verdict, report) =
         hangproof_analyzer::analyze(trace, &options).with_context(|| trace.display().to_string())?;
-    if let Some(path) = options.report_for(process::id()) {
-        append_line(&path, &report.json).with_context(|| format!("cannot write the report file {}", path.display()))?;
-    }
-    io::stdout().write_all(report.text.as_bytes()).context("cannot print the finding")?;
-    Ok(if options.hang.contains(&verdict) { ExitCode::from(HANG_STATUS) } else { ExitCode::SUCCESS })
-}
-
-/// One write, so that the line stays whole beside those of other processes.
-fn append_line(path: &Path, line: &str) -> io::Result<()> {
-    File::options().append(true).create(true).open(path)?.write_all(format!("{line}\n").as_bytes())
+    publish::finding(&report, &options, process::id())?;
+    Ok(publish::status(&[verdict], &options))
 }

@@ -2,10 +2,12 @@
 
 mod agent_file;
 mod analyze;
+mod attach;
 mod completions;
 mod flag;
 mod ide;
 mod options;
+mod publish;
 mod run;
 mod scan;
 mod serve;
@@ -20,6 +22,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 const EXAMPLES: &str = "\
 Examples:
   hangproof run -- java -jar app.jar
+  hangproof attach 4242
   hangproof run --on-hang throw -- mvn test
   java \"$(hangproof flag --report hangs.jsonl)\" -jar app.jar
   hangproof ide on
@@ -34,6 +37,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
     };
     match matches.subcommand() {
         Some(("run", arguments)) => run::execute(arguments),
+        Some(("attach", arguments)) => attach::execute(arguments),
         Some(("flag", arguments)) => flag::execute(arguments),
         Some(("analyze", arguments)) => analyze::execute(arguments),
         Some(("triage", arguments)) => triage::execute(arguments),
@@ -53,7 +57,7 @@ fn command() -> Command {
         .after_help(EXAMPLES)
         .arg_required_else_help(true)
         .args_override_self(true)
-        .subcommands([run::command(), flag::command(), analyze::command(), serve::command()])
+        .subcommands([run::command(), attach::command(), flag::command(), analyze::command(), serve::command()])
         .subcommands([scan::command(), triage::command(), triage::runner::command()])
         .subcommands([ide::command(), completions::command()])
 }

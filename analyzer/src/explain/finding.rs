@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Check, Conclusion, Report};
+use hangproof_trace::fact::Pauses;
 use serde::Serialize;
 use serde_json::json;
 
@@ -34,6 +35,7 @@ pub struct Finding {
     pub(super) iterations: Option<u64>,
     pub(super) stack: Vec<String>,
     reason: Option<String>,
+    pauses: Option<Pauses>,
     pub(super) check: Check,
     pub(super) place: Option<LoopPlace>,
     pub(super) lines: Vec<(&'static str, String)>,
@@ -70,6 +72,7 @@ impl Finding {
             iterations: None,
             stack: Vec::new(),
             reason: None,
+            pauses: None,
             check,
             place: None,
             lines: Vec::new(),
@@ -141,6 +144,23 @@ impl Finding {
         self.lines.splice(position..position, [("ends", text)].into_iter().chain(caveat));
     }
 
+    /// Says what the check has cost the program.
+    pub fn account_for(&mut self, pauses: Pauses) {
+        let millis = |micros: u64| format!("{:.*} ms", usize::from(micros < 10_000), micros as f64 / 1000.0);
+        let others = match pauses.all_micros {
+            0 => "no other".to_owned(),
+            all if all == pauses.longest_micros => format!("all threads for {}", millis(all)),
+            all => format!("all threads for {} ({} at most at a time)", millis(all), millis(pauses.longest_micros)),
+        };
+        self.add("paused", format!("this thread for {}, and {others}", millis(pauses.thread_micros)));
+        self.pauses = Some(pauses);
+    }
+
+    /// Keeps the page from looking for sources where the JVM says that they are.
+    pub fn forget_class_path(&mut self) {
+        self.picture.iter_mut().for_each(|picture| picture.class_path.clear());
+    }
+
     /// For a later check of a `Finite` loop.
     pub fn progress(&self) -> Option<String> {
         let (left, spun) = (self.seconds?, self.check.spun_millis as f64 / 1000.0);
@@ -197,6 +217,7 @@ impl Finding {
             "depends_on": self.depends_on,
             "millis": self.millis,
             "redacted": redact::is_on(),
+            "pauses": self.pauses,
             "pid": self.check.pid,
             "threads": group.iter().map(|finding| thread(&finding.check)).collect::<Vec<_>>(),
             "reason": self.reason,
@@ -218,7 +239,7 @@ pub fn json_line(json: &serde_json::Value) -> String {
 }
 
 /// One report for the threads that have the same verdict in the same loop.
-pub fn reports(findings: &[&Finding]) -> Vec<Report> {
+pub fn reports(findings: &[&Finding]) -> Vec<(Verdict, Report)> {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for &finding in findings {
         let is_alike = |group: &&mut Vec<&Finding>| {
@@ -229,7 +250,8 @@ pub fn reports(findings: &[&Finding]) -> Vec<Report> {
             None => groups.push(vec![finding]),
         }
     }
-    groups.iter().map(|group| Report { text: group[0].text(group), json: group[0].json(group) }).collect()
+    let report = |group: &[&Finding]| Report { text: group[0].text(group), json: group[0].json(group) };
+    groups.iter().map(|group| (group[0].verdict, report(group))).collect()
 }
 
 /// False for controls, line separators and whatever changes the direction of text.

@@ -20,8 +20,11 @@ const FRAME_LIMIT: usize = 24;
 /// The outermost loop that was decided, and whether a loop around it was not.
 pub fn rule_on_all_paths(context: &mut Context, held: &Ruled, effort: Effort) -> Option<(Ruled, bool)> {
     let stack = context.world.held().ok()?.stack.clone();
-    let places: Vec<Place> = stack.frames.iter().take(FRAME_LIMIT).rev().copied().collect();
-    let levels = context.world.loops_around(&places);
+    let above = stack.depth.saturating_sub(held.subject.depth) as usize;
+    let places: Vec<Place> = stack.frames.iter().take(above + FRAME_LIMIT).rev().copied().collect();
+    let mut levels = context.world.loops_around(&places[..places.len().saturating_sub(above)]);
+    // A suspended thread may be inside a short loop that is of no concern.
+    levels.drain(..levels.iter().position(|(.., shape)| shape.head == held.subject.head)?);
     let heads = levels
         .iter()
         .filter_map(|(_, method, shape)| Some(method.place(&*context.world.body(method).ok()?, shape.head)));
@@ -56,6 +59,10 @@ pub fn held_state(context: &mut Context, subject: &Subject) -> Result<State, Ref
         refuse!("the loop has ended")
     };
     let frames = ask!(context.world, Question::Frames(above + 1), Frames)?;
+    if context.world.is_sampled {
+        let stance = ask!(context.world, Question::Stance, Stance)?;
+        return context.suspended_state(subject, &frames, stance);
+    }
     let state = context.held_state(subject, &frames)?;
     // A monitor that an iteration took before the hold would look like one from outside the loop.
     let monitors: Vec<_> = frames.into_iter().flat_map(|frame| frame.monitors).collect();

@@ -5,15 +5,17 @@ mod confirm;
 mod locate;
 mod polling;
 mod ruling;
+mod sampling;
 mod timing;
 
 use std::rc::Rc;
 
 pub use all_paths::rule_on_all_paths;
 use hangproof_trace::Verdict;
-use hangproof_trace::event::Check;
+use hangproof_trace::event::{Check, Recorder};
 use locate::Survey;
 pub use ruling::{Evidence, Ruling};
+use sampling::Steady;
 pub use timing::Forecast;
 
 use crate::explain::{self, Finding};
@@ -25,6 +27,8 @@ use crate::world::World;
 
 /// How often the thread may be let go to watch a call that the machine could not follow.
 const WATCH_LIMIT: u32 = 12;
+/// Nobody knows for how long a thread spun before `attach`. It takes at least this for someone to wonder.
+const LEAST_STAY_MILLIS: u64 = 10_000;
 
 /// What a check may spend. Counts rather than times, so that a verdict does not depend on the machine's load.
 #[derive(Clone, Copy)]
@@ -57,6 +61,13 @@ pub struct Ruled {
 /// Judges the thread that the agent has just held.
 pub fn live(world: World, check: &Check) -> Finding {
     let (mut context, effort) = (Context::new(world), Effort::after(check.earlier_checks));
+    if check.recorder == Recorder::Ahead {
+        context.world.is_sampled = true;
+        return match sampling::rule(&mut context, &mut Steady::new(check.steady_depth), effort) {
+            Ok(ruled) => conclude(&mut context, check, &ruled, effort),
+            Err((subject, reason)) => explain::unlocated(&mut context.world, check, subject.as_deref(), &reason),
+        };
+    }
     let mut survey = Survey::new(effort.window, check.steady_depth);
     let mut watches = 0;
     loop {
@@ -84,8 +95,17 @@ pub fn live(world: World, check: &Check) -> Finding {
 
 /// Judges the last hold of these legs, without letting the thread go anywhere but on to confirm a proof.
 pub fn saved(mut world: World, check: &Check, legs: Vec<Leg>) -> Finding {
+    let mut steady = Steady::new(check.steady_depth);
+    legs.iter().flat_map(|leg| &leg.hold).for_each(|hold| steady.note(&hold.stack));
     let runs: Vec<_> = legs.into_iter().flat_map(|leg| world.advance(leg)).collect();
-    let mut context = Context::new(world);
+    let (mut context, effort) = (Context::new(world), Effort::after(check.earlier_checks));
+    if check.recorder == Recorder::Ahead {
+        context.world.is_sampled = true;
+        return match sampling::rule_here(&mut context, &steady, effort) {
+            Ok(ruled) => conclude(&mut context, check, &ruled, effort),
+            Err(reason) => explain::unlocated(&mut context.world, check, None, &reason),
+        };
+    }
     let subject = match locate::held_loop(&mut context.world) {
         Ok(subject) => subject,
         Err(reason) => {
@@ -93,14 +113,13 @@ pub fn saved(mut world: World, check: &Check, legs: Vec<Leg>) -> Finding {
             return explain::unlocated(&mut context.world, check, seen.as_deref(), &reason);
         }
     };
-    let effort = Effort::after(check.earlier_checks);
     match rule_on_held(&mut context, &subject, effort) {
         Ok(ruled) => conclude(&mut context, check, &ruled, effort),
         Err(reason) => explain::unlocated(&mut context.world, check, Some(&subject), &reason),
     }
 }
 
-/// Looks for a period. The thread is held at the head of the loop.
+/// Looks for a period. The thread is held at the head of the loop, or suspended inside it.
 pub fn rule_on_held(context: &mut Context, subject: &Rc<Subject>, effort: Effort) -> Result<Ruled, Refusal> {
     (context.fuel, context.solver.budget) = (8 * effort.reach, effort.queries);
     let mut ahead = Lookahead::new(all_paths::held_state(context, subject)?);
@@ -122,7 +141,13 @@ fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) 
     // What a thread waits for may come at any moment, and take it another way.
     let is_claim = !matches!(ruled.ruling.verdict, Verdict::Waiting | Verdict::Unknown);
     let Some(evidence) = ruled.ruling.evidence.as_ref().filter(|_| is_claim) else { return finding };
-    let confirm = |context: &mut Context| confirm::confirm(context, &held.subject, &evidence.rules, held.ahead.held());
+    let confirm = |context: &mut Context| match (context.world.is_sampled, ruled.ruling.verdict) {
+        (false, _) => confirm::confirm(context, &held.subject, &evidence.rules, held.ahead.held()),
+        (true, Verdict::Finite) => Ok(()),
+        (true, _) => sampling::confirm(&mut context.world, &ruled.subject),
+    };
+    let least_stay =
+        if context.world.is_sampled { check.spun_millis.max(LEAST_STAY_MILLIS) } else { check.spun_millis };
     let outcome = match ruled.ruling.verdict {
         Verdict::Finite => timing::forecast(context, ruled, &held.subject, confirm).map(Some),
         _ => confirm(context).map(|()| None),
@@ -131,7 +156,7 @@ fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) 
         (Ok(None), _) => finding,
         // A short stay in this loop cannot explain the spin, so something around it is what iterates.
         (Ok(Some(forecast)), Some(undecided))
-            if forecast.has_ended || (is_enclosed && !forecast.outlasts(check.spun_millis)) =>
+            if forecast.has_ended || (is_enclosed && !forecast.outlasts(least_stay)) =>
         {
             undecided
         }

@@ -247,7 +247,8 @@ fn is_about_an_object(dependency: &Dependency) -> bool {
 fn has_queued_reference(world: &mut World, sharing: &Sharing) -> Result<bool, Refusal> {
     let is_private = |id: &ObjectId| !sharing.is_shared(Holder::Object(*id));
     let depth = world.held()?.stack.depth.min(SEARCHED_FRAMES);
-    let frames = ask!(world, Question::Frames(depth), Frames).unwrap_or_default();
+    let frames =
+        (1..=depth).rev().find_map(|count| ask!(world, Question::Frames(count), Frames).ok()).unwrap_or_default();
     let variables = frames.iter().flat_map(|frame| &frame.locals).filter_map(|&datum| Value::from(datum).real());
     // An object that got its id after the walk counts as shared, yet may be private.
     let unjudged = |id: &ObjectId| matches!(sharing, Sharing::Reached { covered, .. } if id.0 >= *covered);

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use hangproof_trace::event::{Resume, Stop};
 
-use super::Ruled;
 use super::all_paths::held_state;
+use super::{Ruled, sampling};
 use crate::machine::{Context, Subject};
 use crate::prove::Forecaster;
 
@@ -45,9 +45,13 @@ pub fn forecast<E>(
         return Ok(Forecast { has_ended: context.world.held().is_err(), ..forecast });
     }
     let seconds = started.elapsed().as_secs_f64();
-    let stop = Some(Stop { place: innermost.place(), depth: innermost.depth, arrivals: 1 });
-    let resume = Resume { max_steps: 200_000, max_millis: 200, stop, watches: Vec::new(), peeks_per_watch: 0 };
-    let state = context.world.resume(resume).and_then(|_| held_state(context, &ruled.subject));
+    let state = if context.world.is_sampled {
+        sampling::next_readable_state(context, &ruled.subject)
+    } else {
+        let stop = Some(Stop { place: innermost.place(), depth: innermost.depth, arrivals: 1 });
+        let resume = Resume { max_steps: 200_000, max_millis: 200, stop, watches: Vec::new(), peeks_per_watch: 0 };
+        context.world.resume(resume).and_then(|_| held_state(context, &ruled.subject))
+    };
     let after = state.map(|state| forecaster.outlook(context, &ruled.subject, &state));
     match after.map(|after| before.zip(after).map(|(before, after)| (before.work.edges, after.edges_since(before)))) {
         Ok(Some((left, done))) if done > 0.0 => forecast.seconds = Some(seconds * left / done),

@@ -41,7 +41,7 @@ impl Saved {
                 Entry::Command(_) => {}
                 Entry::Event(Event::Answer(facts)) => {
                     let question = asked.take().ok_or_else(super::out_of_turn)?;
-                    if legs.len() == earlier_legs || !changes_with_time(&question) {
+                    if legs.len() == earlier_legs || !question.is_about_one_hold() {
                         index(&mut answers, question, facts);
                     }
                 }
@@ -57,22 +57,6 @@ impl Saved {
         let later = legs.split_off(earlier_legs.min(legs.len())).into_iter();
         Ok((check, legs, Saved { answers, later }))
     }
-}
-
-fn changes_with_time(question: &Question) -> bool {
-    use Question::*;
-    matches!(
-        question,
-        Frames(_)
-            | Statics(_)
-            | Objects(_)
-            | Chain { .. }
-            | Page { .. }
-            | Threads
-            | Reach
-            | Reachers(_)
-            | Anchored { .. }
-    )
 }
 
 /// A later answer replaces an earlier one, so what was read again after the walk for reach wins.
@@ -107,7 +91,7 @@ impl Link for Saved {
     }
 
     fn resume(&mut self, _: Resume) -> Result<Leg, Refusal> {
-        self.answers.retain(|question, _| !changes_with_time(question));
+        self.answers.retain(|question, _| !question.is_about_one_hold());
         self.later.next().ok_or_else(missing)
     }
 }

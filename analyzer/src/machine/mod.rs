@@ -8,6 +8,7 @@ mod allocate;
 mod branch;
 mod calls;
 mod domain;
+mod entry;
 mod memory;
 mod point;
 mod rules;
@@ -19,6 +20,7 @@ mod value;
 use std::rc::Rc;
 
 pub use branch::{Operation, Path, Signature};
+pub use entry::Resumption;
 use hangproof_bytecode::step::{Next, step};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, ObjectId};
@@ -31,6 +33,7 @@ pub use subject::Subject;
 pub use value::{Ref, Value};
 
 use crate::logic::{Solver, Terms};
+use crate::models::Unfinished;
 use crate::refusal::{Refusal, refuse};
 use crate::world::{Body, Method, World};
 
@@ -128,6 +131,8 @@ pub struct Machine<'a> {
     callers: Vec<Frame>,
     /// Those entered since the loop head, oldest first.
     monitors: Vec<Ref>,
+    /// The native method in which the thread was suspended, until the first lap has begun.
+    unfinished: Option<Unfinished>,
     /// How many `java.util.concurrent` locks were taken since the loop head.
     locks: u32,
     /// Arrays whose elements other threads are assumed to leave alone, and whether even those that are still zero.
@@ -144,6 +149,7 @@ impl<'a> Machine<'a> {
         let (method, body) = (subject.method.clone(), subject.body.clone());
         let mut callers = state.point.as_ref().map_or_else(Vec::new, |point| point.frames.clone());
         let at_head = Frame { method, body, index: subject.head, base: 0, outer_monitors: 0, is_muted: false };
+        let entry = state.point.as_ref().and_then(|point| point.entry.clone()).unwrap_or_default();
         Machine {
             context,
             subject,
@@ -158,7 +164,8 @@ impl<'a> Machine<'a> {
             callers,
             inner_heads: &[],
             point: state.point,
-            monitors: Vec::new(),
+            monitors: entry.monitors,
+            unfinished: entry.native,
             locks: 0,
             constant_arrays: FxHashMap::default(),
             doubted: None,
@@ -179,6 +186,9 @@ impl<'a> Machine<'a> {
         }
         (self.signature, self.locks) = (Signature::default(), 0);
         self.path.test_places.clear();
+        if let Some(native) = self.unfinished.take() {
+            self.finish_native(native)?;
+        }
         let mut last_own = self.callers.first().unwrap_or(&self.frame).index;
         loop {
             let body = self.frame.body.clone();

@@ -8,6 +8,7 @@ use hangproof_bytecode::{Instruction, Kind, access};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Datum, FrameValues};
 
+use super::entry::Entry;
 use super::{Context, Frame, State, Subject, Value};
 use crate::refusal::{Refusal, refuse};
 use crate::world::{Method, World};
@@ -18,11 +19,13 @@ pub struct Point {
     /// What the slots of all those frames hold.
     pub kinds: Vec<Slot>,
     pub(super) frames: Vec<Frame>,
+    /// Set for the place at which a thread was suspended. No lap ends there.
+    pub(super) entry: Option<Entry>,
 }
 
 impl PartialEq for Point {
     fn eq(&self, other: &Point) -> bool {
-        self.places == other.places
+        (&self.places, &self.entry) == (&other.places, &other.entry)
     }
 }
 
@@ -40,6 +43,9 @@ impl Context {
         }
         if !self.points.contains_key(&places) {
             let point = Point::new(&mut self.world, places.clone())?;
+            if let Some(frame) = point.frames.iter().skip(1).find(|frame| frame.method.has(access::SYNCHRONIZED)) {
+                refuse!("a long loop runs inside the synchronized {}", frame.method);
+            }
             self.points.insert(places.clone(), Rc::new(point));
         }
         Ok(self.points.get(&places).cloned())
@@ -67,21 +73,26 @@ impl Context {
         if !is_readable || raw.len() != kinds.len() {
             refuse!("the values in the loop's frame could not be read");
         }
-        let value = |(slot, kind): (usize, &Slot)| match kind
-            .and_then(|kind| Some((kind, (*raw.get(slot + kind.slots() - 1)?)?)))
-        {
-            Some((Kind::Reference, datum @ (Datum::Null | Datum::Object(_)))) => datum.into(),
-            Some((Kind::Int | Kind::Float, Datum::Bits(bits))) => Value::Bits(wrap(Kind::Int, bits)),
-            Some((Kind::Long | Kind::Double, Datum::Bits(bits))) => Value::Bits(bits),
-            _ => Value::Any,
-        };
-        state.slots = kinds.iter().enumerate().map(value).collect();
+        state.slots = slot_values(kinds, &raw);
         Ok(state)
     }
 }
 
+/// Gives raw slots their types. A wide value lies in the second of its slots.
+pub(super) fn slot_values(kinds: &[Slot], raw: &[Option<Datum>]) -> Vec<Value> {
+    let value = |(slot, kind): (usize, &Slot)| match kind
+        .and_then(|kind| Some((kind, (*raw.get(slot + kind.slots() - 1)?)?)))
+    {
+        Some((Kind::Reference, datum @ (Datum::Null | Datum::Object(_)))) => datum.into(),
+        Some((Kind::Int | Kind::Float, Datum::Bits(bits))) => Value::Bits(wrap(Kind::Int, bits)),
+        Some((Kind::Long | Kind::Double, Datum::Bits(bits))) => Value::Bits(bits),
+        _ => Value::Any,
+    };
+    kinds.iter().enumerate().map(value).collect()
+}
+
 /// The JVM also pushes frames of its own accord, to load and initialise classes and to link calls.
-fn require_plain_call(world: &mut World, place: Place, callee: &Method) -> Result<(), Refusal> {
+pub(super) fn require_plain_call(world: &mut World, place: Place, callee: &Method) -> Result<(), Refusal> {
     let (caller, body, index) = world.instruction_at(place)?;
     if let Instruction::Invoke(_, member) = body.code.instructions[index as usize] {
         let pool = world.pool(&caller.class)?;
@@ -94,13 +105,10 @@ fn require_plain_call(world: &mut World, place: Place, callee: &Method) -> Resul
 }
 
 impl Point {
-    fn new(world: &mut World, places: Vec<Place>) -> Result<Point, Refusal> {
+    pub(super) fn new(world: &mut World, places: Vec<Place>) -> Result<Point, Refusal> {
         let (mut kinds, mut frames) = (Vec::new(), Vec::new());
         for (depth, &place) in places.iter().enumerate() {
             let (method, body, index) = world.instruction_at(place)?;
-            if depth > 0 && method.has(access::SYNCHRONIZED) {
-                refuse!("a long loop runs inside the synchronized {method}");
-            }
             let (loops, pool) = (world.loops(&method)?, world.pool(&method.class)?);
             let arguments: Vec<Kind> = method.argument_kinds().collect();
             let base = kinds.len();
@@ -111,6 +119,6 @@ impl Point {
             }
             frames.push(Frame { method, body, index, base, outer_monitors: 0, is_muted: false });
         }
-        Ok(Point { places, kinds, frames })
+        Ok(Point { places, kinds, frames, entry: None })
     }
 }

@@ -67,7 +67,11 @@ pub fn steady(machine: &mut Machine, call: &Call, input: Input) -> Modelled {
 }
 
 pub fn clock(machine: &mut Machine, call: &Call) -> Modelled {
-    let latest = seen_results(machine, call)?.pop().map_or(Value::Any, Value::Bits);
+    let latest = if machine.world().is_sampled && call.arguments.is_empty() {
+        machine.world().constant(Question::Evaluate { method: call.method.id, arguments: Vec::new() })?.into()
+    } else {
+        seen_results(machine, call)?.pop().map_or(Value::Any, Value::Bits)
+    };
     returned(machine.input(Input::Clock, latest))
 }
 

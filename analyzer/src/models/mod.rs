@@ -15,6 +15,7 @@ mod output;
 mod table;
 mod text;
 mod threads;
+mod unfinished;
 mod unsafe_access;
 
 pub use growth::{Condition, Container};
@@ -23,6 +24,7 @@ use hangproof_bytecode::access;
 use hangproof_trace::fact::{Loader, Member};
 pub use inputs::{END_OF_INPUT, Input, field_input};
 pub use text::{BOXES, concatenation, is_immutable};
+pub use unfinished::Unfinished;
 
 use crate::machine::{Machine, Stop, Value};
 use crate::world::{Class, Method};

@@ -3,7 +3,7 @@
 use hangproof_bytecode::step::Domain;
 
 use super::{Call, DECLINED, DONE, Modelled, arrays, returned};
-use crate::machine::{Machine, Value};
+use crate::machine::{Machine, Ref, Stop, Value};
 use crate::refusal::refuse;
 use crate::world::FieldRef;
 
@@ -33,10 +33,14 @@ pub fn allocate_instance(machine: &mut Machine, call: &Call) -> Modelled {
 
 pub fn fill_in_stack_trace(machine: &mut Machine, call: &Call) -> Modelled {
     let exception = machine.require_object(call.arguments[0])?;
+    forget_stack_trace(machine, exception)?;
+    returned(exception)
+}
+
+pub fn forget_stack_trace(machine: &mut Machine, exception: Ref) -> Result<(), Stop> {
     machine.write_named(exception, "backtrace", Value::Any)?;
     machine.write_named(exception, "depth", Value::Any)?;
-    machine.write_named(exception, "stackTrace", Value::Null)?;
-    returned(exception)
+    machine.write_named(exception, "stackTrace", Value::Null)
 }
 
 /// One of the JVM's own exceptions takes a cause or a suppressed one if it is new, and not if compiled code reuses it.

@@ -110,7 +110,7 @@ pub const MODELS: &[Model] = &[
     model(Input, &["java/io/UnixFileSystem"], &["native getBooleanAttributes0(", "native getLength",
         "native getLastModifiedTime", "native checkAccess"], inputs::file_state),
     model(Input, THREAD, &["native isAlive("], inputs::liveness),
-    model(Input, THREAD, &["sleep(J)"], threads::sleep),
+    model(Input, THREAD, &["sleep(J)", "native sleep0(", "native sleepNanos0("], threads::sleep),
     model(Input, OBJECT, &["wait(J)"], threads::wait),
     model(Input, THREAD, &["yield("], threads::pause),
     model(Input, UNSAFE, &["park("], threads::pause),

@@ -56,7 +56,7 @@ pub fn wait(machine: &mut Machine, call: &Call) -> Modelled {
     interruptible_pause(machine, call.arguments[1])
 }
 
-fn interruptible_pause(machine: &mut Machine, millis: Value) -> Modelled {
+pub fn interruptible_pause(machine: &mut Machine, millis: Value) -> Modelled {
     if machine.test(Kind::Long, Comparison::Less, millis, Value::Bits(0))? {
         return Err(machine.raise("java/lang/IllegalArgumentException"));
     }

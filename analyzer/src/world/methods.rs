@@ -86,6 +86,9 @@ impl World {
     pub fn loops_around(&mut self, places: &[Place]) -> Vec<(usize, Rc<Method>, Loop)> {
         let mut found = Vec::new();
         for (position, &place) in places.iter().enumerate().rev() {
+            if position + 1 == places.len() && self.method(place.method).is_ok_and(|it| it.has(access::NATIVE)) {
+                continue;
+            }
             let Ok((method, body, index)) = self.instruction_at(place) else { break };
             // Without a jump back there is no need for the class file.
             let jumps_back = |(at, it): (u32, &Instruction)| {

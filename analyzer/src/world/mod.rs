@@ -46,6 +46,8 @@ pub struct World {
     pub wants_peeks: bool,
     /// Whether the finding is to get a page, which takes more questions.
     pub wants_picture: bool,
+    /// Whether the thread can only be suspended, so that none of its steps is ever seen.
+    pub is_sampled: bool,
     watched: FxHashSet<Place>,
     classes: Vec<Option<Rc<Class>>>,
     methods: FxHashMap<MethodId, Rc<Method>>,
@@ -69,6 +71,7 @@ impl World {
             sources: FxHashMap::default(),
             wants_peeks: false,
             wants_picture: false,
+            is_sampled: false,
             watched: Default::default(),
             classes: Vec::new(),
             methods: FxHashMap::default(),

@@ -35,7 +35,7 @@ impl World {
 
     /// Whether it is worth stopping a run, to watch this call on the real thread first.
     pub fn may_yet_see(&self, place: Place) -> bool {
-        self.wants_peeks && !self.was_watched(place)
+        self.wants_peeks && !self.is_sampled && !self.was_watched(place)
     }
 
     pub fn was_watched(&self, place: Place) -> bool {

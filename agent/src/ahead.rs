@@ -1,0 +1,171 @@
+//! Holds a thread of a JVM that was started without the agent, and reads its frames.
+//!
+//! Such a JVM grants neither single steps nor access to locals, only suspension. So the analyzer runs ahead from
+//! wherever the thread stops. The thread stays in its compiled code, and is at full speed the moment it is let go.
+
+mod code;
+mod compiled;
+mod stream;
+mod structs;
+mod walk;
+
+use std::ops::RangeInclusive;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use hangproof_trace::fact::Stance;
+
+use crate::jdk::Jdk;
+use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Object, Result, StackRoot};
+use crate::life;
+use crate::recorder::{LiveFrame, Slot};
+use structs::{Vm, unreadable};
+use walk::{RawFrame, RawSlot, Walk};
+
+/// The releases whose frames are known to be laid out as [`walk`] expects.
+const READABLE_JDKS: RangeInclusive<u32> = 11..=25;
+const NATIVE: u16 = 0x0100;
+const MOMENT: Duration = Duration::from_micros(60);
+/// How long a thread that is let go may wait for a processor.
+const TIME_TO_BE_SCHEDULED: Duration = Duration::from_millis(20);
+/// Before an `Error` is thrown, each depth of call inside the loop is tried this often before the next is allowed.
+const TRIES_PER_DEPTH: u32 = 40;
+
+/// The thread goes free when this is dropped.
+pub struct Suspension<'t> {
+    env: Env<'t>,
+    jdk: &'t Jdk,
+    inspector: &'t Inspector,
+    thread: &'t Object,
+    vm: Result<Vm>,
+    held: Result<()>,
+}
+
+impl<'t> Suspension<'t> {
+    pub fn start(env: Env<'t>, jdk: &'t Jdk, inspector: &'t Inspector, thread: &'t Object) -> Suspension<'t> {
+        let vm = if cfg!(target_arch = "x86_64") && READABLE_JDKS.contains(&env.java_version()) {
+            Vm::open()
+        } else {
+            Err("attaching reads the frames of JDK 11 to 25 on x86-64 only; start this JVM with the agent".into())
+        };
+        let mut suspension = Suspension { env, jdk, inspector, thread, vm, held: Ok(()) };
+        suspension.suspend();
+        suspension
+    }
+
+    pub fn ensure_held(&self) -> Result<()> {
+        self.held.clone()
+    }
+
+    /// Lets a held thread run for this long, and until it has had a processor, and holds it again.
+    pub fn run_for(&mut self, time: Duration) {
+        if self.held.is_err() {
+            return;
+        }
+        let (env, start, time_used) = (self.env, Instant::now(), self.env.cpu_time(self.thread).ok());
+        self.lose("the thread is running".into());
+        let is_waiting_its_turn = || {
+            start.elapsed() < TIME_TO_BE_SCHEDULED
+                && env.thread_state(self.thread).is_running_java()
+                && env.cpu_time(self.thread).is_ok_and(|now| Some(now) == time_used)
+        };
+        life::nap(time.max(MOMENT));
+        while is_waiting_its_turn() {
+            thread::sleep(MOMENT);
+        }
+        self.suspend();
+    }
+
+    /// Lets the thread go for good.
+    pub fn lose(&mut self, reason: Failure) {
+        if std::mem::replace(&mut self.held, Err(reason)).is_ok() {
+            // This fails only for a thread that has ended.
+            let _ = self.inspector.resume(self.thread);
+        }
+    }
+
+    pub fn stance(&self) -> Result<Stance> {
+        self.walk(&self.env.frames(self.thread, 1)?).map(|(_, stance)| stance)
+    }
+
+    /// The newest frames. What cannot be read is null, and null is a zero.
+    pub fn frames(&self, count: u32) -> Result<Vec<LiveFrame>> {
+        let env = self.env;
+        self.ensure_held()?;
+        let places = env.frames(self.thread, count.min(env.frame_count(self.thread)?) as usize)?;
+        let (mut walk, _) = self.walk(&places)?;
+        while walk.frames.len() < places.len() {
+            walk.pass_caller()?;
+        }
+        // From JDK 16 on this also puts together the objects that a compiler took apart.
+        let roots = self.inspector.stack_roots(env, self.thread, places.len())?;
+        let frames = places.into_iter().zip(walk.frames).enumerate();
+        frames.map(|(index, (place, raw))| self.join(place, raw, &roots[index])).collect()
+    }
+
+    /// Lets the thread go with a `java.lang.Error`. The less deep it is in the loop's calls, the less likely it is to
+    /// be halfway through something, such as taking a lock.
+    pub fn throw(mut self, message: &str, loop_depth: u32) -> Result<()> {
+        let env = self.env;
+        let error = env.construct(&self.jdk.new_error, &[Argument::Object(&*env.new_string(message)?)])?;
+        for attempt in 0.. {
+            self.ensure_held()?;
+            match env.frame_count(self.thread)?.checked_sub(loop_depth) {
+                None => return Err("the thread has left the loop".into()),
+                Some(calls) if calls <= attempt / TRIES_PER_DEPTH => break,
+                Some(_) => self.run_for(Duration::ZERO),
+            }
+        }
+        // The JVM also interrupts the thread, to wake it. That would make its next file channel close itself.
+        let flag = env.field(&self.jdk.thread, "interrupted").ok();
+        let is_awake = env.thread_state(self.thread).is_runnable();
+        let flag = flag.filter(|&flag| is_awake && env.read(self.thread, flag).bits() == 0);
+        self.inspector.stop(self.thread, &error)?;
+        flag.into_iter().for_each(|flag| env.clear_flag(self.thread, flag));
+        Ok(())
+    }
+
+    fn suspend(&mut self) {
+        let is_alive = || self.env.thread_state(self.thread).is_alive();
+        self.held = self.vm.as_ref().map_err(Clone::clone).and_then(|_| {
+            self.inspector.suspend(self.thread).map_err(|it| if is_alive() { it } else { "the thread ended".into() })
+        });
+    }
+
+    fn walk(&self, places: &[Frame]) -> Result<(Walk<'_>, Stance)> {
+        let (env, vm) = (self.env, self.vm.as_ref().map_err(Clone::clone)?);
+        self.ensure_held()?;
+        let newest = places.first().ok_or("the thread runs no Java code")?;
+        let is_in_native = env.describe_method(newest.method)?.modifiers & NATIVE != 0;
+        let carrier = self.jdk.carrier(env, self.thread)?;
+        let address = env.read(&carrier, env.field(&self.jdk.thread, "eetop")?).bits();
+        Walk::start(vm, env.java_version(), address as u64, is_in_native)
+    }
+
+    /// Joins what was read from memory with the references that JVMTI shows. They must agree wherever they overlap.
+    fn join(&self, place: Frame, raw: RawFrame, roots: &[StackRoot]) -> Result<LiveFrame> {
+        let env = self.env;
+        let max_locals = env.max_locals(place.method).map_or(0, usize::from);
+        if (raw.pc, raw.locals.len()) != (place.pc.into(), max_locals) || roots.iter().any(|root| root.frame != place) {
+            return Err("the JVM's two views of the stack differ".into());
+        }
+        let convert = |(slot, &value): (usize, &RawSlot)| match (value, roots.iter().find(|root| root.slot == slot)) {
+            (RawSlot::Reference { is_null: false } | RawSlot::Untyped(..=-1 | 1..), Some(root)) => {
+                env.global(&root.object).map(Slot::Object)
+            }
+            (RawSlot::Reference { is_null: false } | RawSlot::Unknown, None) => Ok(Slot::Null),
+            (RawSlot::Reference { is_null: true }, None) => Ok(Slot::Bits(0)),
+            (RawSlot::Primitive(bits) | RawSlot::Untyped(bits), None) => Ok(Slot::Bits(bits)),
+            (_, Some(_)) => Err(unreadable()),
+        };
+        let mut locals = raw.locals.iter().chain(&raw.operands).enumerate().map(convert).collect::<Result<Vec<_>>>()?;
+        let operands = locals.split_off(max_locals);
+        Ok(LiveFrame { frame: place, is_compiled: true, locals, operands, monitors: Vec::new() })
+    }
+}
+
+impl Drop for Suspension<'_> {
+    fn drop(&mut self) {
+        self.lose("the check is over".into());
+    }
+}

@@ -1,0 +1,125 @@
+//! What `hangproof attach` asks for: one round of checks, with that command as the analyzer.
+//!
+//! It all runs on the JVM's attach thread, and leaves no thread, hook or reference to the application behind.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
+
+use hangproof_trace::Verdict;
+use hangproof_trace::event::{Command, Event, Farewell};
+use hangproof_trace::options::{OnHang, Options, Pattern};
+
+use crate::analyzer::Analyzer;
+use crate::check::Check;
+use crate::jdk::Jdk;
+use crate::jvm::{Env, Failure, Inspector, Result};
+use crate::life;
+use crate::watchdog::{Suspect, glance};
+
+/// A loop that stays unknown is checked again with more effort this often, while the visit is still young.
+const RETRIES: u32 = 2;
+const TIME_FOR_RETRIES: Duration = Duration::from_secs(5);
+/// Far from the numbers of the watchdog's checks, since both name the folders that `save` fills.
+static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1_000_001);
+
+/// `env` is the reason if the JVM cannot be checked. A fault is the command's to report, not the JVM's.
+pub fn run(env: Result<Env>, socket: &[u8]) {
+    let Ok(mut analyzer) = Analyzer::connect(Path::new(OsStr::from_bytes(socket))) else { return };
+    let outcome = env.clone().and_then(|env| life::as_agent_thread(|| serve(env, &mut analyzer)));
+    let failed = |failure: Failure| (Farewell { failure: Some(failure.0), ..Farewell::default() }, OnHang::Report);
+    let (farewell, on_hang) = outcome.unwrap_or_else(failed);
+    let must_exit = on_hang == OnHang::Exit && !farewell.acted_on.is_empty();
+    // The command may be gone.
+    let _ = analyzer.send(&Event::Farewell(farewell), analyzer.deadline());
+    env.into_iter().filter(|_| must_exit).for_each(life::exit_for_hang);
+}
+
+fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(Farewell, OnHang)> {
+    let Command::Visit(request) = analyzer.receive(analyzer.deadline())? else {
+        return Err("the command spoke out of turn".into());
+    };
+    let options = Options::parse(&request.options).map_err(|error| Failure(error.to_string()))?;
+    let names: Vec<Pattern> = request.threads.iter().map(|name| Pattern::new(name)).collect();
+    let jdk = Jdk::shared(env)?;
+    let suspects = glance(env, &options, &names)?;
+    let farewell = Farewell::default();
+    let mut visit = Visit { env, jdk: &jdk, options: &options, analyzer, began: Instant::now(), farewell };
+
+    let (mut numbers, mut in_grace) = (Vec::new(), Vec::new());
+    for mut suspect in suspects {
+        let finding = visit.check_until_decided(&mut suspect)?;
+        numbers.push(finding.number);
+        in_grace.extend(finding.awaits_grace.map(|standing| (suspect, standing)));
+    }
+    visit.publish(numbers)?;
+    if !in_grace.is_empty() {
+        life::nap(options.grace);
+    }
+    for (suspect, standing) in &in_grace {
+        let finding = visit.check(suspect, Some(standing))?;
+        let is_news = finding.awaits_grace.is_some() || !options.hang.contains(&finding.verdict);
+        visit.publish(is_news.then_some(finding.number).into_iter().collect())?;
+    }
+    Ok((visit.farewell, options.on_hang))
+}
+
+struct Visit<'v, 't> {
+    env: Env<'t>,
+    jdk: &'v Arc<Jdk>,
+    options: &'v Options,
+    analyzer: &'v mut Analyzer,
+    began: Instant,
+    farewell: Farewell,
+}
+
+/// A verdict and its loop.
+type Standing = (Verdict, String);
+
+struct Finding {
+    number: u32,
+    verdict: Verdict,
+    has_loop: bool,
+    /// Set if `on-hang` acts once the same is found after `grace`.
+    awaits_grace: Option<Standing>,
+}
+
+impl Visit<'_, '_> {
+    fn check_until_decided(&mut self, suspect: &mut Suspect) -> Result<Finding> {
+        loop {
+            let finding = self.check(suspect, None)?;
+            let may_retry = suspect.due.earlier_checks < RETRIES && self.began.elapsed() < TIME_FOR_RETRIES;
+            if finding.verdict != Verdict::Unknown || !finding.has_loop || !may_retry {
+                return Ok(finding);
+            }
+            suspect.due.earlier_checks += 1;
+        }
+    }
+
+    fn check(&mut self, suspect: &Suspect, before_grace: Option<&Standing>) -> Result<Finding> {
+        let (began, number) = (Instant::now(), NEXT_NUMBER.fetch_add(1, Ordering::Relaxed));
+        let inspector = Arc::new(Inspector::new(self.env)?);
+        let mut check = Check::start(self.env, self.jdk, &inspector, suspect, self.options, self.analyzer.deadline());
+        let conclusion = check.converse(self.analyzer, number, began)?;
+        let (verdict, standing) = (conclusion.verdict, (conclusion.verdict, conclusion.loop_key.clone()));
+        let is_hang = self.options.on_hang != OnHang::Report && self.options.hang.contains(&verdict);
+        let acts = is_hang
+            && (verdict == Verdict::Infinite || self.options.grace.is_zero() || before_grace == Some(&standing));
+        if acts {
+            match if self.options.on_hang == OnHang::Throw { check.throw(&conclusion) } else { Ok(()) } {
+                Ok(()) => self.farewell.acted_on.push(suspect.name.clone()),
+                Err(it) => self.farewell.failure = Some(format!("cannot throw in thread \"{}\": {it}", suspect.name)),
+            }
+        }
+        let has_loop = conclusion.loop_depth > 0;
+        Ok(Finding { number, verdict, has_loop, awaits_grace: (is_hang && !acts).then_some(standing) })
+    }
+
+    /// The command prints the findings itself.
+    fn publish(&mut self, numbers: Vec<u32>) -> Result<()> {
+        self.analyzer.send(&Event::Publish(numbers), self.analyzer.deadline())
+    }
+}

@@ -1,0 +1,66 @@
+//! A short look at a JVM that nobody was watching.
+
+use std::time::Instant;
+
+use hangproof_trace::options::{Options, Pattern};
+
+use super::meter::Meter;
+use super::spin::Spin;
+use super::{SAMPLES_PER_AFTER, SHORTEST_TICK, Suspect, is_ignored};
+use crate::jvm::{Env, Failure, Global, Object, Result};
+use crate::life;
+
+struct Candidate {
+    thread: Global,
+    is_virtual: bool,
+    spin: Spin,
+    busy_ticks: u32,
+}
+
+/// Samples for the time of `after`. Gives the threads with one of these names, or else those that spin.
+pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Suspect>> {
+    let (mut meter, tick) = (Meter::new(env)?, SHORTEST_TICK.max(options.after / SAMPLES_PER_AFTER));
+    let mut candidates = std::collections::BTreeMap::new();
+    let is_named = |thread: &Object| {
+        env.thread_info(thread).is_ok_and(|info| names.iter().any(|pattern| pattern.matches(&info.name)))
+    };
+    // The first reading covers each thread's whole life.
+    meter.hot_threads(env, tick)?;
+    for _ in 0..SAMPLES_PER_AFTER {
+        let start = Instant::now();
+        life::nap(tick);
+        let carriers = if names.is_empty() { meter.hot_threads(env, tick)? } else { env.platform_threads()? };
+        let mut busy = Vec::new();
+        for carrier in carriers {
+            let mounted = env.mounted_thread(&carrier);
+            let thread = mounted.as_deref().unwrap_or(&carrier);
+            if life::is_own_thread(env, thread) || !(names.is_empty() || is_named(thread)) {
+                continue;
+            }
+            let (id, thread, spin) = (meter.thread_id(env, thread), env.global(thread)?, Spin::new(options.after));
+            candidates.entry(id).or_insert(Candidate { thread, is_virtual: mounted.is_some(), spin, busy_ticks: 0 });
+            busy.push(id);
+        }
+        for (id, candidate) in &mut candidates {
+            // A thread that only the collector or the scheduler keeps from running is still at work.
+            candidate.busy_ticks +=
+                u32::from(busy.contains(id) || env.thread_state(&candidate.thread).is_running_java());
+            let stack = env.whole_stack(&candidate.thread, candidate.spin.depth()).unwrap_or_default();
+            candidate.spin.note_sample(&stack, start.elapsed());
+        }
+    }
+    if candidates.is_empty() && !names.is_empty() {
+        let names: Vec<_> = names.iter().map(|name| format!("\"{}\"", name.as_str())).collect();
+        return Err(Failure(format!("no thread is named {}", names.join(" or "))));
+    }
+    let mut suspects = Vec::new();
+    for (id, Candidate { thread, is_virtual, spin, busy_ticks }) in candidates {
+        let stack = spin.stack();
+        let spins = 2 * busy_ticks > SAMPLES_PER_AFTER && !is_ignored(env, options, &thread, &stack);
+        if let Some(due) = spin.due_as_it_stands().filter(|_| spins || !names.is_empty()) {
+            let name = env.thread_info(&thread)?.name;
+            suspects.push(Suspect { thread, id, name, is_virtual, fills_heap: false, stack, due });
+        }
+    }
+    Ok(suspects)
+}

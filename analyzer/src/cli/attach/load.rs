@@ -1,0 +1,88 @@
+//! Gets the agent into a JVM, and its shared memory out.
+
+use std::fs::{self, File, Permissions};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, bail};
+use hangproof_trace::channel::{AnalyzerEnd, Invitation};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::target::{PATIENCE, Target, path_of, pin, unwritable};
+use crate::cli::agent_file::{AGENT, find_agent};
+
+const SOCKET: &str = "socket";
+const PRIVATE: u32 = 0o700;
+
+/// Also gives the socket on which the JVM replies when the agent's visit is over.
+pub fn load_agent(target: &Target) -> anyhow::Result<(AnalyzerEnd, UnixStream)> {
+    // A library is never unloaded, so one that is there is used again.
+    let (path, copy) = match target.process.library(AGENT)? {
+        Some(loaded) => (Some(loaded), None),
+        None if target.is_at_home() => (Some(find_agent()?), None),
+        None => (None, Some(fs::read(find_agent()?).context("cannot read the agent")?)),
+    };
+    let (folder, listener) = target.as_its_user(|| furnish(target, copy).map_err(|error| unwritable(target, error)))?;
+
+    let inside = Path::new("/tmp").join(folder.file_name().unwrap_or_default());
+    let (path, socket) = (path.unwrap_or_else(|| inside.join(AGENT)), inside.join(SOCKET));
+    let request = [path.as_os_str().as_bytes(), b"true", socket.as_os_str().as_bytes()];
+    let joined = target.send("load", request).and_then(|reply| await_agent(target, &listener, reply));
+    target.as_its_user(|| Ok(drop(fs::remove_dir_all(&folder))))?;
+    joined
+}
+
+/// Makes a folder in the JVM's `/tmp` that only its user can enter, with a socket and perhaps the agent in it.
+fn furnish(target: &Target, agent: Option<Vec<u8>>) -> std::io::Result<(PathBuf, UnixListener)> {
+    let mut builder = tempfile::Builder::new();
+    let folder = builder.prefix("hangproof-").permissions(Permissions::from_mode(PRIVATE)).tempdir_in(target.tmp())?;
+    let pinned = pin(folder.path())?;
+    if let Some(bytes) = agent {
+        File::options()
+            .write(true)
+            .create_new(true)
+            .mode(PRIVATE)
+            .open(path_of(&pinned).join(AGENT))?
+            .write_all(&bytes)?;
+    }
+    let listener = UnixListener::bind(path_of(&pinned).join(SOCKET))?;
+    Ok((folder.keep(), listener))
+}
+
+fn await_agent(
+    target: &Target,
+    listener: &UnixListener,
+    reply: UnixStream,
+) -> anyhow::Result<(AnalyzerEnd, UnixStream)> {
+    let pid = target.process.pid;
+    let mut polled = [PollFd::new(listener, PollFlags::IN), PollFd::new(&reply, PollFlags::IN)];
+    if poll(&mut polled, Some(&Timespec { tv_sec: PATIENCE.as_secs() as _, tv_nsec: 0 }))? == 0 {
+        bail!("JVM {pid} did not load the agent within {PATIENCE:?}: it may be frozen, or serving another tool");
+    }
+    if polled[0].revents().is_empty() {
+        return Err(refusal(pid, &target.reply(reply)?.1));
+    }
+    let (socket, _) = listener.accept()?;
+    target.require_peer(&socket)?;
+    socket.set_read_timeout(Some(PATIENCE))?;
+    let joined = Invitation::receive(&socket).and_then(AnalyzerEnd::accept);
+    let mut end = joined.map_err(|_| anyhow!("JVM {pid} has the agent of another hangproof release; use that one"))?;
+    end.patience = Some(PATIENCE);
+    Ok((end, reply))
+}
+
+fn refusal(pid: u32, reply: &str) -> anyhow::Error {
+    let reply = reply.lines().map(str::trim).collect::<Vec<_>>().join(" ");
+    if reply.contains("EnableDynamicAgentLoading") {
+        anyhow!("JVM {pid} runs with -XX:-EnableDynamicAgentLoading; start it without that, or with 'hangproof run'")
+    } else if reply.contains("failed to map segment") {
+        anyhow!("JVM {pid} may not run code from its /tmp; run hangproof as its user, inside its container")
+    } else if reply.is_empty() {
+        anyhow!("JVM {pid} ended, or turned this user away")
+    } else {
+        anyhow!("JVM {pid} could not load the agent: {}", hangproof_analyzer::printable(&reply))
+    }
+}
