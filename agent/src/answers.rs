@@ -106,8 +106,11 @@ impl<'t> Oracle<'t> {
     }
 
     /// A peek can show a method handle that only a call site holds. No heap walk finds that reference, though every
-    /// thread that runs the call site can follow it.
+    /// thread that runs the call site can follow it. So it is with the newest operand, which may be a dynamic constant.
     pub fn peeked_values(&mut self, frame: LiveFrame) -> Result<FrameValues> {
+        if let Some(Slot::Object(object)) = frame.operands.last() {
+            self.pinned.push(self.env.global(object)?);
+        }
         for slot in frame.locals.iter().chain(&frame.operands) {
             if let Slot::Object(object) = slot
                 && self.jdk.linkage_classes.iter().any(|class| self.env.is_instance(object, class))

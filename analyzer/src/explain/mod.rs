@@ -151,6 +151,9 @@ fn reason(world: &mut World, subject: &Subject, failure: &Failure) -> String {
         }
         (Stop::Unseen(place), _) => {
             let frame = names::Frame::at(world, *place).map_or_else(String::new, |frame| format!(" at {frame}"));
+            if world.is_computed_load(*place) {
+                return format!("the constant{frame} is computed by the JVM, and was not seen to be loaded");
+            }
             format!("the call{frame} was not seen to run, so what it does is not known")
         }
         (Stop::Refused(refusal), _) => refusal.to_string(),

@@ -85,8 +85,14 @@ impl Survey {
         }
         let mut watches = linked_sites(world, &self.runs);
         watches.extend(world.call_after(place).into_iter().chain([place]));
+        let is_load = world.is_computed_load(place);
+        if is_load {
+            let methods: BTreeSet<_> = self.runs.iter().map(|run| run.method).collect();
+            watches.extend(methods.into_iter().flat_map(|method| world.computed_loads(method).unwrap_or_default()));
+        }
         watches.retain(|&place| !world.was_watched(place));
-        let peeks_per_watch = if matches!(is_linked_site(world, place), Ok(true)) { 1 } else { PEEKS_PER_WATCH };
+        let is_linked_once = is_load || matches!(is_linked_site(world, place), Ok(true));
+        let peeks_per_watch = if is_linked_once { 1 } else { PEEKS_PER_WATCH };
         let leg = Resume { watches: watches.into_iter().collect(), peeks_per_watch, ..self.leg(None) };
         // Unlike a survey by probes, these steps show every call site.
         world.resume(leg).map(|runs| self.runs = runs).is_ok()

@@ -83,7 +83,8 @@ impl Domain for Machine<'_> {
     }
 
     fn constant(&mut self, index: u16) -> Result<Value, Stop> {
-        Ok(self.context.world.link_constant(&self.frame.method.class, index)?.into())
+        let datum = self.context.world.link_constant(&self.frame.method.class, index)?;
+        datum.map(Value::from).ok_or_else(|| Stop::Unseen(self.frame.place()))
     }
 
     #[inline]

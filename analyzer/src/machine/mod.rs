@@ -55,7 +55,7 @@ pub enum Stop {
     /// It left the loop from this instruction of the loop's frame, perhaps by an exception.
     Exit(u32, Option<ClassId>),
     OutOfFuel,
-    /// The call at this place must first be seen on the real thread.
+    /// The call, or the load of a computed constant, at this place must first be seen on the real thread.
     Unseen(Place),
     Refused(Refusal),
     /// On its way to a handler. It never leaves the machine.

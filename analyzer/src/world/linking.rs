@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use hangproof_bytecode::pool::Constant;
-use hangproof_bytecode::{Dispatch, Signature, access};
+use hangproof_bytecode::{Dispatch, Kind, Signature, access};
 use hangproof_trace::fact::{ClassId, Datum};
 use hangproof_trace::question::Question;
 
@@ -47,21 +47,26 @@ impl World {
         Ok(class.id)
     }
 
+    /// `None` for a constant that the JVM computes, until the thread has been seen to load it.
     #[inline]
-    pub fn link_constant(&mut self, from: &Class, index: u16) -> Result<Datum, Refusal> {
-        reuse!(from, index, Linked::Constant(datum) => *datum);
+    pub fn link_constant(&mut self, from: &Class, index: u16) -> Result<Option<Datum>, Refusal> {
+        reuse!(from, index, Linked::Constant(datum) => Some(*datum));
         let pool = self.pool(from)?;
         let datum = match pool.constant(index)? {
             Constant::Number(_, bits) => Datum::Bits(bits),
             Constant::String(units) => self.constant(Question::Intern(units))?,
             Constant::Class(_) => {
                 let class = self.link_class(from, index)?;
-                return Ok(Datum::Object(self.class(class)?.mirror));
+                return Ok(Some(Datum::Object(self.class(class)?.mirror)));
             }
-            Constant::Computed(_) => refuse!("{} loads a constant that only the JVM can compute", from.java_name()),
+            Constant::Computed(Kind::Reference) => match self.loaded_constant(from, index)? {
+                Some(datum) => datum,
+                None => return Ok(None),
+            },
+            Constant::Computed(_) => refuse!("{} loads a number that only the JVM can compute", from.java_name()),
         };
         remember(from, index, Linked::Constant(datum));
-        Ok(datum)
+        Ok(Some(datum))
     }
 
     /// Also says whether `from` may write the field.

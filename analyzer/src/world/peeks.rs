@@ -1,13 +1,14 @@
-//! What only the running thread can show: how a call site is linked, and what a native method returns.
+//! What only the running thread can show: how a call site or a constant is linked, and what a native method returns.
 
 use std::rc::Rc;
 
 use hangproof_bytecode::arithmetic::wrap;
+use hangproof_bytecode::pool::Constant;
 use hangproof_bytecode::{Instruction, Kind, Type};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{Datum, Loader, ObjectId};
+use hangproof_trace::fact::{Datum, Loader, MethodId, ObjectId};
 
-use super::{Method, World};
+use super::{Class, Method, World};
 use crate::refusal::Refusal;
 
 /// HotSpot links an `invokedynamic`, or a call of a handle, once and for all to a static adapter. The adapter takes
@@ -31,6 +32,48 @@ impl World {
             && adapter.argument_slots == argument_slots + 1
             && entered.pc == 0;
         Ok(is_adapter.then_some(CallSite { adapter, appendix }))
+    }
+
+    /// The JVM computes a dynamic constant once for its class, so any load of it shows what every other one gives.
+    /// JaCoCo keeps its probes in one, which each method loads.
+    pub(super) fn loaded_constant(&mut self, class: &Class, entry: u16) -> Result<Option<Datum>, Refusal> {
+        let watches: Vec<Place> = self.peeks.keys().copied().collect();
+        for watch in watches {
+            let (method, body, index) = self.instruction_at(watch)?;
+            let loads_it =
+                matches!(body.code.instructions[index as usize], Instruction::Constant(it, _) if it == entry);
+            if method.class.id != class.id || !loads_it {
+                continue;
+            }
+            // If the load failed, such a handler's exception would pass for the constant.
+            if self.handlers(&method)?.iter().any(|handler| handler.target == index + 1) {
+                continue;
+            }
+            let after = method.place(&body, index + 1);
+            let frame = self.peeks[&watch].iter().find(|frame| frame.place == after);
+            if let Some(&datum @ (Datum::Object(_) | Datum::Null)) = frame.and_then(|frame| frame.operands.last()) {
+                return Ok(Some(datum));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Where this method loads an object that the JVM computes.
+    pub fn computed_loads(&mut self, method: MethodId) -> Result<Vec<Place>, Refusal> {
+        let method = self.method(method)?;
+        let (body, mut places) = (self.body(&method)?, Vec::new());
+        for (index, instruction) in (0..).zip(&body.code.instructions) {
+            if let &Instruction::Constant(entry, _) = instruction
+                && self.pool(&method.class)?.constant(entry)? == Constant::Computed(Kind::Reference)
+            {
+                places.push(method.place(&body, index));
+            }
+        }
+        Ok(places)
+    }
+
+    pub fn is_computed_load(&mut self, place: Place) -> bool {
+        self.computed_loads(place.method).is_ok_and(|places| places.contains(&place))
     }
 
     /// Whether it is worth stopping a run, to watch this call on the real thread first.

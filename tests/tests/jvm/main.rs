@@ -1,7 +1,9 @@
 //! The integration tests. They share one executable, which links once and keeps one count of running JVMs.
 
+mod build_tools;
 mod cases;
 mod command_line;
+mod computed_constants;
 mod differential;
 mod evidence;
 mod explanations;
