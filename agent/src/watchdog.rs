@@ -169,7 +169,7 @@ impl<'t> Watchdog<'t> {
             }
             let Ok(stack) = env.whole_stack(&spinner.thread, spinner.spin.depth()) else { return false };
             spinner.spin.note_sample(&stack, last_sampled.elapsed());
-            !stack.is_empty()
+            stack.first().is_some_and(|newest| !awaits_collector(env, newest))
         });
         Ok(())
     }
@@ -241,6 +241,11 @@ impl<'t> Watchdog<'t> {
 
 fn shortest_tick(options: &Options) -> Duration {
     (options.after / SAMPLES_PER_AFTER).clamp(SHORTEST_TICK, LONGEST_TICK)
+}
+
+/// The Reference Handler counts as running Java code while it sleeps in this native method, and would give no step.
+fn awaits_collector(env: Env, frame: &Frame) -> bool {
+    frame.pc == 0 && env.describe_method(frame.method).is_ok_and(|method| method.name == "waitForReferencePendingList")
 }
 
 fn is_ignored(env: Env, options: &Options, thread: &Object, stack: &[Frame]) -> bool {

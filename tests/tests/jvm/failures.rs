@@ -94,3 +94,12 @@ fn control_characters_stay_text() {
     assert!(output.stderr.chars().all(|character| character == '\n' || !character.is_control()), "{:?}", output.stderr);
     assert_eq!(jvm.wait_for_verdict("infinite").thread(), "red\u{1b}[31m\nFORGED \"name\"\u{9b}");
 }
+
+/// It counts as running Java code while it sleeps, and a check of it would keep every other one waiting.
+#[test]
+fn the_sleeping_reference_handler_is_not_checked() {
+    let jvm = Fixture::load("tests/java/programs/ClearedReferences.java").launch().options("ignore=main").start();
+    jvm.wait_for_finding(|finding| finding.thread() == "spinner");
+    let output = jvm.process.output();
+    assert!(!output.stderr.contains("gave no step"), "{output}");
+}
