@@ -6,6 +6,8 @@ target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 test_jars=$target/test-jars
 # The programs whose jars are Debian's. Those in tests/java use the pinned ones.
 debian_sources=(samples/*.java tests/cases/*/*.java)
+# shellcheck source=scripts/setup-java.sh
+source scripts/setup-java.sh
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -104,6 +106,7 @@ need_test_tools() {
         need_packages "openjdk-$(jdk_release "$jdk")-jre"
     fi
     need_test_jars
+    need_java_parts
 }
 
 # Prints "group artifact version file sha256 [classifier]" for each pinned jar.

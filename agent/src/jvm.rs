@@ -27,6 +27,7 @@ mod entry;
 mod handles;
 mod hooks;
 mod inspector;
+mod junit;
 pub mod os;
 mod roots;
 mod text;

@@ -13,6 +13,7 @@ mod check;
 mod grip;
 mod instrument;
 mod jdk;
+mod junit;
 #[allow(unsafe_code)]
 mod jvm;
 mod life;

@@ -23,6 +23,7 @@ pub use probes::on_probe;
 
 use crate::instrument::{Gate, Originals};
 use crate::jdk::Jdk;
+use crate::junit;
 use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Method, Object, Result};
 use crate::life::{self, lock};
 use probes::Probes;
@@ -231,9 +232,11 @@ impl<'t> Recorder<'t> {
 
     /// Lets the thread go with a `java.lang.Error`, thrown at the instruction where it is held.
     pub fn throw(self, message: String) -> Result<()> {
-        self.run_on_thread(move |env, jdk, _| {
+        self.run_on_thread(move |env, jdk, thread| {
             let message = env.new_string(&message)?;
-            env.throw_on_return(&*env.construct(&jdk.new_error, &[Argument::Object(&message)])?)
+            let error = env.construct(&jdk.new_error, &[Argument::Object(&message)])?;
+            junit::note_error(env, jdk, thread, &error)?;
+            env.throw_on_return(&error)
         })
     }
 

@@ -12,7 +12,7 @@ use crate::check::Check;
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Inspector, Result};
 use crate::watchdog::{Suspect, Watchdog};
-use crate::{life, output};
+use crate::{junit, life, output};
 
 /// An analyzer that has had nothing to do for this long gives its memory back.
 const ANALYZER_IDLE_LIMIT: Duration = Duration::from_secs(60);
@@ -91,13 +91,14 @@ impl Round<'_, '_> {
         let inspector = Arc::new(Inspector::new(self.env)?);
         let mut check = Check::start(self.env, self.jdk, &inspector, suspect, self.options, self.analyzer.deadline());
         let conclusion = check.converse(self.analyzer, *self.checks, began)?;
-        let assessment = self.watchdog.note_conclusion(suspect, &conclusion, began.elapsed());
+        let test = junit::test_of(self.env, self.jdk, &suspect.thread);
+        let assessment = self.watchdog.note_conclusion(suspect, test, &conclusion, began.elapsed());
         // That a thread ended before anything was learnt about it is nothing to tell.
         let is_moot = conclusion.verdict == Verdict::Unknown && !self.env.thread_state(&suspect.thread).is_alive();
         if assessment.is_news && !is_moot {
             self.news.push(*self.checks);
         }
-        if assessment.is_hang && self.options.on_hang == OnHang::Throw {
+        if assessment.is_hang && junit::on_hang(test, self.options) == OnHang::Throw {
             self.publish()?;
             match check.throw(&conclusion) {
                 Ok(()) => self.watchdog.forget(suspect),
@@ -107,7 +108,7 @@ impl Round<'_, '_> {
                 Err(failure) => output::warn(format_args!("cannot throw in thread \"{}\": {failure}", suspect.name)),
             }
         }
-        Ok(assessment.is_hang)
+        Ok(assessment.is_hang && test.is_none())
     }
 
     fn publish(&mut self) -> Result<()> {

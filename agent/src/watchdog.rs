@@ -14,6 +14,7 @@ use hangproof_trace::options::Options;
 use rustc_hash::FxHashMap;
 
 use crate::instrument::trips::{self, Trip};
+use crate::junit::Test;
 use crate::jvm::{Env, Frame, Global, Object, Result, Weak};
 use crate::life::{self, Wakening};
 pub use glance::glance;
@@ -113,7 +114,13 @@ impl<'t> Watchdog<'t> {
         self.alert().map(Some)
     }
 
-    pub fn note_conclusion(&mut self, suspect: &Suspect, conclusion: &Conclusion, took: Duration) -> Assessment {
+    pub fn note_conclusion(
+        &mut self,
+        suspect: &Suspect,
+        test: Option<Test>,
+        conclusion: &Conclusion,
+        took: Duration,
+    ) -> Assessment {
         let env = self.env;
         self.histories
             .retain(|_, (thread, _)| env.upgrade(thread).is_some_and(|thread| env.thread_state(&thread).is_alive()));
@@ -125,6 +132,7 @@ impl<'t> Watchdog<'t> {
         let now = Instant::now();
         let mut unkept = History::default();
         let history = self.histories.get_mut(&suspect.id).map_or(&mut unkept, |(_, history)| history);
+        history.turn_to(test);
         let spin = self.spinners.get_mut(&suspect.id).map(|spinner| &mut spinner.spin);
         let loop_depth = conclusion.loop_depth.min(suspect.due.steady_depth);
         let is_fresh = !spin.as_ref().is_some_and(|spin| spin.has_covered(loop_depth));

@@ -24,6 +24,16 @@ pub fn jar(name: &str) -> PathBuf {
     prepared(if pinned.exists() { pinned } else { Path::new("/usr/share/java").join(name) })
 }
 
+/// The Gradle that the scripts chose.
+pub fn gradle() -> PathBuf {
+    prepared(target().join("java/gradle"))
+}
+
+/// The tests' own local Maven repository, which has the extension and the plugin.
+pub fn maven_repository() -> PathBuf {
+    prepared(target().join("java/repository"))
+}
+
 /// An empty folder on the product's file system, removed when dropped.
 pub fn scratch() -> TempDir {
     TempDir::new_in(cache("test-scratch")).unwrap()

@@ -7,6 +7,8 @@ use hangproof_trace::event::Conclusion;
 use hangproof_trace::options::{OnHang, Options};
 use rustc_hash::FxHashMap;
 
+use crate::junit::{self, Test};
+
 /// After a check, a thread runs undisturbed for this many times as long as the check took.
 const REST_FACTOR: u32 = 3;
 /// With each check beyond this many the factor grows, so that checks soon cost a busy, healthy thread next to nothing.
@@ -21,6 +23,7 @@ pub(super) struct History {
     standing: Option<(String, Verdict, Instant)>,
     checks: u32,
     rest_until: Option<Instant>,
+    test: Option<Test>,
 }
 
 pub struct Assessment {
@@ -32,6 +35,13 @@ pub struct Assessment {
 }
 
 impl History {
+    /// Each test starts afresh. The stacks of two can look alike, and one must not use up the other's grace.
+    pub(super) fn turn_to(&mut self, test: Option<Test>) {
+        if self.test != test {
+            *self = History { test, ..History::default() };
+        }
+    }
+
     /// `is_fresh` says that the loop's frame is not one that an earlier check saw.
     pub(super) fn note(
         &mut self,
@@ -51,7 +61,7 @@ impl History {
             _ => now,
         };
         self.standing = Some((loop_key.clone(), *verdict, since));
-        let acts_at = (options.on_hang != OnHang::Report && options.hang.contains(verdict))
+        let acts_at = (junit::on_hang(self.test, options) != OnHang::Report && options.hang.contains(verdict))
             .then(|| if *verdict == Verdict::Infinite { now } else { since + options.grace });
         Assessment {
             is_news: self.reported.insert(loop_key.clone(), *verdict) != Some(*verdict),

@@ -119,8 +119,9 @@ fn show_frames(finding: &mut Finding, world: &mut World, stack: &Stack, subject:
         Some(frame) => finding.add("yours", format!("at {frame}")),
         None => finding.add_all("from", callers.next().map(|frame| format!("at {frame}"))),
     }
-    // A loop in a library is best understood from the first caller in another one.
+    // A loop in a library is best understood from the first caller in another one, unless that only runs tests.
     let family = |frame: &names::Frame| frame.method.class.package().split('/').take(2).collect::<String>();
+    let mut callers = callers.take_while(|frame| !frame.method.class.package().starts_with("org/junit/"));
     let foreign = callers.find(|frame| !frame.method.class.is_jdk() && family(frame) != family(newest));
     finding.add_all("yours", foreign.filter(|_| !newest.method.class.is_jdk()).map(|frame| format!("at {frame}")));
     finding.stack = frames.iter().map(ToString::to_string).collect();

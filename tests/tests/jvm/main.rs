@@ -12,6 +12,7 @@ mod fuzzing;
 mod harness;
 mod help;
 mod ide;
+mod junit;
 mod options;
 mod page;
 mod probes;
