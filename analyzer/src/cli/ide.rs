@@ -58,7 +58,9 @@ pub fn command() -> Command {
         only.help("Only this IDE's configurations").value_parser(PossibleValuesParser::new(Ide::ALL.map(Ide::id))),
         Arg::new("json").long("json").action(ArgAction::SetTrue).help("Print each configuration as a line of JSON"),
     ];
-    let on = Command::new("on").about("Add the agent, or change its options").args(options::arguments());
+    let on = Command::new("on")
+        .about("Add the agent, or change its options")
+        .args(options::arguments().map(|option| option.help_heading("The agent's options")));
     let off = Command::new("off").about("Remove the agent");
     Command::new("ide")
         .about("Switch the agent on or off in IntelliJ, VS Code and Eclipse run configurations")
