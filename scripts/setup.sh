@@ -109,6 +109,24 @@ need_test_tools() {
     need_java_parts
 }
 
+# Fetches these releases of OpenJDK from conda-forge, unless they are installed. The tests find them in target/jdks.
+need_jdk_releases() {
+    local release home folder
+    for release in "$@"; do
+        folder=$target/jdks/$release
+        home=$(find_jdk "$release") && (($(jdk_release "$home") == release && release >= 17)) && continue
+        [[ -x $folder/bin/javac ]] && continue
+        if ! command -v micromamba >/dev/null; then
+            say "JDK $release is not tested: fetching it takes micromamba"
+            return 1
+        fi
+        say "Fetching JDK $release from conda-forge into $folder"
+        # Its dependencies are for fonts and windows.
+        micromamba create -y -q -p "$folder" -c conda-forge --no-deps "openjdk=$release" >/dev/null ||
+            die "JDK $release could not be fetched"
+    done
+}
+
 # Prints "group artifact version file sha256 [classifier]" for each pinned jar.
 pinned_jars() {
     local coordinates sum group artifact version classifier

@@ -17,7 +17,7 @@ use hangproof_trace::question::Question;
 use crate::grip::Grip;
 use crate::jdk::Jdk;
 use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
-use crate::recorder::{LiveFrame, Slot};
+use crate::recorder::{LiveFrame, Slot, typed_frames};
 pub use registry::Registry;
 
 pub struct Oracle<'t> {
@@ -41,7 +41,7 @@ impl<'t> Oracle<'t> {
         thread: &'t Object,
         pause: Duration,
     ) -> Oracle<'t> {
-        let registry = Registry::new(env, inspector);
+        let registry = Registry::new(env, jdk, inspector);
         Oracle { env, jdk, inspector, thread, pause, registry, namespaces: Default::default(), pinned: Vec::new() }
     }
 
@@ -97,6 +97,12 @@ impl<'t> Oracle<'t> {
 
     fn frames(&mut self, count: u32, grip: &Grip) -> Result<Vec<FrameValues>> {
         let frames = match grip {
+            Grip::Step(recorder) if self.env.is_java_8() => {
+                recorder.ensure_held()?;
+                let frames = typed_frames::read(self.env, self.thread, count)?;
+                // The thread may have let itself go meanwhile.
+                recorder.ensure_held().map(|()| frames)?
+            }
             Grip::Step(recorder) => recorder.run_on_thread(move |env, jdk, thread| {
                 jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)
             })?,
@@ -130,6 +136,7 @@ impl<'t> Oracle<'t> {
                 Slot::Null => Ok(Datum::Null),
                 Slot::Object(object) => self.registry.object_id(&object).map(Datum::Object),
                 Slot::Bits(bits) => Ok(Datum::Bits(bits)),
+                Slot::Unread => Ok(Datum::Unread),
             };
             slots.into_iter().map(convert).collect()
         };

@@ -183,6 +183,12 @@ impl<'t> Check<'t> {
             for event in self.events_of(records)? {
                 analyzer.send(&event, self.deadline)?;
             }
+            // Every proof ends with a leg that confirms it, so none that rests on replaced code gets past this.
+            let redefined =
+                matches!(progress, Progress::Held).then(|| self.oracle.registry.redefined_class()).flatten();
+            if let Some(class) = redefined {
+                return analyzer.send(&Event::Lost(format!("{class} was redefined during the check")), self.deadline);
+            }
             let ending = match progress {
                 Progress::Running if life::is_dying() || Instant::now() > self.deadline => {
                     return Err("a check took too long and was stopped".into());

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::jvm::{Argument, Env, Field, Global, Object, Result};
 use crate::life::lock;
-use crate::output;
+use crate::{jdk, output};
 
 /// The original code of every probed method is kept. A program that generates classes without end must not make that
 /// grow without end. What is kept takes about ten times the code's size.
@@ -32,8 +32,9 @@ struct Instrumenter {
     probes_class: Global,
     hooks_class: Global,
     watched: Field,
-    platform_loader: Global,
-    module_name: Field,
+    /// JDK 8 has neither of these.
+    platform_loader: Option<Global>,
+    module_name: Option<Field>,
     library: Mutex<Library>,
 }
 
@@ -56,16 +57,15 @@ pub fn set_up(env: Env, options: &Options) -> Result<()> {
     let probes_class = env.define_boot_class(&runtime::probes_class(false)?)?;
     // The JIT compiler inlines only the methods of initialised classes.
     env.boot_class(&runtime::PROBES.replace('/', "."))?;
-    let loaders = env.boot_class("jdk.internal.loader.ClassLoaders")?;
-    let platform_loader = env.read(&loaders, env.field(&loaders, "PLATFORM_LOADER")?).object();
+    let module_name = (!env.is_java_8()).then(|| env.field(&*env.boot_class("java.lang.Module")?, "name"));
     let instrumenter = Instrumenter {
         patterns: options.instrument.iter().map(|pattern| (pattern.clone(), AtomicBool::new(false))).collect(),
         counts_iterations: options.after_iterations.is_some(),
         probes_class: env.global(&probes_class)?,
         watched: env.field(&hooks_class, runtime::WATCHED)?,
         hooks_class: env.global(&hooks_class)?,
-        platform_loader: env.global(&*platform_loader.ok_or("the JDK has not finished starting")?)?,
-        module_name: env.field(&*env.boot_class("java.lang.Module")?, "name")?,
+        platform_loader: jdk::platform_loader(env)?,
+        module_name: module_name.transpose()?,
         library: Mutex::default(),
     };
     INSTRUMENTER.get_or_init(|| instrumenter);
@@ -99,9 +99,12 @@ pub fn report_unmatched_patterns() {
 impl Instrumenter {
     /// Tools such as javac are in the application's loader, and reflection generates classes in loaders of its own.
     fn is_of_jdk(&self, env: Env, loader: &Object, name: &str) -> bool {
+        let (Some(platform_loader), Some(module_name)) = (&self.platform_loader, self.module_name) else {
+            return ["sun/", "jdk/"].iter().any(|prefix| name.starts_with(prefix));
+        };
         let module = env.named_module(loader, name.rsplit_once('/').map_or("", |(package, _)| package));
-        let module = module.and_then(|module| env.read(&module, self.module_name).object());
-        env.is_same(loader, &self.platform_loader)
+        let module = module.and_then(|module| env.read(&module, module_name).object());
+        env.is_same(loader, platform_loader)
             || name.starts_with("jdk/internal/")
             || module
                 .map(|name| env.string_value(&name))

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
+use crate::escape_analysis;
 use crate::jvm::{Env, Field, Function, Global, Local, Object, Result};
 use crate::life::lock;
 use crate::memory::Memory;
@@ -15,14 +16,15 @@ pub struct Jdk {
     /// `MethodHandle` and `CallSite`.
     pub linkage_classes: [Global; 2],
     pub ownable_lock: Global,
-    pub platform_loader: Global,
+    pub platform_loader: Option<Global>,
     pub the_unsafe: Global,
 
-    pub component_type: Field,
+    pub redefinitions: Field,
     pub thread_local_maps: [Field; 2],
     pub park_blocker: Field,
     pub lock_owner: Field,
 
+    pub component_type: Function,
     pub new_array: Function,
     pub new_error: Function,
     pub intern: Function,
@@ -35,6 +37,8 @@ pub struct Jdk {
     pub no_operation: Function,
 
     pub memory: Memory,
+    /// Why no heap walk can show that an object is private, if that is so.
+    pub blind_spot: Option<&'static str>,
     pub frame_reader: Result<FrameReader>,
 }
 
@@ -54,20 +58,23 @@ impl Jdk {
         };
         let (class, thread) = (load("java.lang.Class")?, load("java.lang.Thread")?);
         let ownable_lock = load("java.util.concurrent.locks.AbstractOwnableSynchronizer")?;
-        let unsafe_class = load("jdk.internal.misc.Unsafe")?;
+        let unsafe_class = load(if env.is_java_8() { "sun.misc.Unsafe" } else { "jdk.internal.misc.Unsafe" })?;
+        let field_offset_descriptor =
+            if env.is_java_8() { c"(Ljava/lang/reflect/Field;)J" } else { c"(Ljava/lang/Class;Ljava/lang/String;)J" };
         let array_class = load("java.lang.reflect.Array")?;
         Ok(Jdk {
             reference: load("java.lang.ref.Reference")?,
             array_interfaces: [load("java.lang.Cloneable")?, load("java.io.Serializable")?],
             linkage_classes: [load("java.lang.invoke.MethodHandle")?, load("java.lang.invoke.CallSite")?],
-            platform_loader: constant(&*load("jdk.internal.loader.ClassLoaders")?, "PLATFORM_LOADER")?,
+            platform_loader: platform_loader(env)?,
             the_unsafe: constant(&unsafe_class, "theUnsafe")?,
 
-            component_type: env.field(&class, "componentType")?,
+            redefinitions: env.field(&class, "classRedefinedCount")?,
             thread_local_maps: [env.field(&thread, "threadLocals")?, env.field(&thread, "inheritableThreadLocals")?],
             park_blocker: env.field(&thread, "parkBlocker")?,
             lock_owner: env.field(&ownable_lock, "exclusiveOwnerThread")?,
 
+            component_type: env.function(&class, c"getComponentType", c"()Ljava/lang/Class;")?,
             new_array: env.static_function(&array_class, c"newInstance", c"(Ljava/lang/Class;I)Ljava/lang/Object;")?,
             new_error: env.function(&*load("java.lang.Error")?, c"<init>", c"(Ljava/lang/String;)V")?,
             intern: env.function(&*load("java.lang.String")?, c"intern", c"()Ljava/lang/String;")?,
@@ -77,11 +84,7 @@ impl Jdk {
                 c"getPrimitiveClass",
                 c"(Ljava/lang/String;)Ljava/lang/Class;",
             )?,
-            field_offset: env.function(
-                &unsafe_class,
-                c"objectFieldOffset",
-                c"(Ljava/lang/Class;Ljava/lang/String;)J",
-            )?,
+            field_offset: env.function(&unsafe_class, c"objectFieldOffset", field_offset_descriptor)?,
             array_base: env
                 .function(&unsafe_class, c"arrayBaseOffset", c"(Ljava/lang/Class;)I")
                 .or_else(|_| env.function(&unsafe_class, c"arrayBaseOffset", c"(Ljava/lang/Class;)J"))?,
@@ -89,6 +92,7 @@ impl Jdk {
             no_operation: env.static_function(&*load("java.lang.Integer")?, c"hashCode", c"(I)I")?,
 
             memory: Memory::look_up(env)?,
+            blind_spot: escape_analysis::blind_spot(env),
             frame_reader: if env.can_step() { FrameReader::prepare(env) } else { Err("no thread can step".into()) },
             class,
             thread,
@@ -108,6 +112,20 @@ impl Jdk {
 
     /// Whether the boot or the platform loader defined the class.
     pub fn owns(&self, env: Env, class: &Object) -> Result<bool> {
-        Ok(env.loader_of(class)?.is_none_or(|loader| env.is_same(&loader, &self.platform_loader)))
+        Ok(env.loader_of(class)?.is_none_or(|loader| self.is_platform_loader(env, &loader)))
     }
+
+    pub fn is_platform_loader(&self, env: Env, loader: &Object) -> bool {
+        self.platform_loader.as_ref().is_some_and(|platform| env.is_same(loader, platform))
+    }
+}
+
+/// JDK 8 has none. Its extension loader also takes an application's jars, so it counts as the application's.
+pub fn platform_loader(env: Env) -> Result<Option<Global>> {
+    if env.is_java_8() {
+        return Ok(None);
+    }
+    let loaders = env.boot_class("jdk.internal.loader.ClassLoaders")?;
+    let loader = env.read(&loaders, env.field(&loaders, "PLATFORM_LOADER")?).object();
+    env.global(&*loader.ok_or("the JDK has not finished starting")?).map(Some)
 }

@@ -26,8 +26,10 @@ mod classes;
 mod entry;
 mod handles;
 mod hooks;
+mod identity;
 mod inspector;
 mod junit;
+mod locals;
 pub mod os;
 mod roots;
 mod text;
@@ -86,14 +88,6 @@ fn status(function: &str, error: jvmtiError) -> Result<()> {
 }
 
 impl<'t> Env<'t> {
-    /// The feature release, such as 17.
-    pub fn java_version(self) -> u32 {
-        let mut version = 0;
-        // SAFETY: The result goes to a local variable.
-        let _ = unsafe { jvmti!(self.jvmti, GetVersionNumber, &mut version) };
-        u32::from(jvmti_bindings::sys::jvmti::version_feature(version)).max(8)
-    }
-
     /// Runs a JVMTI function that allocates an array, and moves the array into Rust's memory.
     ///
     /// # Safety

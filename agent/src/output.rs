@@ -1,14 +1,23 @@
 //! What the agent writes: warnings, and the analyzer's reports.
 
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, OpenOptionsExt};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{panic, process};
 
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
+
+/// Findings hold values from the heap, so what is created for them is for the JVM's user alone.
+const PRIVATE_FILE: u32 = 0o600;
+const PRIVATE_FOLDER: u32 = 0o700;
+
+static IS_REPORT_FAILING: AtomicBool = AtomicBool::new(false);
+/// Whether the disk filled up in the middle of the report's last line.
+static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 
 /// Writes one line to standard error, whatever characters the message holds.
 pub fn warn(message: impl Display) {
@@ -34,13 +43,23 @@ pub fn redact_panics() {
 pub fn publish(report: &Report, options: &Options) {
     // The file comes first, since standard error may be a pipe that nobody reads.
     if let Some(path) = options.report_for(process::id()) {
-        // One write in append mode keeps the lines of several JVMs apart.
-        let line = format!("{}\n", report.json);
-        if let Err(error) = open_for_appending(&path).and_then(|mut file| file.write_all(line.as_bytes())) {
+        let outcome = append_line(&path, &report.json);
+        let was_failing = IS_REPORT_FAILING.swap(outcome.is_err(), Ordering::Relaxed);
+        if let (Err(error), false) = (outcome, was_failing) {
             warn(cannot_write_report(&path, &error));
         }
     }
     write_to_stderr(&report.text);
+}
+
+/// One write in append mode keeps the lines of several JVMs apart.
+fn append_line(path: &Path, text: &str) -> io::Result<()> {
+    let line = format!("{}{text}\n", if IS_LINE_OPEN.load(Ordering::Relaxed) { "\n" } else { "" });
+    let mut file = open_for_appending(path)?;
+    let written = file.write(line.as_bytes())?;
+    let outcome = file.write_all(&line.as_bytes()[written..]);
+    IS_LINE_OPEN.store(outcome.is_err(), Ordering::Relaxed);
+    outcome
 }
 
 /// Finds out now, without leaving an empty report behind, whether a finding could be written later.
@@ -58,7 +77,8 @@ pub fn check_destinations(options: &Options) -> Result<(), String> {
         outcome.map_err(|error| cannot_write_report(&path, &error))?;
     }
     if let Some(folder) = &options.save {
-        let outcome = fs::create_dir_all(folder).and_then(|()| try_creating_in(folder));
+        let created = DirBuilder::new().recursive(true).mode(PRIVATE_FOLDER).create(folder);
+        let outcome = created.and_then(|()| try_creating_in(folder));
         outcome.map_err(|error| format!("cannot write to the save folder {}: {error}", folder.display()))?;
     }
     Ok(())
@@ -69,7 +89,7 @@ fn cannot_write_report(path: &Path, error: &io::Error) -> String {
 }
 
 fn open_for_appending(path: &Path) -> io::Result<File> {
-    File::options().append(true).create(true).custom_flags(libc::O_NONBLOCK).open(path)
+    File::options().append(true).create(true).mode(PRIVATE_FILE).custom_flags(libc::O_NONBLOCK).open(path)
 }
 
 fn try_creating_in(folder: &Path) -> io::Result<()> {

@@ -12,6 +12,7 @@ mod plan;
 mod probes;
 mod take_class;
 mod tracker;
+pub mod typed_frames;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};

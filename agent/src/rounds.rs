@@ -9,13 +9,13 @@ use hangproof_trace::options::{OnHang, Options};
 
 use crate::analyzer::Analyzer;
 use crate::check::Check;
+use crate::instrument::trips;
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Inspector, Result};
+use crate::supervisor::Supervisor;
 use crate::watchdog::{Suspect, Watchdog};
 use crate::{junit, life, output};
 
-/// An analyzer that has had nothing to do for this long gives its memory back.
-const ANALYZER_IDLE_LIMIT: Duration = Duration::from_secs(60);
 /// Findings are not kept back for longer than this for the sake of merging them.
 const PUBLISH_INTERVAL: Duration = Duration::from_secs(10);
 
@@ -25,32 +25,32 @@ pub enum Ending {
     Hang,
 }
 
-/// On failure the thread has been released and the analyzer is gone.
+/// Fails only if the watchdog does. A round that fails releases its thread and costs the analyzer its life.
 pub fn run(env: Env, options: &Options) -> Result<Ending> {
     let mut watchdog = Watchdog::new(env, options)?;
-    let mut analyzer: Option<Analyzer> = None;
-    let mut last_needed = Instant::now();
+    let mut supervisor = Supervisor::new();
     let mut checks = 0;
     while let Some(alert) = watchdog.next_alert()? {
         if !alert.is_check_near {
-            analyzer.take_if(|_| last_needed.elapsed() > ANALYZER_IDLE_LIMIT);
-            analyzer.as_mut().map_or(Ok(()), Analyzer::ensure_alive)?;
+            supervisor.idle();
             continue;
         }
         let began = Instant::now();
-        let analyzer = match &mut analyzer {
-            Some(analyzer) => analyzer,
-            none => none.insert(Analyzer::start(options)?),
-        };
-        let jdk = &Jdk::shared(env)?;
-        if !alert.suspects.is_empty() {
+        let has_hang = supervisor.with_analyzer(options, |analyzer| {
+            let jdk = &Jdk::shared(env)?;
+            if alert.suspects.is_empty() {
+                return Ok(false);
+            }
             let round =
                 Round { env, options, jdk, analyzer, watchdog: &mut watchdog, checks: &mut checks, news: Vec::new() };
-            if round.run(&alert.suspects, began)? && options.on_hang == OnHang::Exit {
-                return Ok(Ending::Hang);
-            }
+            round.run(&alert.suspects, began)
+        });
+        match has_hang {
+            Some(true) if options.on_hang == OnHang::Exit => return Ok(Ending::Hang),
+            Some(_) if alert.suspects.is_empty() => {}
+            Some(_) => supervisor.note_success(),
+            None => alert.suspects.iter().for_each(|suspect| trips::release(env, &suspect.thread)),
         }
-        last_needed = Instant::now();
     }
     Ok(Ending::Death)
 }
@@ -64,7 +64,15 @@ struct Round<'r, 't> {
     analyzer: &'r mut Analyzer,
     watchdog: &'r mut Watchdog<'t>,
     checks: &'r mut u32,
-    news: Vec<u32>,
+    /// The number of each check that is yet to be published, and the id of its thread.
+    news: Vec<(u32, u64)>,
+}
+
+/// Findings that went down with the analyzer are news again at their next check.
+impl Drop for Round<'_, '_> {
+    fn drop(&mut self) {
+        self.news.iter().for_each(|&(_, thread)| self.watchdog.forget_reports(thread));
+    }
 }
 
 impl Round<'_, '_> {
@@ -90,13 +98,14 @@ impl Round<'_, '_> {
         *self.checks += 1;
         let inspector = Arc::new(Inspector::new(self.env)?);
         let mut check = Check::start(self.env, self.jdk, &inspector, suspect, self.options, self.analyzer.deadline());
-        let conclusion = check.converse(self.analyzer, *self.checks, began)?;
+        let conclusion = check.converse(self.analyzer, *self.checks, began);
+        let conclusion = conclusion.inspect_err(|_| self.watchdog.note_failure(suspect, began.elapsed()))?;
         let test = junit::test_of(self.env, self.jdk, &suspect.thread);
         let assessment = self.watchdog.note_conclusion(suspect, test, &conclusion, began.elapsed());
         // That a thread ended before anything was learnt about it is nothing to tell.
         let is_moot = conclusion.verdict == Verdict::Unknown && !self.env.thread_state(&suspect.thread).is_alive();
         if assessment.is_news && !is_moot {
-            self.news.push(*self.checks);
+            self.news.push((*self.checks, suspect.id));
         }
         if assessment.is_hang && junit::on_hang(test, self.options) == OnHang::Throw {
             self.publish()?;
@@ -113,10 +122,11 @@ impl Round<'_, '_> {
 
     fn publish(&mut self) -> Result<()> {
         let deadline = self.analyzer.deadline();
-        self.analyzer.send(&Event::Publish(std::mem::take(&mut self.news)), deadline)?;
+        self.analyzer.send(&Event::Publish(self.news.iter().map(|&(number, _)| number).collect()), deadline)?;
         let Command::Reports(reports) = self.analyzer.receive(deadline)? else {
             return Err("the analyzer did not send its reports".into());
         };
+        self.news.clear();
         reports.iter().for_each(|report| output::publish(report, self.options));
         Ok(())
     }

@@ -147,6 +147,18 @@ impl<'t> Watchdog<'t> {
         assessment
     }
 
+    /// A loop that breaks the analyzer must neither be held again at once, nor keep other threads from their turn.
+    pub fn note_failure(&mut self, suspect: &Suspect, took: Duration) {
+        if let Some(Spinner { spin, .. }) = self.spinners.get_mut(&suspect.id) {
+            let now = Instant::now();
+            spin.note_check(&suspect.due, "", now, Some(now + took * history::REST_FACTOR), None);
+        }
+    }
+
+    pub fn forget_reports(&mut self, thread_id: u64) {
+        self.histories.get_mut(&thread_id).into_iter().for_each(|(_, history)| history.forget_reports());
+    }
+
     /// For a thread that has been thrown out of its loop. If it goes back in, that is a new hang.
     pub fn forget(&mut self, suspect: &Suspect) {
         self.spinners.remove(&suspect.id);

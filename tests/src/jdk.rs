@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
+use crate::paths;
 use crate::process::quiet_command;
 
 pub(crate) const OLDEST_SUPPORTED: u32 = 17;
@@ -35,6 +36,19 @@ impl Jdk {
 
     pub fn at_least(release: u32) -> Option<Jdk> {
         Jdk::all().into_iter().find(|jdk| jdk.release >= release)
+    }
+
+    /// One JDK of each release, old ones included: the installed ones, and those that the scripts have fetched.
+    pub fn every_release() -> Vec<Jdk> {
+        let fetched = paths::entries(&paths::cache("jdks")).into_iter().filter_map(|folder| {
+            let release = folder.file_name()?.to_str()?.parse().ok()?;
+            let home = [folder.join("lib/jvm"), folder].into_iter().find(|home| home.join("bin/javac").exists())?;
+            Some(Jdk { release, home })
+        });
+        let mut jdks: Vec<_> = Jdk::all().into_iter().chain(fetched).collect();
+        jdks.sort_by_key(|jdk| jdk.release);
+        jdks.dedup_by_key(|jdk| jdk.release);
+        jdks
     }
 
     pub fn tool(&self, name: &str) -> Command {

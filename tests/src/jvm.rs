@@ -4,8 +4,10 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
+use rustix::process::Pid;
 use tempfile::TempDir;
 
+use crate::census::children_of;
 use crate::slot::Slot;
 use crate::{Finding, Jdk, Output, Process, paths};
 
@@ -15,7 +17,7 @@ const REPORT: &str = "report.jsonl";
 pub struct Launch {
     java: Command,
     options: Vec<String>,
-    /// The main class and its arguments.
+    /// Late flags, the main class and its arguments.
     program: Vec<OsString>,
 }
 
@@ -41,6 +43,12 @@ impl Launch {
 
     pub fn flag(mut self, flag: &str) -> Launch {
         self.java.arg(flag);
+        self
+    }
+
+    /// A flag that comes after the agent's.
+    pub fn late_flag(mut self, flag: &str) -> Launch {
+        self.program.insert(0, flag.into());
         self
     }
 
@@ -101,6 +109,11 @@ impl Jvm {
     pub fn finish(&mut self) -> Output {
         self.process.close_input();
         self.process.wait_for_exit()
+    }
+
+    /// The process ids of its analyzers, if the program itself starts no process.
+    pub fn children(&self) -> Vec<Pid> {
+        children_of(self.process.id())
     }
 
     pub fn has_crashed(&self) -> bool {

@@ -3,6 +3,8 @@
 //! A [`Fixture`] is compiled into a [`Launch`], which starts a [`Jvm`]. No child outlives its test, and every wait
 //! polls for a condition. A broken expectation panics with all that the child printed.
 
+mod census;
+mod collector;
 mod compile;
 mod finding;
 mod fixture;
@@ -14,6 +16,8 @@ mod process;
 mod seeded;
 mod slot;
 
+pub use census::Census;
+pub use collector::{Collector, Platform};
 pub use finding::Finding;
 pub use fixture::{Ends, Fixture};
 pub use jdk::Jdk;

@@ -97,6 +97,7 @@ impl AnalyzerEnd {
         let lifeline = invitation.lifeline.try_clone()?;
         let end = AnalyzerEnd::accept(invitation)?;
         inherit::let_go_of_descriptors()?;
+        inherit::guard_files();
         inherit::exit_when_closed(lifeline)?;
         Ok(end)
     }

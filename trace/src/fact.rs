@@ -24,6 +24,8 @@ pub enum Datum {
     /// A primitive, widened as Java widens it to `long`. A `double` is its raw bits, and a `float` is its raw bits
     /// as an `int`.
     Bits(i64),
+    /// A slot of a frame that the JVM would not show. It may hold anything.
+    Unread,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

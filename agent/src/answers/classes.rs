@@ -4,7 +4,7 @@ use hangproof_trace::fact::{Class, ClassId, Code, Fact, Layout, Loader, MethodId
 use rustc_hash::FxHashMap;
 
 use super::Oracle;
-use crate::jvm::{Argument, Failure, Global, Local, Object, Result, Tag};
+use crate::jvm::{Argument, Failure, Field, Global, Kind, Local, Object, Result, Tag};
 
 /// The classes that each loader knows by name. A loader is keyed by its tag, and the boot loader by zero.
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl<'t> Oracle<'t> {
         let mirror_id = self.registry.object_id(mirror)?;
         let loader = match env.loader_of(mirror)? {
             None => Loader::Boot,
-            Some(loader) if env.is_same(&loader, &self.jdk.platform_loader) => Loader::Platform,
+            Some(loader) if self.jdk.is_platform_loader(env, &loader) => Loader::Platform,
             Some(loader) => Loader::Other(self.registry.object_id(&loader)?),
         };
         let mut id_of = |class: &Object| self.registry.know_class(class).map(|known| known.id);
@@ -44,8 +44,8 @@ impl<'t> Oracle<'t> {
         } else {
             interfaces.iter().map(|class| id_of(class)).collect::<Result<_>>()?
         };
-        let component = is_array.then(|| env.read(mirror, self.jdk.component_type).object()).flatten();
-        let component = component.map(|class| id_of(&class)).transpose()?;
+        let component = is_array.then(|| env.call_for_object(&self.jdk.component_type, &[Argument::Object(mirror)]));
+        let component = component.map(|class| id_of(&*class?)).transpose()?;
         let class = Class {
             id: known.id,
             signature: known.signature.clone(),
@@ -67,8 +67,7 @@ impl<'t> Oracle<'t> {
         let mut loader = None;
         if let Some(from) = from {
             let from = self.registry.class(from)?;
-            // A hidden class's constant pool has a plus where its signature has a dot.
-            if from.signature == signature || from.signature.replace('.', "+") == signature {
+            if names_itself(&from.signature, &signature, self.env.has_hidden_classes()) {
                 return self.describe(&from.mirror);
             }
             loader = self.env.loader_of(&from.mirror)?;
@@ -79,7 +78,7 @@ impl<'t> Oracle<'t> {
         } else if let Some(class) = self.find_loaded(None, &signature)? {
             Some(class)
         } else {
-            self.find_loaded(Some(&self.jdk.platform_loader), &signature)?
+            self.find_loaded(self.jdk.platform_loader.as_deref(), &signature)?
         };
         self.describe(&*found.ok_or_else(|| Failure(format!("{} is not yet loaded", name.replace('/', "."))))?)
     }
@@ -138,7 +137,13 @@ impl<'t> Oracle<'t> {
                 scale: env.call(&self.jdk.array_scale, &[the_unsafe, mirror])?.bits(),
             });
         }
-        let names: Vec<_> = env.fields(&class.mirror)?.into_iter().map(|(_, member)| member.name).collect();
+        let fields = env.fields(&class.mirror)?;
+        if env.is_java_8() {
+            return Ok(Layout::Fields(
+                fields.iter().map(|&(field, _)| self.offset_on_java_8(&class.mirror, field)).collect(),
+            ));
+        }
+        let names: Vec<_> = fields.into_iter().map(|(_, member)| member.name).collect();
         let offset = |name: &String| {
             // `Unsafe` goes by name alone, and a class file may use one name for fields of several types.
             if names.iter().filter(|&other| other == name).count() > 1 {
@@ -148,5 +153,26 @@ impl<'t> Oracle<'t> {
             Some(env.call(&self.jdk.field_offset, &[the_unsafe, mirror, Argument::Object(&name)]).ok()?.bits())
         };
         Ok(Layout::Fields(names.iter().map(offset).collect()))
+    }
+
+    /// Reflecting on a field loads its type, which must not be asked of an application's loader.
+    fn offset_on_java_8(&self, class: &Object, field: Field) -> Option<i64> {
+        let env = self.env;
+        if field.is_static || (field.kind == Kind::Reference && env.loader_of(class).ok()?.is_some()) {
+            return None;
+        }
+        let reflected = env.reflect(class, field).ok()?;
+        let arguments = [Argument::Object(&self.jdk.the_unsafe), Argument::Object(&reflected)];
+        Some(env.call(&self.jdk.field_offset, &arguments).ok()?.bits())
+    }
+}
+
+/// A hidden class's constant pool has a plus where its signature has a dot. That of an anonymous class, its
+/// forerunner, leaves out the suffix.
+fn names_itself(own: &str, wanted: &str, has_hidden_classes: bool) -> bool {
+    match own.split_once('.') {
+        Some(_) if has_hidden_classes => own.replace('.', "+") == wanted,
+        Some((name, _)) => wanted.strip_suffix(';') == Some(name),
+        None => own == wanted,
     }
 }

@@ -46,7 +46,8 @@ impl<'t> Oracle<'t> {
 
     fn scan_direct_cleaners(&mut self) -> Result<bool> {
         let env = self.env;
-        let Some(class) = self.initialized_boot_class("Ljdk/internal/ref/Cleaner;")? else { return Ok(false) };
+        let signature = if env.is_java_8() { "Lsun/misc/Cleaner;" } else { "Ljdk/internal/ref/Cleaner;" };
+        let Some(class) = self.initialized_boot_class(signature)? else { return Ok(false) };
         let (next, thunk) = (env.field(&class, "next")?, env.field(&class, "thunk")?);
         let mut cursor = env.read(&class, env.field(&class, "first")?).object();
         for _ in 0..LIST_LIMIT {

@@ -27,6 +27,9 @@ struct ClassRoots {
 impl<'t> Oracle<'t> {
     /// Follows every root but the held thread's stack, and every edge but those to its `ThreadLocal` maps.
     pub(super) fn reach(&mut self) -> Result<Reach> {
+        if let Some(reason) = self.jdk.blind_spot {
+            return Err(reason.into());
+        }
         let held = self.registry.mark(self.thread)?;
         let maps =
             self.jdk.thread_local_maps.into_iter().filter_map(|field| self.env.read(self.thread, field).object());

@@ -6,12 +6,13 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use hangproof_bytecode::rewrite::ProbedMethod;
+use hangproof_bytecode::rewrite::{ProbedMethod, runtime};
 use hangproof_trace::event::{Place, Stack};
 use hangproof_trace::fact::{ClassId, Datum, MethodId, ObjectId};
 use rustc_hash::FxHashMap;
 
 use crate::instrument::Originals;
+use crate::jdk::Jdk;
 use crate::jvm::{Env, Field, Frame, Global, Inspector, Kind, Local, Method, Object, Result, Tag, Value, Weak};
 
 /// The most frames that a [`Stack`] lists.
@@ -20,6 +21,7 @@ const STACK_LIMIT: usize = 4096;
 pub struct Registry<'t> {
     env: Env<'t>,
     inspector: &'t Inspector,
+    redefinitions: Field,
     objects: Vec<Weak>,
     last_mark: Tag,
     classes: Vec<Rc<KnownClass>>,
@@ -33,6 +35,8 @@ pub struct KnownClass {
     pub id: ClassId,
     pub mirror: Global,
     pub signature: String,
+    /// How often it had been redefined before anything was read of it.
+    redefinitions: i64,
     instance_fields: OnceCell<Vec<Field>>,
 }
 
@@ -67,10 +71,11 @@ pub fn id_of(tag: Tag) -> Option<ObjectId> {
 }
 
 impl<'t> Registry<'t> {
-    pub fn new(env: Env<'t>, inspector: &'t Inspector) -> Registry<'t> {
+    pub fn new(env: Env<'t>, jdk: &Jdk, inspector: &'t Inspector) -> Registry<'t> {
         Registry {
             env,
             inspector,
+            redefinitions: jdk.redefinitions,
             objects: Vec::new(),
             last_mark: 0,
             classes: Vec::new(),
@@ -134,7 +139,14 @@ impl<'t> Registry<'t> {
         }
         let id = ClassId(self.classes.len() as u32);
         let (mirror, signature) = (self.env.global(mirror)?, self.env.signature(mirror)?);
-        self.classes.push(Rc::new(KnownClass { id, mirror, signature, instance_fields: OnceCell::new() }));
+        let redefinitions = self.env.read(&mirror, self.redefinitions).bits();
+        self.classes.push(Rc::new(KnownClass {
+            id,
+            mirror,
+            signature,
+            redefinitions,
+            instance_fields: OnceCell::new(),
+        }));
         self.class_ids.insert(tag, id);
         self.class(id)
     }
@@ -143,11 +155,27 @@ impl<'t> Registry<'t> {
         self.classes.get(id.0 as usize).cloned().ok_or_else(|| "no class has that id".into())
     }
 
+    /// A method keeps its identity when its class is redefined, so what this check knows of its code is then stale.
+    /// The class of the probes' gate is redefined by the check itself.
+    pub fn redefined_class(&self) -> Option<String> {
+        let is_gate = |class: &KnownClass| class.signature == format!("L{};", runtime::PROBES);
+        let has_changed =
+            |class: &KnownClass| self.env.read(&class.mirror, self.redefinitions).bits() != class.redefinitions;
+        let class = self.classes.iter().find(|class| has_changed(class) && !is_gate(class))?;
+        Some(self.env.class_name(&class.mirror).unwrap_or_default())
+    }
+
+    /// The method's class is known from now on, so it stays loaded and its redefinition is noticed.
     pub fn method_id(&mut self, method: Method) -> MethodId {
-        *self.method_ids.entry(method).or_insert_with(|| {
-            self.methods.push(method);
-            MethodId(self.methods.len() as u32 - 1)
-        })
+        if let Some(&id) = self.method_ids.get(&method) {
+            return id;
+        }
+        // This fails for a class that has been unloaded, as does every question about the method.
+        let _ = self.env.declaring_class(method).and_then(|class| self.know_class(&class));
+        let id = MethodId(self.methods.len() as u32);
+        self.methods.push(method);
+        self.method_ids.insert(method, id);
+        id
     }
 
     pub fn method(&self, id: MethodId) -> Result<Method> {
@@ -155,6 +183,7 @@ impl<'t> Registry<'t> {
     }
 
     pub fn probed(&mut self, method: Method) -> Option<&ProbedMethod> {
+        self.method_id(method);
         self.originals.probed(self.env, method).map(|code| &**code)
     }
 
@@ -170,7 +199,8 @@ impl<'t> Registry<'t> {
 
     /// `frames` are newest first.
     pub fn stack(&mut self, depth: u32, frames: &[Frame]) -> Stack {
-        let own = self.originals.own_frames(self.env, frames);
+        // Not by `self.originals`, which must see no method before `method_id` has.
+        let own = Originals::default().own_frames(self.env, frames);
         let depth = depth.saturating_sub((frames.len() - own.len()) as u32);
         Stack { depth, frames: own.iter().take(STACK_LIMIT).map(|&frame| self.place(frame)).collect() }
     }

@@ -21,7 +21,7 @@ pub enum Origin {
     Runtime,
 }
 
-/// It lasts for one check, since a class can be redefined.
+/// It lasts for one check, since a class can be redefined. A check in which that happens is given up.
 #[derive(Default)]
 pub struct Originals(FxHashMap<Method, Origin>);
 

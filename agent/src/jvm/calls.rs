@@ -126,6 +126,12 @@ impl<'t> Env<'t> {
         }
     }
 
+    /// The `java.lang.reflect.Field`. This loads the field's type.
+    pub fn reflect(self, class: &Object, field: Field) -> Result<Local<'t>> {
+        // SAFETY: The class is live, and the field is one of its own.
+        unsafe { self.created(jni!(self, ToReflectedField, class.0, field.id, field.is_static.into())) }
+    }
+
     pub fn new_string(self, text: &str) -> Result<Local<'t>> {
         self.new_string_of_units(&text.encode_utf16().collect::<Vec<_>>())
     }

@@ -3,6 +3,7 @@
 use std::ffi::CString;
 use std::ptr;
 
+use hangproof_bytecode::{Code, Instruction};
 use hangproof_trace::fact::Member;
 use jvmti_bindings::sys::jni::{jint, jmethodID};
 use jvmti_bindings::sys::jvmti::*;
@@ -93,13 +94,28 @@ impl<'t> Env<'t> {
         }
     }
 
+    /// An anonymous class gets a dot before its suffix, as a hidden class has.
     pub fn signature(self, class: &Object) -> Result<String> {
         let mut signature = ptr::null_mut();
         // SAFETY: The function allocates the string, and the generic signature is not asked for.
-        unsafe {
+        let signature = unsafe {
             jvmti!(self.jvmti, GetClassSignature, class.0, &mut signature, ptr::null_mut())?;
-            Ok(self.take_text(signature))
-        }
+            self.take_text(signature)
+        };
+        // No Java name starts with a digit, as the suffix does.
+        Ok(match signature.rsplit_once('/') {
+            Some((name, suffix))
+                if suffix.starts_with(|it: char| it.is_ascii_digit()) && self.is_anonymous(class, suffix) =>
+            {
+                format!("{name}.{suffix}")
+            }
+            _ => signature,
+        })
+    }
+
+    /// The suffix is an address, or on JDK 8 the identity hash.
+    fn is_anonymous(self, class: &Object, suffix: &str) -> bool {
+        suffix.starts_with("0x") || self.identity_hash(class).is_ok_and(|hash| suffix == format!("{hash};"))
     }
 
     /// As in `java.util.Map$Entry`.
@@ -177,11 +193,26 @@ impl<'t> Env<'t> {
 
     /// As in a class file: `constant_pool_count`, then the entries.
     pub fn constant_pool(self, class: &Object) -> Result<Vec<u8>> {
+        if self.may_have_patched_constants(class)? {
+            return Err("it runs through a method handle whose constants the JVM does not show before JDK 15".into());
+        }
         let mut count = 0;
         // SAFETY: The function returns a list of bytes, and the count goes to a local variable.
         let entries =
             unsafe { self.list(|size, bytes| jvmti!(self.jvmti, GetConstantPool, class.0, &mut count, size, bytes)) }?;
         Ok([&(count as u16).to_be_bytes()[..], &entries].concat())
+    }
+
+    /// An anonymous class can have any object in the place of a string. JVMTI would show the string.
+    fn may_have_patched_constants(self, class: &Object) -> Result<bool> {
+        if self.has_hidden_classes() || !self.signature(class)?.contains('.') {
+            return Ok(false);
+        }
+        let loads_constant = |bytes: Vec<u8>| {
+            let is_load = |instruction: &Instruction| matches!(instruction, Instruction::Constant(_, false));
+            Code::decode(&bytes).map_or(true, |code| code.instructions.iter().any(is_load))
+        };
+        Ok(self.methods(class)?.into_iter().any(|method| self.bytecodes(method).is_ok_and(loads_constant)))
     }
 
     pub fn declaring_class(self, method: Method) -> Result<Local<'t>> {

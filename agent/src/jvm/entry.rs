@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jint, jmethodID, jthread};
 use jvmti_bindings::sys::jvmti::*;
 
-use super::{Env, Frame, InspectorId, Object, Result, class_file};
+use super::{Env, Frame, InspectorId, Object, Result, class_file, identity};
 use crate::{life, recorder, visit};
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
@@ -50,6 +50,7 @@ unsafe extern "system" fn Agent_OnAttach(vm: *mut JavaVM, socket: *const c_char,
 
 fn join_running_jvm() -> Result<()> {
     let jvmti = new_jvmti()?;
+    identity::require_hotspot(jvmti)?;
     let mut capabilities = reading_capabilities(jvmti);
     capabilities.set_can_get_current_contended_monitor(potential(jvmti).can_get_current_contended_monitor());
     listen(jvmti, &capabilities, &[JVMTI_EVENT_VM_DEATH])?;
@@ -57,9 +58,10 @@ fn join_running_jvm() -> Result<()> {
     Ok(())
 }
 
-/// Takes only capabilities that cost nothing while they are not used.
+/// Takes only capabilities that cost nothing while they are not used, except on JDK 8.
 fn subscribe() -> Result<()> {
     let jvmti = new_jvmti()?;
+    identity::require_hotspot(jvmti)?;
     JVMTI.store(jvmti, Ordering::SeqCst);
     let mut capabilities = reading_capabilities(jvmti);
     // Granted only now, but from then on to every inspector.
@@ -79,6 +81,12 @@ fn reading_capabilities(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
     capabilities.set_can_get_thread_cpu_time(true);
     capabilities.set_can_retransform_classes(true);
     capabilities.set_can_support_virtual_threads(has_virtual_threads(jvmti));
+    // JDK 8 has no other way to show a frame. The price is that its compiler does no escape analysis.
+    if identity::is_java_8(jvmti) {
+        let potential = potential(jvmti);
+        capabilities.set_can_access_local_variables(potential.can_access_local_variables());
+        capabilities.set_can_get_owned_monitor_stack_depth_info(potential.can_get_owned_monitor_stack_depth_info());
+    }
     capabilities
 }
 
@@ -103,7 +111,7 @@ pub(super) fn has_virtual_threads(jvmti: *mut jvmtiEnv) -> bool {
     potential(jvmti).can_support_virtual_threads()
 }
 
-fn potential(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
+pub(super) fn potential(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
     let mut potential = jvmtiCapabilities::default();
     // SAFETY: The environment is live, and the result goes to a local variable. On failure nothing is granted.
     let _ = unsafe { jvmti!(jvmti, GetPotentialCapabilities, &mut potential) };

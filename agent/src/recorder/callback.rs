@@ -1,7 +1,7 @@
 //! What the checked thread does at each step.
 
 use super::tracker::Step;
-use super::{CHANGED, Guard, Phase, Record, SESSION, Session, instruction, wait_while};
+use super::{CHANGED, Guard, Phase, Record, SESSION, Session, instruction, typed_frames, wait_while};
 use crate::instrument::Origin;
 use crate::jvm::{Argument, Env, Frame, InspectorId, Object, Result};
 use crate::life::lock;
@@ -94,13 +94,16 @@ fn session_of(slot: &mut Option<Session>, inspector: InspectorId) -> Option<&mut
 impl Session {
     /// A frame that cannot be read in full gives no peek.
     fn peek(&mut self, env: Env, thread: &Object, watch: Frame, frame: Frame) -> Result<()> {
-        let Ok(reader) = &self.jdk.frame_reader else { return Ok(()) };
-        if instruction::has_pending_arguments(env, frame)? {
-            return Ok(());
-        }
-        self.inspector.set_stepping(thread, false)?;
-        let frames = reader.read(env, thread, 1);
-        self.inspector.set_stepping(thread, true)?;
+        let frames = match &self.jdk.frame_reader {
+            _ if env.is_java_8() => typed_frames::read_entered(env, thread, frame),
+            Ok(reader) if !instruction::has_pending_arguments(env, frame).unwrap_or(true) => {
+                self.inspector.set_stepping(thread, false)?;
+                let frames = reader.read(env, thread, 1);
+                self.inspector.set_stepping(thread, true)?;
+                frames
+            }
+            _ => return Ok(()),
+        };
         self.log.records.extend(frames.into_iter().flatten().map(|frame| Record::Peek { watch, frame }));
         Ok(())
     }

@@ -22,6 +22,7 @@ pub enum Slot {
     Null,
     Object(Global),
     Bits(i64),
+    Unread,
 }
 
 pub struct FrameReader {

@@ -10,10 +10,12 @@ use rustc_hash::FxHashMap;
 use crate::junit::{self, Test};
 
 /// After a check, a thread runs undisturbed for this many times as long as the check took.
-const REST_FACTOR: u32 = 3;
+pub(super) const REST_FACTOR: u32 = 3;
 /// With each check beyond this many the factor grows, so that checks soon cost a busy, healthy thread next to nothing.
 const EAGER_CHECKS: u32 = 5;
 const LARGEST_REST_FACTOR: u32 = 200;
+/// A thread that runs generated code can come to new loops without end.
+const MOST_REMEMBERED_LOOPS: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct History {
@@ -52,6 +54,9 @@ impl History {
         took: Duration,
     ) -> Assessment {
         let Conclusion { loop_key, verdict, .. } = conclusion;
+        if self.reported.len() >= MOST_REMEMBERED_LOOPS {
+            self.forget_reports();
+        }
         self.checks += 1;
         let factor = REST_FACTOR << self.checks.saturating_sub(EAGER_CHECKS).min(8);
         self.rest_until = Some(now + took * factor.min(LARGEST_REST_FACTOR));
@@ -68,6 +73,10 @@ impl History {
             is_hang: acts_at.is_some_and(|time| time <= now),
             grace_ends: acts_at.filter(|&time| time > now),
         }
+    }
+
+    pub(super) fn forget_reports(&mut self) {
+        self.reported.clear();
     }
 
     /// A healthy thread may fill the heap many times over, and a proved loop needs no second proof.

@@ -118,6 +118,20 @@ pub fn has_virtual_threads() -> bool {
     feature.unwrap() >= 21
 }
 
+/// A jar in this folder that names a fixture as a Java agent.
+pub fn java_agent(folder: &Path, class: &str) -> PathBuf {
+    fs::write(folder.join("manifest"), format!("Premain-Class: {class}\nCan-Redefine-Classes: true\n")).unwrap();
+    assert!(
+        Command::new(tool("jar"))
+            .args(["cfm", "agent.jar", "manifest"])
+            .current_dir(folder)
+            .status()
+            .unwrap()
+            .success()
+    );
+    folder.join("agent.jar")
+}
+
 fn tool(name: &str) -> PathBuf {
     env::var_os("JAVA_HOME").map_or(name.into(), |home| Path::new(&home).join("bin").join(name))
 }

@@ -3,6 +3,7 @@
 
 mod answers;
 mod child;
+mod foreign;
 mod life;
 mod probes;
 mod recorder;

@@ -5,7 +5,7 @@ use hangproof_trace::event::{Recorder, Resume};
 use hangproof_trace::fact::{Code, Datum, MethodId};
 use hangproof_trace::question::Question;
 
-use crate::child::Jvm;
+use crate::child::{Jvm, java_agent};
 use crate::script::{Recording, Script, ask, steps};
 
 /// Without the flag, HotSpot runs some pairs of instructions as one step.
@@ -64,4 +64,19 @@ fn probes_record_the_same_steps_as_stepping() {
 #[test]
 fn the_analyzer_sees_neither_probes_nor_counters() {
     assert_eq!(view("after=1000x"), view(""));
+}
+
+#[test]
+fn a_check_is_given_up_when_a_class_that_it_knows_is_redefined() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = format!("-javaagent:{} Winding", java_agent(folder.path(), "Redefiner").display());
+    for options in ["", "instrument=Winding"] {
+        let mut jvm = Jvm::start(options, &arguments);
+        let mut script = jvm.connect();
+        script.open_in("wind");
+        assert_eq!(script.resume(steps(10_000)).lost, None);
+        jvm.send_input();
+        jvm.wait_for("stdout", "redefined");
+        assert_eq!(script.resume(steps(10)).lost.as_deref(), Some("Winding was redefined during the check"));
+    }
 }

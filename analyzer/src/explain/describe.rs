@@ -64,13 +64,20 @@ impl Viewer<'_> {
     }
 
     pub fn letters(&mut self, string: Ref, limit: u32) -> Option<String> {
-        self.class(string).filter(|class| class.is("java/lang/String"))?;
-        let (bytes, width) = (self.follow(string, "value")?, 1 + self.field(string, "coder")?.bits()? as u32 % 2);
+        let class = self.class(string).filter(|class| class.is("java/lang/String"))?;
+        // On JDK 8 a string has no coder, and each element is a whole unit.
+        let coder =
+            if class.slot("coder").is_some() { Some(self.field(string, "coder")?.bits()? as u32) } else { None };
+        let (bytes, width) = (self.follow(string, "value")?, 1 + coder.unwrap_or(0) % 2);
         let length = self.length(bytes)? / width;
         let mut units = Vec::new();
         for index in 0..length.min(limit) {
-            let mut byte = |offset| Some(self.element(bytes, index * width + offset)?.bits()? as u8);
-            units.push(if width == 1 { byte(0)?.into() } else { u16::from_ne_bytes([byte(0)?, byte(1)?]) });
+            let mut element = |offset| self.element(bytes, index * width + offset)?.bits();
+            units.push(match (coder, width) {
+                (None, _) => element(0)? as u16,
+                (_, 1) => (element(0)? as u8).into(),
+                _ => u16::from_ne_bytes([element(0)? as u8, element(1)? as u8]),
+            });
         }
         let text = String::from_utf16_lossy(&units) + if length > limit { "..." } else { "" };
         Some(if text.is_empty() { text } else { redact::value(text) })

@@ -146,9 +146,10 @@ pub fn threads(world: &mut World, ruling: &Ruling, focus: Option<ObjectId>) -> V
         _ if matches!(ruling.verdict, Verdict::Infinite | Verdict::Overflow) => {
             format!("{alive}, but cannot change what the loop depends on")
         }
-        (Some(reach), _) if !reach.is_complete => {
-            format!("{alive}, and `pause` was too short to find out what they can reach")
-        }
+        (Some(reach), _) if !reach.is_complete => match &ruling.unwalked {
+            Some(reason) => format!("{alive}, and {reason}"),
+            None => format!("{alive}, and `pause` was too short to find out what they can reach"),
+        },
         (_, Some(object)) => match ask!(world, Question::Reachers(object), Reachers) {
             Ok(reachers) if reachers.through_statics => format!("{alive}, and can reach it through a static field"),
             Ok(reachers) if !reachers.threads.is_empty() => format!("{} can reach it", quoted(reachers.threads.iter())),

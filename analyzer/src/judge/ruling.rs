@@ -30,6 +30,8 @@ pub struct Ruling {
     pub polled: Vec<Dependency>,
     /// The heap walk, if one was needed.
     pub reach: Option<Reach>,
+    /// Why the agent would not walk the heap.
+    pub unwalked: Option<Refusal>,
 }
 
 /// A certificate that the checker accepted, and under which rules.
@@ -49,11 +51,18 @@ impl Ruling {
     }
 
     fn of(verdict: Verdict, evidence: Evidence, polled: Vec<Dependency>) -> Ruling {
-        Ruling { verdict, failure: None, evidence: Some(evidence), polled, reach: None }
+        Ruling { verdict, failure: None, evidence: Some(evidence), polled, reach: None, unwalked: None }
     }
 
     fn unknown(failure: Failure) -> Ruling {
-        Ruling { verdict: Verdict::Unknown, failure: Some(failure), evidence: None, polled: Vec::new(), reach: None }
+        Ruling {
+            verdict: Verdict::Unknown,
+            failure: Some(failure),
+            evidence: None,
+            polled: Vec::new(),
+            reach: None,
+            unwalked: None,
+        }
     }
 }
 
@@ -106,19 +115,20 @@ struct Judge<'a> {
     subject: &'a Subject,
     ahead: &'a mut Lookahead,
     reach: Option<Reach>,
+    unwalked: Option<Refusal>,
     /// Set once objects count as anchored: what a proof may overwrite without letting go of them.
     may_unlink: Option<BTreeSet<Holder>>,
 }
 
 impl<'a> Judge<'a> {
     fn new(context: &'a mut Context, subject: &'a Subject, ahead: &'a mut Lookahead) -> Judge<'a> {
-        Judge { context, subject, ahead, reach: None, may_unlink: None }
+        Judge { context, subject, ahead, reach: None, unwalked: None, may_unlink: None }
     }
 
     /// The proposal says that the loop never ends.
     fn rule(mut self, proposal: Proposal, threads: &Threads) -> Ruling {
         let ruling = self.weigh(proposal, threads).unwrap_or_else(|stop| Ruling::unknown(Failure::Open(stop)));
-        Ruling { reach: self.reach, ..ruling }
+        Ruling { reach: self.reach, unwalked: self.unwalked, ..ruling }
     }
 
     fn weigh(&mut self, proposal: Proposal, threads: &Threads) -> Result<Ruling, Stop> {
@@ -217,7 +227,10 @@ impl<'a> Judge<'a> {
     /// What is private at the walk stays so while the thread is held. But until then another thread may have written
     /// it, so nothing that was read before counts.
     fn settle_reach(&mut self, cautious: Evidence) -> Result<Evidence, Stop> {
-        let reach = ask!(self.context.world, Question::Reach, Reach)?;
+        let reach = ask!(self.context.world, Question::Reach, Reach).unwrap_or_else(|reason| {
+            self.unwalked = Some(reason);
+            Reach { is_complete: false, covered: 0, shared: Vec::new(), pause_micros: 0 }
+        });
         let sharing =
             Sharing::Reached { shared: Rc::new(reach.shared.iter().copied().collect()), covered: reach.covered };
         let is_complete = self.reach.insert(reach).is_complete;

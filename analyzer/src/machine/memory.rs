@@ -213,6 +213,11 @@ impl Machine<'_> {
 
     /// The UTF-16 units of a string, if they are known.
     pub fn string_units(&mut self, string: Ref) -> Result<Option<Vec<u16>>, Stop> {
+        // On JDK 8 a string holds its units as they are.
+        if self.class(string)?.slot("coder").is_none() {
+            let Value::Object(array) = self.read_named(string, "value")? else { return Ok(None) };
+            return Ok(self.elements(array)?.into_iter().map(|unit| Some(unit.bits()? as u16)).collect());
+        }
         let (Value::Object(array), Value::Bits(coder)) =
             (self.read_named(string, "value")?, self.read_named(string, "coder")?)
         else {

@@ -76,6 +76,7 @@ impl From<Datum> for Value {
             Datum::Null => Value::Null,
             Datum::Object(id) => id.into(),
             Datum::Bits(bits) => Value::Bits(bits),
+            Datum::Unread => Value::Any,
         }
     }
 }

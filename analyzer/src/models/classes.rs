@@ -34,6 +34,10 @@ pub fn describe(machine: &mut Machine, call: &Call) -> Modelled {
         "isArray" => returned(class.element.is_some()),
         "isPrimitive" => returned(class.is_primitive),
         "isHidden" => returned(class.is_hidden() && class.element.is_none()),
+        "getComponentType" => match class.component {
+            Some(component) => returned(machine.world().class(component)?.mirror),
+            None => returned(Value::Null),
+        },
         "getModifiers" => returned(Value::Bits((class.modifiers & !SUPER).into())),
         "getSuperclass" if class.element.is_some() => returned(machine.world().boot_class("java/lang/Object")?.mirror),
         "getSuperclass" => {
@@ -46,8 +50,9 @@ pub fn describe(machine: &mut Machine, call: &Call) -> Modelled {
 
 pub fn caller(machine: &mut Machine, _: &Call) -> Modelled {
     // The JVM looks past the frames of reflection and of method handles.
-    let is_plain =
-        |package: &str| !matches!(package, "java/lang/invoke" | "java/lang/reflect" | "jdk/internal/reflect");
+    let is_plain = |package: &str| {
+        !matches!(package, "java/lang/invoke" | "java/lang/reflect" | "jdk/internal/reflect" | "sun/reflect")
+    };
     match machine.frames().nth_back(1).map(|frame| &frame.method.class) {
         Some(class) if is_plain(class.package()) && !class.is_hidden() => returned(class.mirror),
         _ => refuse!("{} asks who called it", machine.frame().method),

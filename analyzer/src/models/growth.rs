@@ -95,7 +95,9 @@ impl Container {
         // The two ends of a deque are indices, and a lone count may equal the length.
         let most = length - i64::from(counts.len() > 1);
         let fits = |count: &Value| count.bits().is_some_and(|count| count >= 0 && count << shift <= most);
-        let is_well_formed = storage_class.name == container.storage_class && counts.iter().all(fits);
+        // On JDK 8 a builder has no encoding, and holds characters.
+        let wanted = if encoding.is_empty() && !container.encoding.is_empty() { "[C" } else { container.storage_class };
+        let is_well_formed = storage_class.name == wanted && counts.iter().all(fits);
         Ok(if is_well_formed { Condition::WellFormed(storage) } else { Condition::Other })
     }
 

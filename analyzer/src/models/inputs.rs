@@ -44,9 +44,10 @@ pub fn field_input(class: &str, field: &Member) -> Option<Input> {
             return matches!(&*field.name, "eetop" | "threadStatus").then_some(Input::Liveness);
         }
         "java/nio/Bits" => field.descriptor.contains("Atomic"),
-        "jdk/internal/misc/VM" => field.name.ends_with("inalRefCount"),
+        "jdk/internal/misc/VM" | "sun/misc/VM" => field.name.ends_with("inalRefCount"),
         "java/util/zip/ZipFile$Source" => field.name == "files",
-        "jdk/internal/loader/NativeLibraries" => field.name == "loadedLibraryNames",
+        "jdk/internal/loader/NativeLibraries" | "java/lang/ClassLoader" => field.name == "loadedLibraryNames",
+        "sun/misc/Cleaner" => !is_final,
         _ if class.starts_with("sun/nio/ch/") && class.ends_with("Unmapper") => is_static && !is_final,
         _ => (class.starts_with("java/lang/ref/") || class.starts_with("jdk/internal/ref/")) && !is_final,
     };

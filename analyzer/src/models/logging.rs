@@ -17,7 +17,10 @@ pub fn new_record(machine: &mut Machine, call: &Call) -> Modelled {
     let record = machine.require_object(call.arguments[0])?;
     not_null(machine, call.arguments[1])?;
     let given = [("level", call.arguments[1]), ("message", call.arguments[2]), ("needToInferCaller", true.into())];
-    let unknown = ["instant", "sequenceNumber", "threadID", "longThreadID"].map(|name| (name, Value::Any));
+    let unknown = ["instant", "millis", "sequenceNumber", "threadID", "longThreadID"].map(|name| (name, Value::Any));
+    let class = machine.world().boot_class("java/util/logging/LogRecord")?;
+    // Which of them a record has depends on the JDK.
+    let unknown = unknown.into_iter().filter(|(name, _)| class.slot(name).is_some());
     for (name, value) in given.into_iter().chain(unknown) {
         machine.write_named(record, name, value)?;
     }

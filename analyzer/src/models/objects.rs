@@ -39,7 +39,10 @@ pub fn fill_in_stack_trace(machine: &mut Machine, call: &Call) -> Modelled {
 
 pub fn forget_stack_trace(machine: &mut Machine, exception: Ref) -> Result<(), Stop> {
     machine.write_named(exception, "backtrace", Value::Any)?;
-    machine.write_named(exception, "depth", Value::Any)?;
+    // JDK 8 has no such field, though a subclass may.
+    if machine.world().boot_class("java/lang/Throwable")?.slot("depth").is_some() {
+        machine.write_named(exception, "depth", Value::Any)?;
+    }
     machine.write_named(exception, "stackTrace", Value::Null)
 }
 

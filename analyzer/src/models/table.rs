@@ -22,7 +22,7 @@ const FLOATS: Names = &["java/lang/Float", "java/lang/Double"];
 /// Not `Character`, whose `toString(int)` throws for what is no code point.
 const NUMBERS: Names = &["java/lang/Integer", "java/lang/Long", "java/lang/Float", "java/lang/Double"];
 const ARRAY: Names = &["java/lang/reflect/Array"];
-const UNSAFE: Names = &["jdk/internal/misc/Unsafe"];
+const UNSAFE: Names = &["jdk/internal/misc/Unsafe", "sun/misc/Unsafe"];
 const REFERENCES: Names = &["java/lang/ref/Reference", "java/lang/ref/PhantomReference"];
 const PRINT_STREAM: Names = &["java/io/PrintStream"];
 const LOCKS: Names = &[
@@ -44,8 +44,9 @@ pub const MODELS: &[Model] = &[
     model(Pure, OBJECT, &["getClass("], classes::get_class),
     model(Pure, CLASS, &["native isInstance(", "native isAssignableFrom("], classes::relate),
     model(Pure, CLASS, &["native isInterface(", "native isArray(", "native isPrimitive(", "native isHidden(",
-        "native getModifiers(", "native getSuperclass(", "native initClassName("], classes::describe),
-    model(Pure, &["jdk/internal/reflect/Reflection"], &["getCallerClass("], classes::caller),
+        "native getModifiers(", "native getSuperclass(", "native initClassName(", "native getName0(",
+        "native getComponentType("], classes::describe),
+    model(Pure, &["jdk/internal/reflect/Reflection", "sun/reflect/Reflection"], &["getCallerClass()"], classes::caller),
     model(Pure, THREAD, &["currentThread(", "currentCarrierThread("], threads::current),
     model(Pure, THREAD, &["holdsLock("], threads::holds_lock),
     model(Pure, &["java/lang/invoke/MethodHandleImpl"], &["profileBoolean("], handles::profiled),
@@ -74,7 +75,7 @@ pub const MODELS: &[Model] = &[
     model(Memory, &["java/lang/Throwable"], &["initCause(", "addSuppressed("], objects::amend_exception),
     model(Memory, REFERENCES, &["refersTo0("], objects::refers_to),
     model(Memory, REFERENCES, &["clear0("], objects::clear),
-    model(Memory, UNSAFE, &["allocateInstance("], objects::allocate_instance),
+    model(Memory, UNSAFE, &["native allocateInstance("], objects::allocate_instance),
     model(Memory, UNSAFE, &["native get"], unsafe_access::get),
     model(Memory, UNSAFE, &["native put"], unsafe_access::put),
     model(Memory, UNSAFE, &["native compareAnd"], unsafe_access::compare_and_set),
@@ -106,7 +107,7 @@ pub const MODELS: &[Model] = &[
     model(Input, &["java/io/FileInputStream"], &["read0(", "readBytes("], inputs::read),
     model(Input, DISPATCHERS, &["read0(", "pread0("], inputs::read),
     model(Input, &["java/io/RandomAccessFile"], &["native read"], inputs::read),
-    model(Input, &["java/io/FileInputStream"], &["available0("], inputs::available),
+    model(Input, &["java/io/FileInputStream"], &["available0(", "native available("], inputs::available),
     model(Input, &["java/io/UnixFileSystem"], &["native getBooleanAttributes0(", "native getLength",
         "native getLastModifiedTime", "native checkAccess"], inputs::file_state),
     model(Input, THREAD, &["native isAlive("], inputs::liveness),

@@ -69,7 +69,10 @@ pub fn intern(machine: &mut Machine, call: &Call) -> Modelled {
     {
         return returned(string);
     }
-    let contents = [("value", machine.read_named(string, "value")?), ("coder", machine.read_named(string, "coder")?)];
+    let mut contents = vec![("value", machine.read_named(string, "value")?)];
+    if machine.class(string)?.slot("coder").is_some() {
+        contents.push(("coder", machine.read_named(string, "coder")?));
+    }
     returned(machine.anonymous("java/lang/String", &contents)?)
 }
 

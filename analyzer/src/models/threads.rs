@@ -61,6 +61,10 @@ pub fn interruptible_pause(machine: &mut Machine, millis: Value) -> Modelled {
         return Err(machine.raise("java/lang/IllegalArgumentException"));
     }
     let thread = Ref::Real(machine.world().threads()?.current);
+    // A subclass's field of that name must not stand in for it.
+    if machine.world().boot_class("java/lang/Thread")?.slot("interrupted").is_none() {
+        refuse!("it sleeps or waits, and before JDK 14 the JVM keeps the interrupt flag to itself");
+    }
     let flag = machine.read_named(thread, "interrupted")?;
     if machine.test(Kind::Int, Comparison::NotEqual, flag, Value::Bits(0))? {
         machine.write_named(thread, "interrupted", false.into())?;

@@ -61,7 +61,7 @@ pub fn compare_and_set(machine: &mut Machine, call: &Call) -> Modelled {
     if is_expected {
         write(machine, address, accessed, new)?;
     }
-    returned(if call.method.name.starts_with("compareAndSet") { is_expected.into() } else { found })
+    returned(if call.method.name.starts_with("compareAndExchange") { found } else { is_expected.into() })
 }
 
 pub fn copy(machine: &mut Machine, call: &Call) -> Modelled {

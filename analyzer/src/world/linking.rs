@@ -203,7 +203,9 @@ impl World {
 
 /// The JDK's own code was compiled against the JDK that runs, and its reflection accessors may touch anything.
 fn is_trusted(from: &Class) -> bool {
-    from.is_jdk() || from.extends("jdk/internal/reflect/MagicAccessorImpl")
+    from.is_jdk()
+        || from.extends("jdk/internal/reflect/MagicAccessorImpl")
+        || from.extends("sun/reflect/MagicAccessorImpl")
 }
 
 fn is_internal(package: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Bad options, a broken analyzer, a killed JVM and hostile text.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use hangproof_tests::{DEADLINE, Fixture, Jvm, Launch, paths, poll};
@@ -67,6 +68,30 @@ fn a_stalling_analyzer_costs_one_warning() {
         with_analyzer("stalling-analyzer").env("HANGPROOF_STALL_MILLIS", "500"),
         &["the analyzer stalled"],
     );
+}
+
+#[test]
+fn an_analyzer_that_keeps_failing_is_started_again_with_one_warning() {
+    let launch = with_analyzer("faltering-analyzer").env("ANALYZER", paths::executable().to_str().unwrap());
+    let mut jvm = launch.env("HANGPROOF_STALL_MILLIS", "2000").start();
+    jvm.wait_for_verdict("infinite");
+    let output = expect_normal_end(&mut jvm);
+    assert_eq!(output.stderr.matches("hangproof: the analyzer").count(), 1, "{output}");
+    assert!(jvm.folder().join("stalled").exists());
+}
+
+#[test]
+fn only_the_user_can_open_the_files() {
+    let jvm = spinners(&["toggle=worker"]).options("save=kept/evidence").start();
+    jvm.wait_for_verdict("infinite");
+    let mut pending = paths::entries(jvm.folder());
+    let mut seen = 0;
+    while let Some(path) = pending.pop() {
+        assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o077, 0, "{}", path.display());
+        pending.extend(if path.is_dir() { paths::entries(&path) } else { Vec::new() });
+        seen += 1;
+    }
+    assert!(seen >= 5, "the report, three folders and a trace are wanted");
 }
 
 #[test]

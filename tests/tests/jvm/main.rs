@@ -13,12 +13,14 @@ mod harness;
 mod help;
 mod ide;
 mod junit;
+mod matrix;
 mod options;
 mod page;
 mod probes;
 mod real_code;
 mod redact;
 mod samples;
+mod soak;
 mod triage;
 
 use hangproof_tests::{Fixture, Jvm, Launch, Output};

@@ -5,6 +5,8 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
 use std::time::Duration;
 use std::{io, thread};
 
+use rustix::fs::Mode;
+
 use super::{Invitation, LIFELINE_INTERVAL};
 
 /// Lets an idle analyzer see `Closed` and end in its own way.
@@ -35,6 +37,13 @@ pub(super) fn let_go_of_descriptors() -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// What it saves is for the JVM's user alone, and a limit on the size of files fails a write, not the process.
+pub(super) fn guard_files() {
+    rustix::process::umask(Mode::RWXG | Mode::RWXO);
+    // SAFETY: No handler is installed.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
 /// `PR_SET_PDEATHSIG` would not do: it fires when the spawning thread ends, not the process.

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use std::{hint, io, ptr};
 
 use memmap2::MmapRaw;
-use rustix::fs::{self, MemfdFlags, SealFlags};
+use rustix::fs::{self, MemfdFlags, Mode, SealFlags};
 use rustix::thread::futex;
 
 use super::ChannelError;
@@ -51,6 +51,7 @@ pub(super) struct Memory(MmapRaw);
 impl Memory {
     pub(super) fn create() -> io::Result<(Memory, OwnedFd)> {
         let file = fs::memfd_create("hangproof", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
+        fs::fchmod(&file, Mode::RUSR | Mode::WUSR)?;
         fs::ftruncate(&file, MEMORY_SIZE as u64)?;
         // If the file could shrink, touching the mapping would kill the JVM with SIGBUS.
         fs::fcntl_add_seals(&file, SEALS)?;

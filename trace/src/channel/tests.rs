@@ -97,3 +97,9 @@ fn a_busy_analyzer_keeps_nothing_open_and_ends_with_the_agent() {
     assert!(analyzer.wait().unwrap().success());
     assert!(!inherited.is_ok_and(|path| path.ends_with("zero")));
 }
+
+#[test]
+fn only_the_user_can_open_the_memory() {
+    let (_agent, invitation) = AgentEnd::create().unwrap();
+    assert_eq!(rustix::fs::fstat(&invitation.memory).unwrap().st_mode & 0o777, 0o600);
+}

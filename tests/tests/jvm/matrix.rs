@@ -1,0 +1,119 @@
+//! Every JDK with every collector, alone and beside a debugger. By default each JDK gets one collector.
+
+use std::env;
+use std::io::{self, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::process::Command;
+
+use hangproof_tests::{Collector, Fixture, Jdk, Platform, Process};
+
+use crate::soak;
+
+/// `all`, or the start of a name such as `11/` or `21/Z`: runs those pairs, and a short soak on each.
+const SELECTION: &str = "HANGPROOF_MATRIX";
+const JDWP: &str = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0";
+/// JDK 8 earns this by itself under `-Xcheck:jni`, with or without the agent.
+const LAUNCHER_WARNING: &str = "WARNING in native method: JNI call made without checking exceptions when required to from CallStaticObjectMethod\n";
+
+fn platforms() -> Vec<Platform> {
+    let selection = env::var(SELECTION).ok();
+    let mut platforms = Vec::new();
+    for (index, jdk) in Jdk::every_release().into_iter().enumerate() {
+        let mut pairs = Collector::ALL.map(|collector| Platform { jdk: jdk.clone(), collector });
+        if let Some(start) = &selection {
+            let selected = pairs.into_iter().filter(|pair| start == "all" || pair.to_string().starts_with(start));
+            platforms.extend(selected.filter(Platform::exists));
+        } else {
+            pairs.rotate_left((index + 1) % Collector::ALL.len());
+            platforms.extend(pairs.into_iter().find(Platform::exists));
+        }
+    }
+    assert!(!platforms.is_empty(), "no JDK and collector match {SELECTION}");
+    platforms
+}
+
+/// Goes on after a failure, so that one run shows the whole table.
+fn on_each(what: &str, platforms: Vec<Platform>, check: impl Fn(&Platform)) {
+    let fails = |platform: &Platform| {
+        let has_failed = panic::catch_unwind(AssertUnwindSafe(|| check(platform))).is_err();
+        // Written past the test runner's capture, to show what ran.
+        let line = format!("{what:10} {:14} {}\n", platform.to_string(), if has_failed { "FAILED" } else { "ok" });
+        io::stderr().write_all(line.as_bytes()).unwrap();
+        has_failed
+    };
+    let failed: Vec<_> = platforms.into_iter().filter(fails).map(|platform| platform.to_string()).collect();
+    assert!(failed.is_empty(), "failed on {failed:?}");
+}
+
+fn check_tour(platform: &Platform, flags: &[&str], options: &str, private_verdict: &str) {
+    let launch = platform.launch("tests/java/production/Tour.java").args(&[&platform.unloads_classes().to_string()]);
+    let launch = ["-Xcheck:jni", "-Xmx64m"].iter().chain(flags).fold(launch, |launch, flag| launch.flag(flag));
+    let acting = "after=100ms,pause=20s,on-hang=throw,hang=infinite:stuck:waiting,grace=0s,ignore=background";
+    let output = launch.options(&format!("{acting}{options}")).start().finish().expect_status(0);
+    let expected = format!(
+        "ring: INFINITE\nlambda: INFINITE\nmixed: INFINITE\ntext: INFINITE\nswap: INFINITE\nprivate: {private_verdict}\n\
+         shared: STUCK\nflag: WAITING\nheld by another: STUCK\nplugin: STUCK\nfreed {}\n",
+        2 + u8::from(platform.unloads_classes())
+    );
+    let stdout = output.stdout.strip_prefix(LAUNCHER_WARNING).filter(|_| platform.jdk.release == 8);
+    assert_eq!(stdout.unwrap_or(&output.stdout), expected, "{output}");
+    assert_eq!(output.stderr.contains("-XX:-DoEscapeAnalysis"), private_verdict == "STUCK", "{output}");
+    let is_warning =
+        |line: &str| line.strip_prefix("hangproof: ").is_some_and(|rest| rest.starts_with(char::is_lowercase));
+    assert!(!output.stderr.lines().any(is_warning), "{output}");
+}
+
+#[test]
+fn hangs_are_decided_and_what_was_checked_is_then_freed() {
+    on_each("tour", platforms(), |platform| {
+        if (9..16).contains(&platform.jdk.release) {
+            check_tour(platform, &[], "", "STUCK");
+        }
+        let flags: &[&str] = if (9..16).contains(&platform.jdk.release) { &["-XX:-DoEscapeAnalysis"] } else { &[] };
+        check_tour(platform, flags, "", "INFINITE");
+        if env::var_os(SELECTION).is_some() {
+            check_tour(platform, flags, ",instrument=Tour*", "INFINITE");
+        }
+    });
+}
+
+#[test]
+fn a_debugger_works_beside_the_agent_in_either_order() {
+    on_each("debugger", platforms(), |platform| {
+        let debuggee = || platform.launch("tests/java/production/Debuggee.java").options("after=100ms");
+        for launch in [debuggee().flag(JDWP), debuggee().late_flag(JDWP)] {
+            let words = Fixture::load("tests/java/production/Debugger.java").launch().words();
+            let mut jvm = launch.start();
+            let port = jvm.process.wait_for("the debugger's port", || {
+                Some(jvm.process.output().stdout.strip_suffix('\n')?.rsplit(' ').next()?.to_owned())
+            });
+            let mut debugger = Process::start(Command::new(&words[0]).args(&words[1..]).arg(port));
+            debugger.wait_for("a proof", || jvm.findings().into_iter().find(|finding| finding.verdict() == "infinite"));
+            debugger.close_input();
+            debugger.wait_for_exit().expect_status(0);
+            let output = jvm.finish().expect_status(0);
+            assert!(output.stdout.contains("\nended normally\n"), "{output}");
+        }
+    });
+}
+
+#[test]
+fn a_value_that_the_jdk_does_not_show_is_never_guessed() {
+    let oldest = Jdk::every_release().remove(0);
+    let jvm = Fixture::load("tests/java/production/UnseenValues.java").launch_on(&oldest).start();
+    let is_decided = |thread| {
+        let finding = jvm.wait_for_finding(|finding| finding.threads().contains(&thread));
+        finding.verdict().to_owned()
+    };
+    assert_eq!(is_decided("operand"), if oldest.release == 8 { "unknown" } else { "waiting" });
+    assert_eq!(is_decided("nameless"), "finite");
+}
+
+#[test]
+fn a_server_comes_through_the_soak() {
+    let mut platforms = platforms();
+    if env::var_os(SELECTION).is_none() {
+        platforms.retain(|platform| platform.jdk.release == Jdk::preferred().release);
+    }
+    on_each("soak", platforms, soak::run);
+}

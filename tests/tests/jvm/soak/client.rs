@@ -1,0 +1,68 @@
+//! Requests to `Server.java`, each with the check of its answer.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{Ipv4Addr, TcpStream};
+use std::thread;
+use std::time::Duration;
+
+use hangproof_tests::{DEADLINE, Jvm, Seeded};
+
+const PACE: Duration = Duration::from_millis(20);
+/// One request in this many runs for long enough to be checked.
+const LONG_SHARE: usize = 40;
+const LONG_COUNT: u64 = 100_000_000;
+
+pub struct Connection<'j> {
+    jvm: &'j Jvm,
+    stream: BufReader<TcpStream>,
+}
+
+impl Connection<'_> {
+    pub fn open(jvm: &Jvm, port: u16) -> Connection<'_> {
+        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).unwrap();
+        stream.set_read_timeout(Some(DEADLINE)).unwrap();
+        Connection { jvm, stream: BufReader::new(stream) }
+    }
+
+    pub fn hang(&mut self) {
+        assert_eq!(self.ask("hang 0 0"), "freed");
+    }
+
+    pub fn mix(&mut self, seed: u64, count: u64) {
+        assert_eq!(self.ask(&format!("mix {seed} {count}")), (generator_after(seed, count) as i64).to_string());
+    }
+
+    pub fn mix_at_random(&mut self, seeded: &mut Seeded) {
+        let count = if seeded.below(LONG_SHARE) == 0 { LONG_COUNT } else { seeded.below(1000) as u64 };
+        self.mix(seeded.below(1 << 30) as u64, count);
+        thread::sleep(PACE);
+    }
+
+    /// The loaders that are alive, and the bytes of heap in use.
+    pub fn census(&mut self) -> (usize, usize) {
+        let answer = self.ask("census 0 0");
+        let (loaders, heap) = answer.split_once(' ').unwrap();
+        (loaders.parse().unwrap(), heap.parse().unwrap())
+    }
+
+    fn ask(&mut self, request: &str) -> String {
+        let mut answer = String::new();
+        let sent = self.stream.get_mut().write_all(format!("{request}\n").as_bytes());
+        let outcome = sent.and_then(|()| self.stream.read_line(&mut answer));
+        assert!(answer.ends_with('\n'), "no answer to {request}: {outcome:?}\n{}", self.jvm.process.output());
+        answer.trim_end().to_owned()
+    }
+}
+
+/// Takes the steps by doubling.
+fn generator_after(mut state: u64, mut count: u64) -> u64 {
+    let (mut factor, mut addend) = (6364136223846793005_u64, 1442695040888963407_u64);
+    while count > 0 {
+        if count & 1 == 1 {
+            state = state.wrapping_mul(factor).wrapping_add(addend);
+        }
+        (factor, addend) = (factor.wrapping_mul(factor), addend.wrapping_mul(factor.wrapping_add(1)));
+        count >>= 1;
+    }
+    state
+}
