@@ -81,6 +81,7 @@ public class Debugger {
             if (limit != 2 || frame.location().lineNumber() != head.lineNumber() + 1) {
                 throw new AssertionError("limit " + limit + " at " + frame.location());
             }
+            System.out.println("stepped");
             if (isDone.isDone()) {
                 frame.setValue(frame.visibleVariableByName("limit"), vm.mirrorOf(0));
                 break;

@@ -155,6 +155,8 @@ public class Tour {
             if (thrown.getClass() != Error.class) {
                 throw thrown;
             }
+            // Before JDK 14, the way in which attach throws also interrupts the thread.
+            Thread.interrupted();
             System.out.println(name + ": " + thrown.getMessage().split(" ")[1]);
         }
     }

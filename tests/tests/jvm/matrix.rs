@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
 
-use hangproof_tests::{Collector, Fixture, Jdk, Platform, Process};
+use hangproof_tests::{Collector, Fixture, Jdk, Jvm, Platform, Process, hangproof};
 
-use crate::soak;
+use crate::soak::{self, Loading};
 
 /// `all`, or the start of a name such as `11/` or `21/Z`: runs those pairs, and a short soak on each.
 const SELECTION: &str = "HANGPROOF_MATRIX";
@@ -32,12 +32,21 @@ fn platforms() -> Vec<Platform> {
     platforms
 }
 
+fn soak_platforms() -> Vec<Platform> {
+    let is_wanted = |platform: &Platform| env::var_os(SELECTION).is_some() || platform.jdk == Jdk::preferred();
+    platforms().into_iter().filter(is_wanted).collect()
+}
+
+fn attachable(platforms: Vec<Platform>) -> Vec<Platform> {
+    platforms.into_iter().filter(|platform| platform.jdk.release >= 11).collect()
+}
+
 /// Goes on after a failure, so that one run shows the whole table.
 fn on_each(what: &str, platforms: Vec<Platform>, check: impl Fn(&Platform)) {
     let fails = |platform: &Platform| {
         let has_failed = panic::catch_unwind(AssertUnwindSafe(|| check(platform))).is_err();
         // Written past the test runner's capture, to show what ran.
-        let line = format!("{what:10} {:14} {}\n", platform.to_string(), if has_failed { "FAILED" } else { "ok" });
+        let line = format!("{what:14} {:14} {}\n", platform.to_string(), if has_failed { "FAILED" } else { "ok" });
         io::stderr().write_all(line.as_bytes()).unwrap();
         has_failed
     };
@@ -45,18 +54,21 @@ fn on_each(what: &str, platforms: Vec<Platform>, check: impl Fn(&Platform)) {
     assert!(failed.is_empty(), "failed on {failed:?}");
 }
 
+fn tour_output(platform: &Platform, private_verdict: &str) -> String {
+    format!(
+        "ring: INFINITE\nlambda: INFINITE\nmixed: INFINITE\ntext: INFINITE\nswap: INFINITE\nprivate: {private_verdict}\n\
+         shared: STUCK\nflag: WAITING\nheld by another: STUCK\nplugin: STUCK\nfreed {}\n",
+        2 + u8::from(platform.unloads_classes())
+    )
+}
+
 fn check_tour(platform: &Platform, flags: &[&str], options: &str, private_verdict: &str) {
     let launch = platform.launch("tests/java/production/Tour.java").args(&[&platform.unloads_classes().to_string()]);
     let launch = ["-Xcheck:jni", "-Xmx64m"].iter().chain(flags).fold(launch, |launch, flag| launch.flag(flag));
     let acting = "after=100ms,pause=20s,on-hang=throw,hang=infinite:stuck:waiting,grace=0s,ignore=background";
     let output = launch.options(&format!("{acting}{options}")).start().finish().expect_status(0);
-    let expected = format!(
-        "ring: INFINITE\nlambda: INFINITE\nmixed: INFINITE\ntext: INFINITE\nswap: INFINITE\nprivate: {private_verdict}\n\
-         shared: STUCK\nflag: WAITING\nheld by another: STUCK\nplugin: STUCK\nfreed {}\n",
-        2 + u8::from(platform.unloads_classes())
-    );
     let stdout = output.stdout.strip_prefix(LAUNCHER_WARNING).filter(|_| platform.jdk.release == 8);
-    assert_eq!(stdout.unwrap_or(&output.stdout), expected, "{output}");
+    assert_eq!(stdout.unwrap_or(&output.stdout), tour_output(platform, private_verdict), "{output}");
     assert_eq!(output.stderr.contains("-XX:-DoEscapeAnalysis"), private_verdict == "STUCK", "{output}");
     let is_warning =
         |line: &str| line.strip_prefix("hangproof: ").is_some_and(|rest| rest.starts_with(char::is_lowercase));
@@ -77,23 +89,33 @@ fn hangs_are_decided_and_what_was_checked_is_then_freed() {
     });
 }
 
+/// The debugger keeps stopping and stepping the loop until it has been proved, and then ends it.
+fn check_with_debugger(start: impl FnOnce() -> Jvm, is_proved: impl Fn(&Jvm) -> bool) {
+    let words = Fixture::load("tests/java/production/Debugger.java").launch().words();
+    let mut jvm = start();
+    let port = jvm.process.wait_for("the debugger's port", || {
+        Some(jvm.process.output().stdout.strip_suffix('\n')?.rsplit(' ').next()?.to_owned())
+    });
+    let mut debugger = Process::start(Command::new(&words[0]).args(&words[1..]).arg(port));
+    debugger.wait_for("the first step", || debugger.output().stdout.contains("stepped").then_some(()));
+    debugger.wait_for("a proof", || is_proved(&jvm).then_some(()));
+    debugger.close_input();
+    debugger.wait_for_exit().expect_status(0);
+    let output = jvm.finish().expect_status(0);
+    assert!(output.stdout.contains("\nended normally\n"), "{output}");
+}
+
 #[test]
 fn a_debugger_works_beside_the_agent_in_either_order() {
     on_each("debugger", platforms(), |platform| {
         let debuggee = || platform.launch("tests/java/production/Debuggee.java").options("after=100ms");
-        for launch in [debuggee().flag(JDWP), debuggee().late_flag(JDWP)] {
-            let words = Fixture::load("tests/java/production/Debugger.java").launch().words();
-            let mut jvm = launch.start();
-            let port = jvm.process.wait_for("the debugger's port", || {
-                Some(jvm.process.output().stdout.strip_suffix('\n')?.rsplit(' ').next()?.to_owned())
-            });
-            let mut debugger = Process::start(Command::new(&words[0]).args(&words[1..]).arg(port));
-            debugger.wait_for("a proof", || jvm.findings().into_iter().find(|finding| finding.verdict() == "infinite"));
-            debugger.close_input();
-            debugger.wait_for_exit().expect_status(0);
-            let output = jvm.finish().expect_status(0);
-            assert!(output.stdout.contains("\nended normally\n"), "{output}");
-        }
+        let is_reported = |jvm: &Jvm| jvm.findings().iter().any(|finding| finding.verdict() == "infinite");
+        check_with_debugger(|| debuggee().flag(JDWP).start(), is_reported);
+        check_with_debugger(|| debuggee().late_flag(JDWP).start(), is_reported);
+        let attach =
+            |jvm: &Jvm| Process::run(hangproof().args(["attach", "--after=50ms", &jvm.process.id().to_string()]));
+        let is_proved = |jvm: &Jvm| attach(jvm).to_string().contains("INFINITE");
+        check_with_debugger(|| debuggee().flag(JDWP).start_without_agent(), is_proved);
     });
 }
 
@@ -110,10 +132,30 @@ fn a_value_that_the_jdk_does_not_show_is_never_guessed() {
 }
 
 #[test]
+fn attach_decides_hangs_and_keeps_nothing() {
+    on_each("attach", attachable(platforms()), |platform| {
+        let unloads_classes = platform.unloads_classes();
+        let launch = platform.launch("tests/java/production/Tour.java").args(&[&unloads_classes.to_string()]);
+        let jvm = launch.flag("-Xcheck:jni").flag("-Xmx64m").start_without_agent();
+        let is_over = || jvm.process.status().is_some();
+        let acting = "--after=50ms --pause=20s --on-hang=throw --hang=infinite:stuck:waiting --grace=0s";
+        jvm.process.wait_for("the end of the tour", || {
+            let id = jvm.process.id().to_string();
+            Process::run(hangproof().arg("attach").args(acting.split(' ')).args(["--ignore=background", &id]));
+            is_over().then_some(())
+        });
+        let output = jvm.process.output().expect_status(0);
+        let private_verdict = if platform.jdk.release < 16 { "STUCK" } else { "INFINITE" };
+        assert_eq!(output.stdout, tour_output(platform, private_verdict), "{output}");
+    });
+}
+
+#[test]
 fn a_server_comes_through_the_soak() {
-    let mut platforms = platforms();
-    if env::var_os(SELECTION).is_none() {
-        platforms.retain(|platform| platform.jdk.release == Jdk::preferred().release);
-    }
-    on_each("soak", platforms, soak::run);
+    on_each("soak", soak_platforms(), |platform| soak::run(platform, Loading::AtStart));
+}
+
+#[test]
+fn a_server_comes_through_the_soak_by_attach() {
+    on_each("soak, attach", attachable(soak_platforms()), |platform| soak::run(platform, Loading::ByAttach));
 }

@@ -3,13 +3,16 @@
 
 mod client;
 mod faults;
+mod rig;
 
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs, thread};
 
 use client::Connection;
-use hangproof_tests::{Census, Jvm, Platform, Seeded};
+use hangproof_tests::{Census, Platform, Seeded};
+pub use rig::Loading;
+use rig::Rig;
 
 /// How many hangs are to be checked and thrown. Checks of healthy requests come on top.
 const HANGS: &str = "HANGPROOF_SOAK";
@@ -19,29 +22,25 @@ const THREADS: usize = 200;
 const RESIDENT_MARGIN_KIB: usize = 48 << 10;
 const ANALYZER_LIMIT_KIB: usize = 256 << 10;
 const HEAP_MARGIN: usize = 8 << 20;
-const FLAGS: [&str; 5] =
-    ["-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfGCThreads", "-XX:-TieredCompilation"];
 
-pub fn run(platform: &Platform) {
+pub fn run(platform: &Platform, loading: Loading) {
     let wanted = env::var(HANGS).map_or(DEFAULT_HANGS, |count| count.parse().unwrap());
-    let launch = FLAGS.iter().fold(platform.launch("tests/java/production/Server.java"), |it, flag| it.flag(flag));
-    let launch =
-        launch.options("after=50ms,on-hang=throw,grace=0s,save=evidence").env("HANGPROOF_STALL_MILLIS", "1500");
-    let jvm = launch.start();
+    let rig = Rig::start(platform, loading);
+    let jvm = &rig.jvm;
     let port = jvm.process.wait_for("the port", || jvm.process.output().stdout.strip_suffix('\n')?.parse().ok());
-    let mut connections: Vec<_> = (0..THREADS).map(|_| Connection::open(&jvm, port)).collect();
+    let mut connections: Vec<_> = (0..THREADS).map(|_| Connection::open(jvm, port)).collect();
     connections.iter_mut().for_each(|connection| connection.mix(1, 1));
-    let before = at_rest(&jvm, platform, &mut connections[0]);
+    let before = at_rest(&rig, platform, &mut connections[0]);
 
     let freed = AtomicUsize::new(0);
     let (hanging, working) = connections.split_at_mut(THREADS / 2);
     let (requests, faults) = thread::scope(|scope| {
-        let faults = scope.spawn(|| faults::inflict(&jvm, &freed, wanted));
+        let faults = scope.spawn(|| faults::inflict(&rig, &freed, wanted));
         let mut requests = 0;
         thread::scope(|scope| {
             let hangs = scope.spawn(|| {
                 for turn in (0..).take_while(|_| !faults.is_finished()) {
-                    hanging[turn % hanging.len()].hang();
+                    rig.hang(&mut hanging[turn % hanging.len()]);
                     freed.fetch_add(1, Ordering::SeqCst);
                 }
             });
@@ -54,19 +53,19 @@ pub fn run(platform: &Platform) {
         (requests, faults.join().unwrap())
     });
 
-    let after = at_rest(&jvm, platform, &mut connections[0]);
+    let after = at_rest(&rig, platform, &mut connections[0]);
     let freed = freed.into_inner();
     let summary = format!("{freed} hangs, {requests} other requests, {faults} faults\n  {before:?}\n  {after:?}\n");
     io::stderr().write_all(summary.as_bytes()).unwrap();
-    assert!(after.jvm.descriptors <= before.jvm.descriptors && after.jvm.rings == 1, "{summary}");
+    assert!(after.jvm.descriptors <= before.jvm.descriptors, "{summary}");
     assert!(after.jvm.threads <= before.jvm.threads + 1, "a compiler thread at most may have come: {summary}");
     assert!(after.jvm.resident_kib < before.jvm.resident_kib + RESIDENT_MARGIN_KIB, "{summary}");
-    assert!(after.analyzer.descriptors <= before.analyzer.descriptors, "{summary}");
-    assert!(after.analyzer.resident_kib < ANALYZER_LIMIT_KIB, "{summary}");
     assert!(after.heap < before.heap + HEAP_MARGIN || !platform.unloads_classes(), "{summary}");
-
     let output = jvm.process.output();
     assert!(output.status.is_none() && !output.stderr.contains("internal error"), "{output}");
+
+    let (Some(first), Some(last)) = (before.analyzer, after.analyzer) else { return };
+    assert!(last.descriptors <= first.descriptors && last.resident_kib < ANALYZER_LIMIT_KIB, "{summary}");
     assert_eq!(output.stderr.matches("will try again").count(), 1, "{output}");
     let report = fs::read_to_string(jvm.folder().join("report.jsonl")).unwrap();
     assert!(report.lines().all(|line| line.matches("{\"format\"").count() <= 1), "a line was joined to a broken one");
@@ -75,19 +74,21 @@ pub fn run(platform: &Platform) {
 #[derive(Debug)]
 struct Holdings {
     jvm: Census,
-    analyzer: Census,
+    analyzer: Option<Census>,
     heap: usize,
 }
 
-/// With one analyzer alive, and every request's class unloaded.
-fn at_rest(jvm: &Jvm, platform: &Platform, connection: &mut Connection) -> Holdings {
-    let analyzer = jvm.process.wait_for("one analyzer", || {
-        connection.hang();
-        <[_; 1]>::try_from(jvm.children()).ok()
+/// With every request's class unloaded, and with one analyzer and its ring if the JVM has its own agent, or else none.
+fn at_rest(rig: &Rig, platform: &Platform, connection: &mut Connection) -> Holdings {
+    let (process, wanted) = (&rig.jvm.process, usize::from(rig.loading == Loading::AtStart));
+    let analyzers = process.wait_for("the right number of analyzers and rings", || {
+        rig.hang(connection);
+        Some(rig.analyzers()).filter(|analyzers| analyzers.len() == wanted && Census::of(process.id()).rings == wanted)
     });
-    let heap = jvm.process.wait_for("the classes to be unloaded", || {
+    let heap = process.wait_for("the classes to be unloaded", || {
         let (loaders, heap) = connection.census();
         (loaders == 0 || !platform.unloads_classes()).then_some(heap)
     });
-    Holdings { jvm: Census::of(jvm.process.id()), analyzer: Census::of(analyzer[0].as_raw_pid() as u32), heap }
+    let analyzer = analyzers.first().map(|analyzer| Census::of(analyzer.as_raw_pid() as u32));
+    Holdings { jvm: Census::of(process.id()), analyzer, heap }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use hangproof_tests::{DEADLINE, Jvm, Seeded};
 
+const MOMENT: Duration = Duration::from_millis(100);
 const PACE: Duration = Duration::from_millis(20);
 /// One request in this many runs for long enough to be checked.
 const LONG_SHARE: usize = 40;
@@ -24,8 +25,21 @@ impl Connection<'_> {
         Connection { jvm, stream: BufReader::new(stream) }
     }
 
-    pub fn hang(&mut self) {
-        assert_eq!(self.ask("hang 0 0"), "freed");
+    pub fn begin_hang(&mut self) {
+        self.send("hang 0 0");
+    }
+
+    /// Waits only a moment for it.
+    pub fn has_answer(&self) -> bool {
+        let stream = self.stream.get_ref();
+        stream.set_read_timeout(Some(MOMENT)).unwrap();
+        let has_answer = stream.peek(&mut [0]).is_ok();
+        stream.set_read_timeout(Some(DEADLINE)).unwrap();
+        has_answer
+    }
+
+    pub fn end_hang(&mut self) {
+        assert_eq!(self.receive(), "freed");
     }
 
     pub fn mix(&mut self, seed: u64, count: u64) {
@@ -46,10 +60,19 @@ impl Connection<'_> {
     }
 
     fn ask(&mut self, request: &str) -> String {
+        self.send(request);
+        self.receive()
+    }
+
+    fn send(&mut self, request: &str) {
+        let outcome = self.stream.get_mut().write_all(format!("{request}\n").as_bytes());
+        assert!(outcome.is_ok(), "cannot send {request}: {outcome:?}\n{}", self.jvm.process.output());
+    }
+
+    fn receive(&mut self) -> String {
         let mut answer = String::new();
-        let sent = self.stream.get_mut().write_all(format!("{request}\n").as_bytes());
-        let outcome = sent.and_then(|()| self.stream.read_line(&mut answer));
-        assert!(answer.ends_with('\n'), "no answer to {request}: {outcome:?}\n{}", self.jvm.process.output());
+        let outcome = self.stream.read_line(&mut answer);
+        assert!(answer.ends_with('\n'), "no answer came: {outcome:?}\n{}", self.jvm.process.output());
         answer.trim_end().to_owned()
     }
 }

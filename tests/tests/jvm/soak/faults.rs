@@ -4,32 +4,38 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
 
-use hangproof_tests::{Jvm, Seeded, poll};
+use hangproof_tests::{Seeded, poll};
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, prlimit};
 
-const FAULTS: [fn(&Jvm, &AtomicUsize); 4] = [kill, fill_disk, starve, stop];
+use super::rig::Rig;
+
+const FAULTS: [fn(&Rig, &AtomicUsize); 4] = [kill, fill_disk, starve, stop];
 const LONGEST_CALM: usize = 12;
 /// A lasting fault ends after this many hangs have been checked under it, or after this long.
 const LASTING_HANGS: usize = 2;
 const LASTING_TIME: Duration = Duration::from_secs(3);
 
 /// Takes turns with the faults until so many hangs have been freed, and at least once each. Says how many there were.
-pub fn inflict(jvm: &Jvm, freed: &AtomicUsize, wanted: usize) -> usize {
+pub fn inflict(rig: &Rig, freed: &AtomicUsize, wanted: usize) -> usize {
     let (mut seeded, mut count) = (Seeded(6), 0);
     let calm = (wanted / (2 * FAULTS.len())).clamp(1, LONGEST_CALM);
     loop {
         for _ in 0..calm {
             let so_far = freed.load(Ordering::SeqCst);
-            jvm.process.wait_for("a hang to be freed", || (freed.load(Ordering::SeqCst) > so_far).then_some(()));
+            rig.jvm.process.wait_for("a hang to be freed", || (freed.load(Ordering::SeqCst) > so_far).then_some(()));
         }
         if count >= FAULTS.len() && freed.load(Ordering::SeqCst) >= wanted {
             return count;
         }
         // So that faults strike in every phase of a check.
         thread::sleep(Duration::from_millis(seeded.below(150) as u64));
-        FAULTS[count % FAULTS.len()](jvm, freed);
+        FAULTS[count % FAULTS.len()](rig, freed);
         count += 1;
     }
+}
+
+fn await_analyzers(rig: &Rig) -> Vec<Pid> {
+    rig.jvm.process.wait_for("an analyzer", || Some(rig.analyzers()).filter(|analyzers| !analyzers.is_empty()))
 }
 
 /// The agent may have ended the analyzer meanwhile.
@@ -45,18 +51,18 @@ fn lasting(freed: &AtomicUsize, mut meanwhile: impl FnMut()) {
     });
 }
 
-fn kill(jvm: &Jvm, _: &AtomicUsize) {
-    signal(&jvm.children(), Signal::KILL);
+fn kill(rig: &Rig, _: &AtomicUsize) {
+    signal(&await_analyzers(rig), Signal::KILL);
 }
 
-fn stop(jvm: &Jvm, _: &AtomicUsize) {
-    signal(&jvm.children(), Signal::STOP);
+fn stop(rig: &Rig, _: &AtomicUsize) {
+    signal(&await_analyzers(rig), Signal::STOP);
 }
 
 /// Lets it run for a tenth of the time.
-fn starve(jvm: &Jvm, freed: &AtomicUsize) {
+fn starve(rig: &Rig, freed: &AtomicUsize) {
     lasting(freed, || {
-        let analyzers = jvm.children();
+        let analyzers = rig.analyzers();
         signal(&analyzers, Signal::STOP);
         thread::sleep(Duration::from_millis(180));
         signal(&analyzers, Signal::CONT);
@@ -64,15 +70,16 @@ fn starve(jvm: &Jvm, freed: &AtomicUsize) {
 }
 
 /// The report fills up in the middle of a line. The analyzer can write nothing, not even to standard error.
-fn fill_disk(jvm: &Jvm, freed: &AtomicUsize) {
+fn fill_disk(rig: &Rig, freed: &AtomicUsize) {
     let usual = getrlimit(Resource::Fsize);
     let limit = |of_jvm, of_analyzer| {
-        prlimit(Pid::from_raw(jvm.process.id() as i32), Resource::Fsize, Rlimit { current: of_jvm, ..usual }).unwrap();
-        for analyzer in jvm.children() {
+        prlimit(Pid::from_raw(rig.jvm.process.id() as i32), Resource::Fsize, Rlimit { current: of_jvm, ..usual })
+            .unwrap();
+        for analyzer in rig.analyzers() {
             let _ = prlimit(Some(analyzer), Resource::Fsize, Rlimit { current: of_analyzer, ..usual });
         }
     };
-    limit(Some(fs::metadata(jvm.folder().join("report.jsonl")).unwrap().len() + 40), Some(0));
+    limit(Some(fs::metadata(rig.jvm.folder().join("report.jsonl")).unwrap().len() + 40), Some(0));
     lasting(freed, || {});
     limit(usual.current, usual.current);
 }
