@@ -3,7 +3,7 @@
 // A server on loopback for the soak test. It prints its port, and gives each connection a thread. Every request runs
 // in a class loader of its own, while another thread makes garbage. A request and its answer are one line each:
 //   mix SEED COUNT    the result of so many steps of a generator
-//   hang 0 0          "freed", once hangproof has thrown the thread out of an endless loop
+//   hang KIND 0       "freed", once hangproof has ended an endless loop: over objects if KIND is 0, or else over numbers
 //   census 0 0        after a collection, the loaders that are still alive and the bytes of heap in use
 import java.io.BufferedReader;
 import java.io.IOException;
@@ -39,7 +39,10 @@ public class Server {
         Hang next = this;
 
         @Override
-        public long applyAsLong(long first, long second) {
+        public long applyAsLong(long kind, long side) {
+            while (kind != 0 && side < 2) {
+                side = 1 - side;
+            }
             Hang cursor = this;
             while (cursor != null) {
                 cursor = cursor.next;

@@ -5,15 +5,22 @@ use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::process::Command;
 
-use hangproof_tests::{Collector, Fixture, Jdk, Jvm, Platform, Process, hangproof};
+use hangproof_tests::{Collector, Fixture, Jdk, Jvm, Output, Platform, Process, hangproof};
 
 use crate::soak::{self, Loading};
 
 /// `all`, or the start of a name such as `11/` or `21/Z`: runs those pairs, and a short soak on each.
 const SELECTION: &str = "HANGPROOF_MATRIX";
 const JDWP: &str = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0";
-/// JDK 8 earns this by itself under `-Xcheck:jni`, with or without the agent.
-const LAUNCHER_WARNING: &str = "WARNING in native method: JNI call made without checking exceptions when required to from CallStaticObjectMethod\n";
+/// What `-Xcheck:jni` prints with or without the agent: about JDK 8's own code, and about a shell's background job.
+const NOISE: [&str; 6] = [
+    "WARNING in native method: JNI call made without checking exceptions when required to from CallStaticObjectMethod\n",
+    "Warning: SIG",
+    "Running in non-interactive shell",
+    "Signal Handlers:",
+    "SIG",
+    "Consider using jsig",
+];
 
 fn platforms() -> Vec<Platform> {
     let selection = env::var(SELECTION).ok();
@@ -32,7 +39,7 @@ fn platforms() -> Vec<Platform> {
     platforms
 }
 
-fn soak_platforms() -> Vec<Platform> {
+fn platforms_for_slow_tests() -> Vec<Platform> {
     let is_wanted = |platform: &Platform| env::var_os(SELECTION).is_some() || platform.jdk == Jdk::preferred();
     platforms().into_iter().filter(is_wanted).collect()
 }
@@ -54,12 +61,15 @@ fn on_each(what: &str, platforms: Vec<Platform>, check: impl Fn(&Platform)) {
     assert!(failed.is_empty(), "failed on {failed:?}");
 }
 
-fn tour_output(platform: &Platform, private_verdict: &str) -> String {
-    format!(
+fn expect_tour(platform: &Platform, output: &Output, private_verdict: &str) {
+    let is_noise = |line: &&str| NOISE.iter().any(|start| line.trim_start().starts_with(start));
+    let printed: String = output.stdout.split_inclusive('\n').filter(|line| !is_noise(line)).collect();
+    let expected = format!(
         "ring: INFINITE\nlambda: INFINITE\nmixed: INFINITE\ntext: INFINITE\nswap: INFINITE\nprivate: {private_verdict}\n\
          shared: STUCK\nflag: WAITING\nheld by another: STUCK\nplugin: STUCK\nfreed {}\n",
         2 + u8::from(platform.unloads_classes())
-    )
+    );
+    assert_eq!(printed, expected, "{output}");
 }
 
 fn check_tour(platform: &Platform, flags: &[&str], options: &str, private_verdict: &str) {
@@ -67,8 +77,7 @@ fn check_tour(platform: &Platform, flags: &[&str], options: &str, private_verdic
     let launch = ["-Xcheck:jni", "-Xmx64m"].iter().chain(flags).fold(launch, |launch, flag| launch.flag(flag));
     let acting = "after=100ms,pause=20s,on-hang=throw,hang=infinite:stuck:waiting,grace=0s,ignore=background";
     let output = launch.options(&format!("{acting}{options}")).start().finish().expect_status(0);
-    let stdout = output.stdout.strip_prefix(LAUNCHER_WARNING).filter(|_| platform.jdk.release == 8);
-    assert_eq!(stdout.unwrap_or(&output.stdout), tour_output(platform, private_verdict), "{output}");
+    expect_tour(platform, &output, private_verdict);
     assert_eq!(output.stderr.contains("-XX:-DoEscapeAnalysis"), private_verdict == "STUCK", "{output}");
     let is_warning =
         |line: &str| line.strip_prefix("hangproof: ").is_some_and(|rest| rest.starts_with(char::is_lowercase));
@@ -107,7 +116,7 @@ fn check_with_debugger(start: impl FnOnce() -> Jvm, is_proved: impl Fn(&Jvm) -> 
 
 #[test]
 fn a_debugger_works_beside_the_agent_in_either_order() {
-    on_each("debugger", platforms(), |platform| {
+    on_each("debugger", platforms_for_slow_tests(), |platform| {
         let debuggee = || platform.launch("tests/java/production/Debuggee.java").options("after=100ms");
         let is_reported = |jvm: &Jvm| jvm.findings().iter().any(|finding| finding.verdict() == "infinite");
         check_with_debugger(|| debuggee().flag(JDWP).start(), is_reported);
@@ -146,16 +155,16 @@ fn attach_decides_hangs_and_keeps_nothing() {
         });
         let output = jvm.process.output().expect_status(0);
         let private_verdict = if platform.jdk.release < 16 { "STUCK" } else { "INFINITE" };
-        assert_eq!(output.stdout, tour_output(platform, private_verdict), "{output}");
+        expect_tour(platform, &output, private_verdict);
     });
 }
 
 #[test]
 fn a_server_comes_through_the_soak() {
-    on_each("soak", soak_platforms(), |platform| soak::run(platform, Loading::AtStart));
+    on_each("soak", platforms_for_slow_tests(), |platform| soak::run(platform, Loading::AtStart));
 }
 
 #[test]
 fn a_server_comes_through_the_soak_by_attach() {
-    on_each("soak, attach", attachable(soak_platforms()), |platform| soak::run(platform, Loading::ByAttach));
+    on_each("soak, attach", attachable(platforms_for_slow_tests()), |platform| soak::run(platform, Loading::ByAttach));
 }

@@ -40,13 +40,13 @@ pub fn run(platform: &Platform, loading: Loading) {
         thread::scope(|scope| {
             let hangs = scope.spawn(|| {
                 for turn in (0..).take_while(|_| !faults.is_finished()) {
-                    rig.hang(&mut hanging[turn % hanging.len()]);
+                    rig.hang(&mut hanging[turn % hanging.len()], turn);
                     freed.fetch_add(1, Ordering::SeqCst);
                 }
             });
             let mut seeded = Seeded(6);
             while !hangs.is_finished() {
-                working[requests % working.len()].mix_at_random(&mut seeded);
+                working[requests % working.len()].mix_at_random(requests, &mut seeded);
                 requests += 1;
             }
         });
@@ -82,7 +82,7 @@ struct Holdings {
 fn at_rest(rig: &Rig, platform: &Platform, connection: &mut Connection) -> Holdings {
     let (process, wanted) = (&rig.jvm.process, usize::from(rig.loading == Loading::AtStart));
     let analyzers = process.wait_for("the right number of analyzers and rings", || {
-        rig.hang(connection);
+        rig.hang(connection, 0);
         Some(rig.analyzers()).filter(|analyzers| analyzers.len() == wanted && Census::of(process.id()).rings == wanted)
     });
     let heap = process.wait_for("the classes to be unloaded", || {

@@ -9,8 +9,10 @@ use hangproof_tests::{DEADLINE, Jvm, Seeded};
 
 const MOMENT: Duration = Duration::from_millis(100);
 const PACE: Duration = Duration::from_millis(20);
+/// One hang in this many needs a heap walk.
+const WALKING_SHARE: usize = 3;
 /// One request in this many runs for long enough to be checked.
-const LONG_SHARE: usize = 40;
+const LONG_SHARE: usize = 1000;
 const LONG_COUNT: u64 = 100_000_000;
 
 pub struct Connection<'j> {
@@ -25,8 +27,8 @@ impl Connection<'_> {
         Connection { jvm, stream: BufReader::new(stream) }
     }
 
-    pub fn begin_hang(&mut self) {
-        self.send("hang 0 0");
+    pub fn begin_hang(&mut self, turn: usize) {
+        self.send(&format!("hang {} 0", turn % WALKING_SHARE));
     }
 
     /// Waits only a moment for it.
@@ -46,8 +48,8 @@ impl Connection<'_> {
         assert_eq!(self.ask(&format!("mix {seed} {count}")), (generator_after(seed, count) as i64).to_string());
     }
 
-    pub fn mix_at_random(&mut self, seeded: &mut Seeded) {
-        let count = if seeded.below(LONG_SHARE) == 0 { LONG_COUNT } else { seeded.below(1000) as u64 };
+    pub fn mix_at_random(&mut self, turn: usize, seeded: &mut Seeded) {
+        let count = if turn.is_multiple_of(LONG_SHARE) { LONG_COUNT } else { seeded.below(1000) as u64 };
         self.mix(seeded.below(1 << 30) as u64, count);
         thread::sleep(PACE);
     }

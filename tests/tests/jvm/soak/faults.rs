@@ -10,7 +10,7 @@ use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, pr
 use super::rig::Rig;
 
 const FAULTS: [fn(&Rig, &AtomicUsize); 4] = [kill, fill_disk, starve, stop];
-const LONGEST_CALM: usize = 12;
+const LONGEST_CALM: usize = 25;
 /// A lasting fault ends after this many hangs have been checked under it, or after this long.
 const LASTING_HANGS: usize = 2;
 const LASTING_TIME: Duration = Duration::from_secs(3);

@@ -50,8 +50,8 @@ impl Rig {
     }
 
     /// Makes a thread hang, and sees it freed.
-    pub fn hang(&self, connection: &mut Connection) {
-        connection.begin_hang();
+    pub fn hang(&self, connection: &mut Connection, turn: usize) {
+        connection.begin_hang(turn);
         if self.loading == Loading::ByAttach {
             let mut last = String::new();
             let is_freed = (0..MOST_VISITS).any(|_| {
