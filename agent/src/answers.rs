@@ -2,6 +2,7 @@
 
 mod classes;
 mod cleanup;
+mod descriptors;
 mod objects;
 mod reach;
 mod reachers;
@@ -90,6 +91,10 @@ impl<'t> Oracle<'t> {
                 Grip::Step(_) => Stance::Before,
                 Grip::Ahead(suspension) => suspension.stance()?,
             }),
+            Question::Lambdas(host) => Fact::Classes(self.lambdas(host)?),
+            Question::IsAtEnd(descriptor) => Fact::Value(Datum::Bits(
+                descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?.into(),
+            )),
             Question::Pauses => return Err("only the check knows its pauses".into()),
         };
         Ok(vec![fact])

@@ -106,6 +106,7 @@ impl<'a> Desk<'a> {
         if let Ok(&[Fact::Pauses(pauses)]) = self.live.ask(Question::Pauses).as_deref() {
             finding.account_for(pauses);
         }
+        finding.is_of_visit = self.host.is_some();
         if self.host.is_some_and(|host| !host.is_trusted) {
             finding.forget_class_path();
         }

@@ -140,6 +140,15 @@ impl ClassFile {
         arguments.filter_map(|&argument| self.pool.handled_call(argument))
     }
 
+    /// The descriptors of the method types that this `invokedynamic` hands to its bootstrap method.
+    pub fn handled_types(&self, index: u16) -> impl Iterator<Item = &str> {
+        let arguments = self.bootstrap_entry(index).into_iter().flat_map(|entry| &entry.bootstrap_arguments);
+        arguments.filter_map(|&argument| match self.pool.0.get(argument).ok()? {
+            &CpInfo::MethodType { descriptor_index } => self.pool.text(descriptor_index).ok(),
+            _ => None,
+        })
+    }
+
     fn bootstrap_entry(&self, index: u16) -> Option<&classfile::BootstrapMethod> {
         let &CpInfo::InvokeDynamic { bootstrap_method_attr_index, .. } = self.pool.0.get(index).ok()? else {
             return None;

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use crate::census::children_of;
 use crate::slot::Slot;
-use crate::{Finding, Jdk, Output, Process, paths};
+use crate::{DEADLINE, Finding, Jdk, Output, Process, hangproof, paths, poll};
 
 const REPORT: &str = "report.jsonl";
 
@@ -68,6 +68,12 @@ impl Launch {
         java.map(OsStr::to_owned).chain(self.program).collect()
     }
 
+    /// Starts it with no flag, for `attach`.
+    pub fn start_without_agent(mut self) -> Jvm {
+        let (slot, folder) = (Slot::take(), paths::scratch());
+        Jvm { process: Process::start(self.java.args(self.program).current_dir(&folder)), folder, _slot: slot }
+    }
+
     pub fn start(mut self) -> Jvm {
         let slot = Slot::take();
         let folder = paths::scratch();
@@ -87,6 +93,31 @@ impl Jvm {
     /// The working directory, which is removed with the JVM.
     pub fn folder(&self) -> &Path {
         self.folder.path()
+    }
+
+    /// Runs `hangproof attach`, whose findings go to the JVM's report.
+    #[track_caller]
+    pub fn attach(&self, arguments: &[&str]) -> Output {
+        Process::run(&mut self.attach_command(arguments))
+    }
+
+    pub fn attach_command(&self, arguments: &[&str]) -> Command {
+        let mut command = hangproof();
+        command.args(["attach", "--report"]).arg(self.folder().join(REPORT)).args(arguments);
+        command.arg(self.process.id().to_string());
+        command
+    }
+
+    /// Attaches again and again, since the program may still be starting.
+    #[track_caller]
+    pub fn attach_until(&self, arguments: &[&str], is_wanted: impl Fn(&Output) -> bool) -> Output {
+        let mut last = None;
+        poll(DEADLINE, || {
+            is_wanted(last.insert(self.attach(arguments))).then_some(()).or(self.process.status().map(drop))
+        });
+        let last = last.unwrap();
+        assert!(is_wanted(&last), "{last}\n--- the JVM's {}", self.process.output());
+        last
     }
 
     pub fn findings(&self) -> Vec<Finding> {

@@ -54,6 +54,7 @@ pub enum Fact {
     Recorder(Recorder),
     Stance(Stance),
     Pauses(Pauses),
+    Classes(Vec<ClassId>),
 }
 
 /// What a suspended thread was doing in its newest frame.

@@ -72,6 +72,10 @@ pub enum Question {
     /// Only for the `ahead` recorder.
     Stance,
     Pauses,
+    /// The loaded classes that the JVM has made for this class's lambdas. Answered by `Classes`.
+    Lambdas(ClassId),
+    /// Whether a read from this file descriptor would report the end of input. Answered by `Value`, with 0 or 1.
+    IsAtEnd(i32),
 }
 
 impl Question {

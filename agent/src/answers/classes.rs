@@ -98,6 +98,22 @@ impl<'t> Oracle<'t> {
         Ok(namespace.by_signature.get(signature).and_then(|class| env.local(class)))
     }
 
+    pub(super) fn lambdas(&mut self, host: ClassId) -> Result<Vec<ClassId>> {
+        let (env, host) = (self.env, self.registry.class(host)?);
+        let (prefix, loader) = (host.signature.replace(';', "$$Lambda"), env.loader_of(&host.mirror)?);
+        let mut ids = Vec::new();
+        for class in env.loaded_classes()? {
+            let has_same_loader = || match (&loader, env.loader_of(&class)) {
+                (Some(ours), Ok(Some(theirs))) => env.is_same(ours, &theirs),
+                (ours, theirs) => ours.is_none() && matches!(theirs, Ok(None)),
+            };
+            if env.signature(&class)?.starts_with(&prefix) && has_same_loader() {
+                ids.push(self.registry.know_class(&class)?.id);
+            }
+        }
+        Ok(ids)
+    }
+
     pub(super) fn class_file(&self, id: ClassId) -> Result<Vec<u8>> {
         let class = self.registry.class(id)?;
         if !class.signature.starts_with('L') || class.signature.contains('.') {

@@ -29,6 +29,18 @@ pub fn jvm_symbol(name: &CStr) -> Option<usize> {
     }
 }
 
+/// Whether the other end of a pipe or socket has stopped writing, and left nothing unread.
+pub fn is_drained_and_hung_up(descriptor: i32) -> bool {
+    let (mut polled, mut unread) = (libc::pollfd { fd: descriptor, events: libc::POLLRDHUP, revents: 0 }, 1);
+    // SAFETY: Neither call changes the descriptor, whatever it is by now, and both write to local variables.
+    let is_known =
+        unsafe { libc::poll(&mut polled, 1, 0) == 1 && libc::ioctl(descriptor, libc::FIONREAD, &mut unread) == 0 };
+    is_known
+        && unread == 0
+        && polled.revents & (libc::POLLHUP | libc::POLLRDHUP) != 0
+        && polled.revents & libc::POLLERR == 0
+}
+
 /// Ends the process without running the destructors of a JVM whose threads are still at work.
 pub fn exit_at_once(status: i32) -> ! {
     // SAFETY: `_exit` may be called at any time.

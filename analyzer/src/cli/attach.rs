@@ -75,10 +75,22 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
         bail!("JVM {pid}: {}", printable(&failure));
     }
     if verdicts.is_empty() {
-        let (_, dump) = target.reply(target.send("threaddump", [b""; 3])?)?;
-        print(&format!("hangproof: no thread of JVM {pid} is spinning\n{}", blocked::describe(&dump, options.redact)))?;
+        print(&format!(
+            "hangproof: no thread of JVM {pid} is spinning\n{}",
+            waiting_threads(&target, true, &options)?
+        ))?;
+    } else if farewell.acted_on.is_empty()
+        // The findings stand without it.
+        && let Some(blocked) = waiting_threads(&target, false, &options).ok().filter(|text| !text.is_empty())
+    {
+        print(&format!("hangproof: other threads of JVM {pid} cannot go on\n{blocked}"))?;
     }
     Ok(publish::status(&verdicts, &options))
+}
+
+fn waiting_threads(target: &Target, shows_idle: bool, options: &Options) -> anyhow::Result<String> {
+    let (_, dump) = target.reply(target.send("threaddump", [b""; 3])?)?;
+    Ok(blocked::describe(&dump, shows_idle, options.redact))
 }
 
 fn action(options: &Options, pid: u32, thread: &str) -> String {

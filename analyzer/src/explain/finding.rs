@@ -28,6 +28,8 @@ pub struct Finding {
     pub obligations: Vec<Rc<str>>,
     /// For `Finite`, how long it has left.
     pub seconds: Option<f64>,
+    /// Whether `attach` found it, which cannot know for how long the thread has spun.
+    pub is_of_visit: bool,
     bound: Option<u64>,
     assumes: Vec<String>,
     pub(super) depends_on: Vec<String>,
@@ -66,6 +68,7 @@ impl Finding {
             millis: 0,
             obligations: Vec::new(),
             seconds: None,
+            is_of_visit: false,
             bound: None,
             assumes: Vec::new(),
             depends_on: Vec::new(),
@@ -107,8 +110,12 @@ impl Finding {
         lines.into_iter().for_each(|line| self.add(label, line));
     }
 
-    pub(super) fn explain_unknown(&mut self, reason: String) {
-        self.add("no proof", reason.clone());
+    /// Replaces any earlier reason.
+    pub fn explain_unknown(&mut self, reason: String) {
+        match self.lines.iter_mut().find(|(label, _)| *label == "no proof") {
+            Some((_, line)) => *line = printable(&reason),
+            None => self.add("no proof", reason.clone()),
+        }
         self.reason = Some(reason);
     }
 
@@ -181,6 +188,12 @@ impl Finding {
         page::render(self)
     }
 
+    /// For how long the thread was seen at it.
+    pub(super) fn watch(&self) -> String {
+        let seconds = self.check.spun_millis as f64 / 1000.0;
+        format!("{} for {seconds:.1} s", if self.is_of_visit { "watched" } else { "spinning" })
+    }
+
     fn loop_key(&self) -> String {
         let key = |place: &LoopPlace| format!("{}.{}{}@{}", place.class, place.method, place.descriptor, place.offset);
         self.place.as_ref().map_or_else(String::new, key)
@@ -193,8 +206,7 @@ impl Finding {
         if group.len() > NAMED_THREADS {
             let _ = write!(threads, " and {} more", group.len() - NAMED_THREADS);
         }
-        let (verdict, seconds) = (self.verdict.name().to_uppercase(), self.check.spun_millis as f64 / 1000.0);
-        let mut text = format!("hangproof: {verdict}  {threads}, spinning for {seconds:.1} s\n");
+        let mut text = format!("hangproof: {}  {threads}, {}\n", self.verdict.name().to_uppercase(), self.watch());
         let mut previous = "";
         for (label, line) in &self.lines {
             let shown = if std::mem::replace(&mut previous, label) == *label { "" } else { label };

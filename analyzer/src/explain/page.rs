@@ -81,7 +81,7 @@ fn heading(finding: &Finding, title: &str) -> Markup {
             p.claim { (claim) }
             p.note {
                 "Thread " code { (printable(&check.thread_name)) } " of process " (check.pid) ", on Java "
-                (check.java_version) ", spinning for " (format!("{:.1}", check.spun_millis as f64 / 1000.0)) " s"
+                (check.java_version) ", " (finding.watch())
             }
             @if redact::is_on() {
                 p.note { "Redacted: a tag stands for each of the program's values, and equal values have equal tags." }

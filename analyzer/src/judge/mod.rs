@@ -130,7 +130,14 @@ pub fn rule_on_held(context: &mut Context, subject: &Rc<Subject>, effort: Effort
 /// Explanations are written while the heap is still that of the proof. Only then does the thread move on.
 fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) -> Finding {
     let check = &locate::with_recorder_of(&mut context.world, check, &held.subject);
-    let first = explain::explain(context, check, held);
+    let mut first = explain::explain(context, check, held);
+    // Without steps, nothing shows that the thread is really on its way to that end.
+    if let Some(laps) = held.ruling.laps_to_exit().filter(|_| context.world.is_sampled) {
+        sampling::doubt_the_exit(&mut context.world, &held.subject, laps)
+            .into_iter()
+            .for_each(|it| first.explain_unknown(it));
+        return first;
+    }
     // A loop that is about to end, in a frame that the watchdog saw come and go, is just passing by.
     let is_passing = held.ruling.laps_to_exit().is_some() && held.subject.depth > check.steady_depth + 1;
     let wider =
@@ -160,6 +167,8 @@ fn conclude(context: &mut Context, check: &Check, held: &Ruled, effort: Effort) 
         {
             undecided
         }
+        // Compiled code that keeps an old value would not come nearer to the end.
+        (Ok(Some(Forecast { seconds: None, .. })), Some(undecided)) if context.world.is_sampled => undecided,
         (Ok(Some(forecast)), _) => {
             finding.foretell(evidence.proof.bound, forecast, is_enclosed);
             finding

@@ -21,9 +21,10 @@ const LEAST_SAMPLES: u32 = 8;
 const PATIENCE: u32 = 40;
 const SAMPLE_LIMIT: u32 = 600;
 /// How often another hold is tried because the rest of the iteration could not be followed.
-const FRESH_STARTS: u32 = 4;
-/// Counts as this many frames. Inside a modelled method the real code would run, and touch what the model hides.
-const COST_OF_A_MODEL: u32 = 100;
+const FRESH_STARTS: u32 = 6;
+/// A hold counts as this many frames deeper if it hides a result, or lies inside a modelled method, whose real code
+/// would run and touch what the model leaves alone.
+const COST_OF_A_FLAW: u32 = 100;
 const LEVEL_LIMIT: usize = 6;
 const FRAME_LIMIT: usize = 48;
 /// For how long a thread runs on before a proof counts.
@@ -73,7 +74,7 @@ pub fn rule(
         match cost_of_hold(&mut context.world, steady) {
             Ok(cost) => {
                 best = best.min(cost);
-                let wait = if cost == 0 { LEAST_SAMPLES } else { PATIENCE * (1 + cost / COST_OF_A_MODEL) };
+                let wait = if cost == 0 { LEAST_SAMPLES } else { PATIENCE * (1 + cost / COST_OF_A_FLAW) };
                 if sample >= wait && cost <= best + sample / (2 * PATIENCE) {
                     let ruled = rule_here(context, steady, effort);
                     fresh_starts += 1;
@@ -98,6 +99,9 @@ pub fn rule_here(context: &mut Context, steady: &Steady, effort: Effort) -> Resu
             Ok(ruled) => ruled,
             Err(reason) => return ending.or(Err(reason)),
         };
+        if ruled.ahead.held().unfinished_read().is_some_and(|place| !context.world.sources.contains_key(&place)) {
+            refuse!("it is in a read from outside, whose result is not known");
+        }
         match ruled.ruling.failure {
             Some(Failure::Stopped { stop: Stop::Exit(..), .. }) => {}
             Some(Failure::Open(Stop::Exit(..))) if ruled.ahead.has_guessed => {}
@@ -117,6 +121,13 @@ pub fn next_readable_state(context: &mut Context, subject: &Subject) -> Result<S
         };
     }
     held_state(context, subject)
+}
+
+/// For a loop that was run ahead to its end in this many laps: says so if the real thread does not follow.
+pub fn doubt_the_exit(world: &mut World, subject: &Subject, laps: u64) -> Option<String> {
+    let doubt = "by the values in memory this loop ends at once, yet the thread is still in it: \
+                 compiled code may keep the old value of a field that lacks `volatile`";
+    (laps <= 2 && confirm(world, subject).is_ok()).then(|| doubt.to_owned())
 }
 
 /// The last test of a proof: the real thread must stay in the loop.
@@ -156,13 +167,13 @@ fn cost_of_hold(world: &mut World, steady: &Steady) -> Result<u32, Refusal> {
     let (stance, stack) = (ask!(world, Question::Stance, Stance)?, world.held()?.stack.clone());
     let above = (stack.depth.saturating_sub(steady.depth()) as usize).max((stance == Stance::InNative).into());
     let places = stack.frames.get(..=above).ok_or_else(|| refusal!("the thread is too deep in calls"))?;
-    Resumption::new(world, places, stance)?;
+    let hides_result = Resumption::new(world, places, stance)?.hides_result(stance);
     let mut is_modelled = false;
     for place in &places[..above] {
         let model = world.method(place.method)?.model;
         is_modelled |= model.is_some_and(|model| model.family == Family::Output);
     }
-    Ok(above as u32 + u32::from(stance != Stance::Before) + if is_modelled { COST_OF_A_MODEL } else { 0 })
+    Ok(above as u32 + u32::from(stance != Stance::Before) + COST_OF_A_FLAW * u32::from(is_modelled || hides_result))
 }
 
 /// The loops around the hold in its steady frames, innermost first.

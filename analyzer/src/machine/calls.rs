@@ -22,7 +22,7 @@ impl Machine<'_> {
             refuse!("{} was compiled against another version of {}", self.frame.method, linked.method);
         }
         if let Some(signature) = &linked.polymorphic {
-            return self.invoke_polymorphic(&linked.method, signature);
+            return self.invoke_polymorphic(&linked.method, signature, index);
         }
         let mut receiver_class = linked.method.class.id;
         if dispatch.has_receiver() {
@@ -41,15 +41,19 @@ impl Machine<'_> {
         let signature = Signature::parse(descriptor)?;
         let arguments =
             self.arguments(signature.parameters.iter().map(|parameter| parameter.kind()), signature.slots());
-        if let Some(text) = models::concatenation(self, index, descriptor, &arguments)? {
-            self.complete(signature.slots(), signature.result, text);
+        let mut result = models::concatenation(self, index, descriptor, &arguments)?;
+        if result.is_none() && self.context.world.is_sampled {
+            result = models::lambda(self, index, &arguments)?;
+        }
+        if let Some(result) = result {
+            self.complete(signature.slots(), signature.result, result);
             return Ok(());
         }
         self.invoke_adapter(signature.slots())
     }
 
     /// The JVM gives `invokeBasic` and the `linkTo` methods no frame: they jump to the method that a handle names.
-    fn invoke_polymorphic(&mut self, method: &Method, signature: &Signature) -> Result<(), Stop> {
+    fn invoke_polymorphic(&mut self, method: &Method, signature: &Signature, index: u16) -> Result<(), Stop> {
         let mut slots = signature.slots();
         let member = if method.has(access::STATIC) {
             slots -= 1;
@@ -59,6 +63,11 @@ impl Machine<'_> {
             slots += 1;
             let handle = not_null(self, self.stack[self.stack.len() - slots])?;
             if method.name != "invokeBasic" {
+                if self.context.world.is_sampled {
+                    let pool = self.context.world.pool(&self.frame.method.class)?;
+                    let target = models::variable_access(self, handle, &method.name, pool.member(index)?.descriptor)?;
+                    return self.call(target.ok_or(Stop::Unseen(self.frame.place()))?);
+                }
                 return self.invoke_adapter(slots);
             }
             let form = self.follow(handle, "form")?;

@@ -59,6 +59,10 @@ impl Resumption {
         };
         Ok(Resumption { places, native, result })
     }
+
+    pub fn hides_result(&self, stance: Stance) -> bool {
+        self.result == Some(Kind::Reference) && !matches!(stance, Stance::Returned { integer: Some(0), .. })
+    }
 }
 
 impl Context {
@@ -112,6 +116,15 @@ impl Context {
         let slots = slot_values(&point.kinds, &raw);
         point.entry = Some(Entry { monitors, native });
         Ok(State { point: Some(Rc::new(point)), slots, ..State::default() })
+    }
+}
+
+impl State {
+    /// The place of the read in which the thread was suspended, if it was.
+    pub fn unfinished_read(&self) -> Option<Place> {
+        let point =
+            self.point.as_ref().filter(|it| it.entry.as_ref().is_some_and(|it| it.native == Some(Unfinished::Read)))?;
+        point.frames.last().map(|frame| frame.method.place(&frame.body, frame.index - 1))
     }
 }
 

@@ -4,7 +4,7 @@ use hangproof_bytecode::step::Domain;
 use hangproof_trace::question::Question;
 
 use super::{Call, Modelled, returned};
-use crate::machine::{Machine, Value};
+use crate::machine::{Machine, Ref, Value};
 use crate::refusal::refuse;
 
 /// JVMTI may report this flag of a class file, and reflection does not.
@@ -12,7 +12,11 @@ const SUPER: u16 = 0x20;
 
 pub fn get_class(machine: &mut Machine, call: &Call) -> Modelled {
     let object = machine.require_object(call.arguments[0])?;
-    returned(machine.class(object)?.mirror)
+    let class = machine.class(object)?;
+    // Such a lambda's class only stands for one that does the same.
+    let is_stand_in =
+        matches!(object, Ref::Fresh(_)) && machine.world().lambdas.values().any(|&it| it == Some(class.id));
+    returned(if is_stand_in { Value::Any } else { class.mirror.into() })
 }
 
 pub fn relate(machine: &mut Machine, call: &Call) -> Modelled {

@@ -1,7 +1,7 @@
 //! What changes from outside the Java program. Frozen, an input keeps the value that the real thread was seen to get.
 
 use hangproof_bytecode::access;
-use hangproof_trace::fact::Member;
+use hangproof_trace::fact::{Datum, Member};
 use hangproof_trace::question::Question;
 
 use super::{Call, Modelled, returned};
@@ -111,11 +111,28 @@ pub fn available(machine: &mut Machine, call: &Call) -> Modelled {
 
 pub fn read(machine: &mut Machine, call: &Call) -> Modelled {
     require_frozen(machine, call)?;
-    let results = seen_results(machine, call)?;
+    let results =
+        if machine.world().is_sampled { vec![next_read(machine, call)?] } else { seen_results(machine, call)? };
     if results.iter().any(|&result| result != results[0] || !matches!(result, END_OF_INPUT | UNAVAILABLE)) {
         refuse!("it reads from outside through {}, and input is still coming", call.method);
     }
     returned(machine.input(Input::Stream, Value::Bits(results[0])))
+}
+
+/// What a read would return, by the state of its descriptor: the end of input, or else some count.
+fn next_read(machine: &mut Machine, call: &Call) -> Result<i64, Stop> {
+    // A read of no bytes never reports the end, and one at a position ignores the descriptor's own.
+    let has_length = call.arguments.len() == 1 || call.arguments.last().is_some_and(|it| it.bits() > Some(0));
+    if !has_length || call.method.name.starts_with("pread") {
+        return Err(Stop::Unseen(machine.frame().place()));
+    }
+    let mut descriptor = machine.require_object(call.arguments[0])?;
+    if !call.method.has(access::STATIC) {
+        descriptor = machine.follow(descriptor, "fd")?;
+    }
+    let number = machine.read_named(descriptor, "fd")?;
+    let question = Question::IsAtEnd(machine.require_bits(number)? as i32);
+    Ok(if machine.world().constant(question)? == Datum::Bits(1) { END_OF_INPUT } else { 1 })
 }
 
 pub fn identity_hash(machine: &mut Machine, call: &Call) -> Modelled {

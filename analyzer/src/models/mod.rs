@@ -17,6 +17,7 @@ mod text;
 mod threads;
 mod unfinished;
 mod unsafe_access;
+mod unseen;
 
 pub use growth::{Condition, Container};
 pub use handles::member_method;
@@ -25,6 +26,7 @@ use hangproof_trace::fact::{Loader, Member};
 pub use inputs::{END_OF_INPUT, Input, field_input};
 pub use text::{BOXES, concatenation, is_immutable};
 pub use unfinished::Unfinished;
+pub use unseen::{lambda, variable_access};
 
 use crate::machine::{Machine, Stop, Value};
 use crate::world::{Class, Method};

@@ -180,7 +180,7 @@ pub(super) fn require_prepared(class: &Class) -> Result<(), Refusal> {
 }
 
 /// `Ljava/lang/String;` without its wrapping. Any other descriptor is its own name.
-fn class_name(descriptor: &str) -> &str {
+pub fn class_name(descriptor: &str) -> &str {
     descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(descriptor)
 }
 

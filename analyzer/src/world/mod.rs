@@ -10,6 +10,7 @@ mod snapshot;
 use std::rc::Rc;
 
 pub use class::{Body, Class, Field, FieldRef, Method};
+pub use classes::class_name;
 use hangproof_trace::event::{Hold, Place, Resume, Run};
 use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId, ObjectId, Threads};
 use hangproof_trace::question::Question;
@@ -40,6 +41,8 @@ pub struct World {
     pub hold: Result<Hold, Refusal>,
     /// The methods that `MemberName` objects stand for.
     pub members: FxHashMap<ObjectId, Rc<Method>>,
+    /// By a class and an index of its pool, the class of the lambda that is made there, if that is known.
+    pub lambdas: FxHashMap<(ClassId, u16), Option<ClassId>>,
     /// For each native call that reads from outside, the stream and the position that it was first made on.
     pub sources: FxHashMap<Place, (ObjectId, i64)>,
     /// Whether a run that stops for an unseen call is tried again after the thread was watched.
@@ -68,6 +71,7 @@ impl World {
             link,
             hold: Err(refusal!("the thread was never held")),
             members: FxHashMap::default(),
+            lambdas: FxHashMap::default(),
             sources: FxHashMap::default(),
             wants_peeks: false,
             wants_picture: false,
@@ -136,7 +140,7 @@ impl World {
         Ok(self.threads.insert(threads).clone())
     }
 
-    /// The answer to `Intern`, `IdentityHash` or `Evaluate`.
+    /// The answer to `Intern`, `IdentityHash`, `Evaluate` or `IsAtEnd`.
     pub fn constant(&mut self, question: Question) -> Result<Datum, Refusal> {
         if let Some(&datum) = self.constants.get(&question) {
             return Ok(datum);

@@ -1,4 +1,4 @@
-//! What the threads of an idle JVM wait for, from its thread dump. It is advice: nothing here is proved.
+//! What the threads of a JVM wait for, from its thread dump. It is advice: nothing here is proved.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -21,7 +21,7 @@ struct Thread<'d> {
 }
 
 /// With `hides_names`, threads go by their position in the dump.
-pub fn describe(dump: &str, hides_names: bool) -> String {
+pub fn describe(dump: &str, shows_idle: bool, hides_names: bool) -> String {
     let (listing, deadlocks) = dump.split_once("\nFound one Java-level deadlock:").unwrap_or((dump, ""));
     let threads = threads(listing);
     let name = |thread: &Thread| match threads.iter().position(|it| std::ptr::eq(it, thread)) {
@@ -47,6 +47,7 @@ pub fn describe(dump: &str, hides_names: bool) -> String {
             groups.entry((!is_blocked, thread.activity() + &held, thread.place())).or_default().push(thread);
         }
     }
+    groups.retain(|(is_waiting, ..), _| shows_idle || !is_waiting);
     for ((is_waiting, activity, place), group) in groups.iter().take(SHOWN_GROUPS) {
         let mut names = group.iter().take(NAMED_THREADS).map(|it| name(it)).collect::<Vec<_>>().join(", ");
         if group.len() > NAMED_THREADS {
