@@ -20,11 +20,12 @@ use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Object, Result, Stack
 use crate::life;
 use crate::recorder::{LiveFrame, Slot};
 use structs::{Vm, unreadable};
-use walk::{RawFrame, RawSlot, Walk};
+use walk::{Newest, RawFrame, RawSlot, Walk};
 
 /// The releases whose frames are known to be laid out as [`walk`] expects.
 const READABLE_JDKS: RangeInclusive<u32> = 11..=25;
 const NATIVE: u16 = 0x0100;
+const CALL_OPCODES: RangeInclusive<u8> = 0xb6..=0xba;
 const MOMENT: Duration = Duration::from_micros(60);
 /// How long a thread that is let go may wait for a processor.
 const TIME_TO_BE_SCHEDULED: Duration = Duration::from_millis(20);
@@ -136,10 +137,16 @@ impl<'t> Suspension<'t> {
         let (env, vm) = (self.env, self.vm.as_ref().map_err(Clone::clone)?);
         self.ensure_held()?;
         let newest = places.first().ok_or("the thread runs no Java code")?;
-        let is_in_native = env.describe_method(newest.method)?.modifiers & NATIVE != 0;
+        let newest = if env.describe_method(newest.method)?.modifiers & NATIVE != 0 {
+            Newest::Native
+        } else if env.bytecodes(newest.method)?.get(usize::from(newest.pc)).is_none_or(|it| CALL_OPCODES.contains(it)) {
+            Newest::AtCall
+        } else {
+            Newest::Elsewhere
+        };
         let carrier = self.jdk.carrier(env, self.thread)?;
         let address = env.read(&carrier, env.field(&self.jdk.thread, "eetop")?).bits();
-        Walk::start(vm, env.java_version(), address as u64, is_in_native)
+        Walk::start(vm, env.java_version(), address as u64, newest)
     }
 
     /// Joins what was read from memory with the references that JVMTI shows. They must agree wherever they overlap.

@@ -27,12 +27,14 @@ pub enum Codelet {
     Other,
 }
 
+type Codelets = Vec<(Range<Address>, Codelet)>;
+
 #[derive(Clone, Copy)]
 pub struct Blob(pub Address);
 
 impl Code {
     pub fn at(vm: &Vm, pc: Address) -> Result<Code> {
-        static CODELETS: OnceLock<Result<Vec<(Range<Address>, Codelet)>>> = OnceLock::new();
+        static CODELETS: OnceLock<Result<Codelets>> = OnceLock::new();
         let codelets = CODELETS.get_or_init(|| codelets(vm)).as_ref().map_err(Clone::clone)?;
         if let Some(&(_, codelet)) = codelets.iter().find(|(range, _)| range.contains(&pc)) {
             return Ok(Code::Interpreter(codelet));
@@ -47,7 +49,7 @@ impl Code {
     }
 }
 
-fn codelets(vm: &Vm) -> Result<Vec<(Range<Address>, Codelet)>> {
+fn codelets(vm: &Vm) -> Result<Codelets> {
     let queue = vm.get(0, "AbstractInterpreter::_code")?;
     let buffer = vm.get(queue, "StubQueue::_stub_buffer")?;
     let (mut start, end) =

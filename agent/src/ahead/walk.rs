@@ -42,6 +42,14 @@ pub enum RawSlot {
     Unknown,
 }
 
+/// What JVMTI says of the newest frame.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Newest {
+    Native,
+    AtCall,
+    Elsewhere,
+}
+
 pub struct Walk<'v> {
     vm: &'v Vm,
     java_version: u32,
@@ -56,7 +64,7 @@ pub struct Walk<'v> {
 
 impl<'v> Walk<'v> {
     /// Reads the newest frame. `thread` is the address of a `JavaThread`.
-    pub fn start(vm: &'v Vm, java_version: u32, thread: Address, is_in_native: bool) -> Result<(Walk<'v>, Stance)> {
+    pub fn start(vm: &'v Vm, java_version: u32, thread: Address, newest: Newest) -> Result<(Walk<'v>, Stance)> {
         if vm.word(vm.at(thread, "ThreadShadow::_pending_exception")?)? != 0 {
             return Err(inside_the_jvm());
         }
@@ -68,7 +76,7 @@ impl<'v> Walk<'v> {
             pc => pc,
         };
         let mut walk = Walk { vm, java_version, sp, fp, pc, registers: Registers::default(), frames: Vec::new() };
-        let stance = if is_in_native { walk.pass_native()? } else { walk.pass_newest()? };
+        let stance = if newest == Newest::Native { walk.pass_native()? } else { walk.pass_newest(newest)? };
         Ok((walk, stance))
     }
 
@@ -95,7 +103,7 @@ impl<'v> Walk<'v> {
         Ok(Stance::InNative)
     }
 
-    fn pass_newest(&mut self) -> Result<Stance> {
+    fn pass_newest(&mut self, newest: Newest) -> Result<Stance> {
         let handler = match Code::at(self.vm, self.pc)? {
             Code::Interpreter(Codelet::Safepoint) => return self.pass_interpreted(self.sp).map(|()| Stance::Before),
             Code::SafepointHandler(handler) => handler,
@@ -112,9 +120,10 @@ impl<'v> Walk<'v> {
             Code::Compiled(blob) => {
                 let call = blob.original_pc(self.vm, self.sp, self.pc)?.wrapping_sub(CALL_LENGTH);
                 match (self.pass_compiled(blob)?, self.vm.number(call, 1)? as u8) {
-                    (true, _) => Ok(Stance::Before),
+                    // At a call, such a record is that of an intrinsic's slow path, which has had its effects.
+                    (true, _) if newest != Newest::AtCall => Ok(Stance::Before),
                     (false, CALL_OPCODE) => Ok(returned),
-                    (false, _) => Err(inside_the_jvm()),
+                    _ => Err(inside_the_jvm()),
                 }
             }
             _ => Err(inside_the_jvm()),

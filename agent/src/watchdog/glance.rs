@@ -6,7 +6,7 @@ use hangproof_trace::options::{Options, Pattern};
 
 use super::meter::Meter;
 use super::spin::Spin;
-use super::{SAMPLES_PER_AFTER, SHORTEST_TICK, Suspect, is_ignored};
+use super::{SAMPLES_PER_AFTER, SHORTEST_TICK, Suspect, awaits_collector, is_ignored};
 use crate::jvm::{Env, Failure, Global, Object, Result};
 use crate::life;
 
@@ -56,7 +56,9 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
     let mut suspects = Vec::new();
     for (id, Candidate { thread, is_virtual, spin, busy_ticks }) in candidates {
         let stack = spin.stack();
-        let spins = 2 * busy_ticks > SAMPLES_PER_AFTER && !is_ignored(env, options, &thread, &stack);
+        let is_at_work =
+            2 * busy_ticks > SAMPLES_PER_AFTER && !stack.iter().take(1).any(|it| awaits_collector(env, it));
+        let spins = is_at_work && !is_ignored(env, options, &thread, &stack);
         if let Some(due) = spin.due_as_it_stands().filter(|_| spins || !names.is_empty()) {
             let name = env.thread_info(&thread)?.name;
             suspects.push(Suspect { thread, id, name, is_virtual, fills_heap: false, stack, due });

@@ -49,8 +49,7 @@ impl Resumption {
         let newest = places.last_mut().ok_or_else(wrong_answer)?;
         let (method, body, index) = world.instruction_at(*newest)?;
         let result = match (stance, body.code.instructions[index as usize]) {
-            // Compiled code stops only at jumps. Any other record is for a call, whose effects may have happened.
-            (Stance::Before, instruction) if !matches!(instruction, Instruction::Invoke(..)) => None,
+            (Stance::Before, _) => None,
             (Stance::Returned { .. } | Stance::InNative, call @ Instruction::Invoke(..)) => {
                 newest.pc = *body.code.offsets.get(index as usize + 1).ok_or_else(wrong_answer)?;
                 effect(call, &*world.pool(&method.class)?)?.1

@@ -57,11 +57,11 @@ fn lambda_class(world: &mut World, host: &Class, index: u16) -> Result<Option<Cl
         for pair in code.code.instructions.windows(2) {
             match *pair {
                 [Instruction::Load(_, local), Instruction::CheckCast(to)] => own_casts.push((local, pool.class(to)?)),
-                [_, Instruction::CheckCast(to)] => own_casts.push((0, pool.class(to)?)),
                 [Instruction::Invoke(_, member), _] => calls_body |= pool.member(member)? == body,
                 _ => {}
             }
         }
+        // Every other cast follows from the types that were compared.
         if calls_body && own_casts == casts {
             return Ok(Some(id));
         }

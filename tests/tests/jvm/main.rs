@@ -1,8 +1,8 @@
 //! The integration tests. They share one executable, which links once and keeps one count of running JVMs.
 
-mod build_tools;
 mod attach;
 mod attach_refusals;
+mod build_tools;
 mod cases;
 mod command_line;
 mod computed_constants;

@@ -31,7 +31,8 @@ pub fn load_agent(target: &Target) -> anyhow::Result<(AnalyzerEnd, UnixStream)> 
     let (path, socket) = (path.unwrap_or_else(|| inside.join(AGENT)), inside.join(SOCKET));
     let request = [path.as_os_str().as_bytes(), b"true", socket.as_os_str().as_bytes()];
     let joined = target.send("load", request).and_then(|reply| await_agent(target, &listener, reply));
-    target.as_its_user(|| Ok(drop(fs::remove_dir_all(&folder))))?;
+    // The JVM's user may have removed it already.
+    let _ = target.as_its_user(|| Ok(fs::remove_dir_all(&folder)?));
     joined
 }
 

@@ -126,7 +126,7 @@ impl Target {
                 thread::sleep(POLL_INTERVAL);
                 socket = connect()?;
             }
-            self.as_its_user(|| Ok(drop(fs::remove_file(&trigger))))?;
+            let _ = self.as_its_user(|| Ok(fs::remove_file(&trigger)?));
             signalled.with_context(|| format!("cannot signal JVM {}", self.process.pid))?;
         }
         let Some(socket) = socket else {
