@@ -82,11 +82,6 @@ impl Launch {
         let process = Process::start(self.java.arg(agent).args(self.program).current_dir(&folder));
         Jvm { process, folder, _slot: slot }
     }
-
-    pub fn start_without_agent(mut self) -> Jvm {
-        let (slot, folder) = (Slot::take(), paths::scratch());
-        Jvm { process: Process::start(self.java.args(self.program).current_dir(&folder)), folder, _slot: slot }
-    }
 }
 
 impl Jvm {
