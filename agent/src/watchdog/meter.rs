@@ -1,6 +1,6 @@
 //! Which platform threads are using the processor.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 use rustix::time::{ClockId, clock_gettime};
@@ -14,6 +14,7 @@ const HOT_SHARE: u32 = 20;
 pub(super) struct Meter {
     thread_id: Field,
     own_id: u64,
+    read_at: Instant,
     program_time: Duration,
     thread_times: FxHashMap<u64, Duration>,
 }
@@ -24,7 +25,13 @@ impl Meter {
         // `getId` can be overridden by the application.
         let thread_id = env.field(&env.class_of(&thread), "tid")?;
         let own_id = env.read(&thread, thread_id).bits() as u64;
-        Ok(Meter { thread_id, own_id, program_time: Duration::ZERO, thread_times: FxHashMap::default() })
+        Ok(Meter {
+            thread_id,
+            own_id,
+            read_at: Instant::now(),
+            program_time: Duration::ZERO,
+            thread_times: FxHashMap::default(),
+        })
     }
 
     pub(super) fn thread_id(&self, env: Env, thread: &Object) -> u64 {
@@ -33,7 +40,8 @@ impl Meter {
 
     /// While the whole program is idle, this does not enter the JVM.
     pub(super) fn hot_threads<'t>(&mut self, env: Env<'t>, tick: Duration) -> Result<Vec<Local<'t>>> {
-        let threshold = tick / HOT_SHARE;
+        // A long check stretches the tick. Every thread that served one request meanwhile would otherwise look hot.
+        let threshold = tick.max(std::mem::replace(&mut self.read_at, Instant::now()).elapsed()) / HOT_SHARE;
         let program_time = cpu_time(ClockId::ProcessCPUTime).saturating_sub(own_cpu_time());
         if program_time.saturating_sub(std::mem::replace(&mut self.program_time, program_time)) < threshold {
             return Ok(Vec::new());

@@ -62,7 +62,8 @@ pub fn run(platform: &Platform, loading: Loading) {
     assert!(after.jvm.resident_kib < before.jvm.resident_kib + RESIDENT_MARGIN_KIB, "{summary}");
     assert!(after.heap < before.heap + HEAP_MARGIN || !platform.unloads_classes(), "{summary}");
     let output = jvm.process.output();
-    assert!(output.status.is_none() && !output.stderr.contains("internal error"), "{output}");
+    let has_fault = ["internal error", "Exception in thread"].iter().any(|sign| output.stderr.contains(sign));
+    assert!(output.status.is_none() && !has_fault, "{output}");
 
     let (Some(first), Some(last)) = (before.analyzer, after.analyzer) else { return };
     assert!(last.descriptors <= first.descriptors && last.resident_kib < ANALYZER_LIMIT_KIB, "{summary}");

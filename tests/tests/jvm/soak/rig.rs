@@ -11,8 +11,14 @@ use super::client::Connection;
 
 const FLAGS: [&str; 5] =
     ["-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfGCThreads", "-XX:-TieredCompilation"];
-const OPTIONS: [(&str, &str); 5] =
-    [("after", "50ms"), ("on-hang", "throw"), ("grace", "0s"), ("save", "evidence"), ("report", "report.jsonl")];
+const OPTIONS: [(&str, &str); 6] = [
+    ("ignore", "garbage"),
+    ("after", "50ms"),
+    ("on-hang", "throw"),
+    ("grace", "0s"),
+    ("save", "evidence"),
+    ("report", "report.jsonl"),
+];
 /// A command that has been stopped is killed after this long. By then the agent has given up on it.
 const VISIT_LIMIT: Duration = Duration::from_secs(8);
 const MOST_VISITS: usize = 200;
