@@ -188,7 +188,7 @@ public class Tour {
         AtomicBoolean flag = new AtomicBoolean();
         daemon(() -> {
             while (shared.next != null && !flag.get()) {
-                garbage = new byte[1 << 18];
+                garbage = new byte[1 << 17];
                 Thread.sleep(2);
             }
         });
