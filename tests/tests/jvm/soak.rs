@@ -21,7 +21,9 @@ const THREADS: usize = 200;
 /// The JIT compilers and the allocator take memory as they warm up, whatever the number of checks.
 const RESIDENT_MARGIN_KIB: usize = 48 << 10;
 const ANALYZER_LIMIT_KIB: usize = 256 << 10;
-const HEAP_MARGIN: usize = 8 << 20;
+const OPEN_WHILE_SAVING: usize = 2;
+/// The garbage thread goes on allocating while the heap is measured.
+const HEAP_MARGIN: usize = 16 << 20;
 
 pub fn run(platform: &Platform, loading: Loading) {
     let wanted = env::var(HANGS).map_or(DEFAULT_HANGS, |count| count.parse().unwrap());
@@ -66,7 +68,10 @@ pub fn run(platform: &Platform, loading: Loading) {
     assert!(output.status.is_none() && !has_fault, "{output}");
 
     let (Some(first), Some(last)) = (before.analyzer, after.analyzer) else { return };
-    assert!(last.descriptors <= first.descriptors && last.resident_kib < ANALYZER_LIMIT_KIB, "{summary}");
+    assert!(
+        last.descriptors <= first.descriptors + OPEN_WHILE_SAVING && last.resident_kib < ANALYZER_LIMIT_KIB,
+        "{summary}"
+    );
     assert_eq!(output.stderr.matches("will try again").count(), 1, "{output}");
     let report = fs::read_to_string(jvm.folder().join("report.jsonl")).unwrap();
     assert!(report.lines().all(|line| line.matches("{\"format\"").count() <= 1), "a line was joined to a broken one");
