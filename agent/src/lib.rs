@@ -10,6 +10,7 @@ mod ahead;
 mod analyzer;
 mod answers;
 mod check;
+mod class_files;
 mod escape_analysis;
 mod grip;
 mod instrument;

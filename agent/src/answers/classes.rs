@@ -4,6 +4,7 @@ use hangproof_trace::fact::{Class, ClassId, Code, Fact, Layout, Loader, MethodId
 use rustc_hash::FxHashMap;
 
 use super::Oracle;
+use crate::class_files;
 use crate::jvm::{Argument, Failure, Field, Global, Kind, Local, Object, Result, Tag};
 
 /// The classes that each loader knows by name. A loader is keyed by its tag, and the boot loader by zero.
@@ -119,7 +120,7 @@ impl<'t> Oracle<'t> {
         if !class.signature.starts_with('L') || class.signature.contains('.') {
             return Err("a hidden, array or primitive class has no class file".into());
         }
-        self.env.class_file(&class.mirror)
+        class_files::get(self.env, &class.mirror)
     }
 
     pub(super) fn code(&mut self, id: MethodId) -> Result<Code> {

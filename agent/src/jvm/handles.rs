@@ -24,6 +24,8 @@ pub struct Weak(jobject);
 unsafe impl Send for Global {}
 // SAFETY: As above, and nothing about it changes until it is dropped.
 unsafe impl Sync for Global {}
+// SAFETY: So is a weak global reference.
+unsafe impl Send for Weak {}
 
 pub(super) fn raw_or_null(object: Option<&Object>) -> jobject {
     object.map_or(ptr::null_mut(), |object| object.0)

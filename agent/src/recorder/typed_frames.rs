@@ -10,6 +10,7 @@ use hangproof_bytecode::{Code, Instruction, Kind, Signature, access};
 use hangproof_trace::fact::Member;
 
 use super::{LiveFrame, Slot};
+use crate::class_files;
 use crate::jvm::{Env, Frame, Object, Result, Value};
 
 /// The newest frames of a thread that is held. This runs on the agent's thread, since it may copy class files.
@@ -76,7 +77,7 @@ fn handlers(env: Env, class: &Object, member: &Member, bytes: &[u8], code: &Code
     if env.signature(class)?.contains('.') {
         return Err("a hidden class has no class file".into());
     }
-    let file = ClassFile::parse(&env.class_file(class)?)?;
+    let file = ClassFile::parse(&class_files::get(env, class)?)?;
     let method = file.code(&member.name, &member.descriptor).filter(|method| method.bytes() == bytes);
     Ok(method.ok_or("the class file is not the code that runs")?.handlers(code)?)
 }
