@@ -5,11 +5,13 @@
 
 mod code;
 mod compiled;
+mod lifeguard;
 mod stream;
 mod structs;
 mod walk;
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -19,7 +21,8 @@ use crate::jdk::Jdk;
 use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Object, Result, StackRoot};
 use crate::life;
 use crate::recorder::{LiveFrame, Slot};
-use structs::{Vm, unreadable};
+use lifeguard::Lifeguard;
+use structs::{Address, Vm, unreadable};
 use walk::{Newest, RawFrame, RawSlot, Walk};
 
 /// The releases whose frames are known to be laid out as [`walk`] expects.
@@ -39,28 +42,45 @@ pub struct Suspension<'t> {
     inspector: &'t Inspector,
     thread: &'t Object,
     vm: Result<Vm>,
+    lifeguard: Result<Lifeguard>,
     held: Result<()>,
+    /// At the moment of the suspension, since a sleep runs out all the same.
+    was_asleep: bool,
 }
 
 impl<'t> Suspension<'t> {
-    pub fn start(env: Env<'t>, jdk: &'t Jdk, inspector: &'t Inspector, thread: &'t Object) -> Suspension<'t> {
+    /// The thread is never held for longer than `limit` at a time.
+    pub fn start(
+        env: Env<'t>,
+        jdk: &'t Jdk,
+        inspector: &'t Arc<Inspector>,
+        thread: &'t Object,
+        limit: Duration,
+    ) -> Suspension<'t> {
         let vm = if cfg!(target_arch = "x86_64") && READABLE_JDKS.contains(&env.java_version()) {
             Vm::open()
         } else {
             Err("attaching reads the frames of JDK 11 to 25 on x86-64 only; start this JVM with the agent".into())
         };
-        let mut suspension = Suspension { env, jdk, inspector, thread, vm, held: Ok(()) };
+        let lifeguard = Lifeguard::start(env, inspector.clone(), thread, limit);
+        let mut suspension = Suspension { env, jdk, inspector, thread, vm, lifeguard, held: Ok(()), was_asleep: false };
         suspension.suspend();
         suspension
     }
 
     pub fn ensure_held(&self) -> Result<()> {
-        self.held.clone()
+        self.held.clone()?;
+        self.lifeguard()?.ensure_idle()
+    }
+
+    /// Whether it is the thread that this suspension has started.
+    pub fn has_started(&self, thread: &Object) -> bool {
+        self.lifeguard().is_ok_and(|lifeguard| self.env.is_same(&lifeguard.thread, thread))
     }
 
     /// Lets a held thread run for this long, and until it has had a processor, and holds it again.
     pub fn run_for(&mut self, time: Duration) {
-        if self.held.is_err() {
+        if self.ensure_held().is_err() {
             return;
         }
         let (env, start, time_used) = (self.env, Instant::now(), self.env.cpu_time(self.thread).ok());
@@ -83,13 +103,16 @@ impl<'t> Suspension<'t> {
             // This fails only for a thread that has ended.
             let _ = self.inspector.resume(self.thread);
         }
+        self.lifeguard.iter().for_each(Lifeguard::stand_down);
     }
 
     pub fn stance(&self) -> Result<Stance> {
-        self.walk(&self.env.frames(self.thread, 1)?).map(|(_, stance)| stance)
+        self.walk(&self.env.frames(self.thread, 1)?)
+            .map(|(_, stance)| if stance == Stance::InNative && self.was_asleep { Stance::Asleep } else { stance })
     }
 
-    /// The newest frames. What cannot be read is null, and null is a zero.
+    /// The newest frames. What cannot be read is null, and null is a zero. The operands of a native frame are the
+    /// references that its code has made.
     pub fn frames(&self, count: u32) -> Result<Vec<LiveFrame>> {
         let env = self.env;
         self.ensure_held()?;
@@ -128,9 +151,32 @@ impl<'t> Suspension<'t> {
 
     fn suspend(&mut self) {
         let is_alive = || self.env.thread_state(self.thread).is_alive();
-        self.held = self.vm.as_ref().map_err(Clone::clone).and_then(|_| {
+        let watched = self.vm.as_ref().map_err(Clone::clone).and_then(|_| self.lifeguard()?.watch());
+        self.held = watched.and_then(|()| {
             self.inspector.suspend(self.thread).map_err(|it| if is_alive() { it } else { "the thread ended".into() })
         });
+        self.lifeguard.iter().filter(|_| self.held.is_err()).for_each(Lifeguard::stand_down);
+        self.was_asleep = self.held.is_ok() && self.is_asleep().unwrap_or(false);
+    }
+
+    /// A thread's state says that it waits from before `Object.wait` has decided whether to throw.
+    fn is_asleep(&self) -> Result<bool> {
+        let (state, vm) = (self.env.thread_state(self.thread), self.vm.as_ref().map_err(Clone::clone)?);
+        if state.is_runnable() || state.is_sleeping() {
+            return Ok(state.is_sleeping());
+        }
+        let monitor = vm.either("Thread::_current_waiting_monitor", "JavaThread::_current_waiting_monitor");
+        Ok(vm.word(vm.at(self.address()?, monitor)?)? != 0)
+    }
+
+    /// Of HotSpot's `JavaThread`.
+    fn address(&self) -> Result<Address> {
+        let carrier = self.jdk.carrier(self.env, self.thread)?;
+        Ok(self.env.read(&carrier, self.env.field(&self.jdk.thread, "eetop")?).bits() as Address)
+    }
+
+    fn lifeguard(&self) -> Result<&Lifeguard> {
+        self.lifeguard.as_ref().map_err(Clone::clone)
     }
 
     fn walk(&self, places: &[Frame]) -> Result<(Walk<'_>, Stance)> {
@@ -144,29 +190,34 @@ impl<'t> Suspension<'t> {
         } else {
             Newest::Elsewhere
         };
-        let carrier = self.jdk.carrier(env, self.thread)?;
-        let address = env.read(&carrier, env.field(&self.jdk.thread, "eetop")?).bits();
-        Walk::start(vm, env.java_version(), address as u64, newest)
+        Walk::start(vm, env.java_version(), self.address()?, newest)
     }
 
     /// Joins what was read from memory with the references that JVMTI shows. They must agree wherever they overlap.
     fn join(&self, place: Frame, raw: RawFrame, roots: &[StackRoot]) -> Result<LiveFrame> {
         let env = self.env;
         let max_locals = env.max_locals(place.method).map_or(0, usize::from);
+        let (roots, of_native): (Vec<_>, Vec<_>) = roots.iter().partition(|root| root.slot.is_some());
         if (raw.pc, raw.locals.len()) != (place.pc.into(), max_locals) || roots.iter().any(|root| root.frame != place) {
             return Err("the JVM's two views of the stack differ".into());
         }
-        let convert = |(slot, &value): (usize, &RawSlot)| match (value, roots.iter().find(|root| root.slot == slot)) {
-            (RawSlot::Reference { is_null: false } | RawSlot::Untyped(..=-1 | 1..), Some(root)) => {
-                env.global(&root.object).map(Slot::Object)
-            }
-            (RawSlot::Reference { is_null: false } | RawSlot::Unknown, None) => Ok(Slot::Null),
-            (RawSlot::Reference { is_null: true }, None) => Ok(Slot::Bits(0)),
-            (RawSlot::Primitive(bits) | RawSlot::Untyped(bits), None) => Ok(Slot::Bits(bits)),
-            (_, Some(_)) => Err(unreadable()),
-        };
+        let convert =
+            |(slot, &value): (usize, &RawSlot)| match (value, roots.iter().find(|root| root.slot == Some(slot))) {
+                (RawSlot::Reference { is_null: false } | RawSlot::Untyped(..=-1 | 1..), Some(root)) => {
+                    env.global(&root.object).map(Slot::Object)
+                }
+                (RawSlot::Reference { is_null: false } | RawSlot::Unknown, None) => Ok(Slot::Null),
+                (RawSlot::Reference { is_null: true }, None) => Ok(Slot::Bits(0)),
+                (RawSlot::Primitive(bits) | RawSlot::Untyped(bits), None) => Ok(Slot::Bits(bits)),
+                (_, Some(_)) => Err(unreadable()),
+            };
         let mut locals = raw.locals.iter().chain(&raw.operands).enumerate().map(convert).collect::<Result<Vec<_>>>()?;
-        let operands = locals.split_off(max_locals);
+        let mut operands = locals.split_off(max_locals);
+        // HotSpot reports the constants of a compiled method in the same way.
+        let is_native = env.describe_method(place.method)?.modifiers & NATIVE != 0;
+        for root in of_native.into_iter().filter(|root| is_native && root.frame == place) {
+            operands.push(Slot::Object(env.global(&root.object)?));
+        }
         Ok(LiveFrame { frame: place, is_compiled: true, locals, operands, monitors: Vec::new() })
     }
 }

@@ -47,14 +47,15 @@ impl<'t> Oracle<'t> {
     }
 
     pub fn answer(&mut self, question: Question, grip: &Grip) -> Vec<Fact> {
-        self.try_answer(question, grip).unwrap_or_else(|failure| vec![Fact::Refused(failure.0)])
+        let is_about_one_hold = question.is_about_one_hold();
+        let ensure_held = || if is_about_one_hold { grip.ensure_held() } else { Ok(()) };
+        // The thread may also be let go while the answer is found.
+        let facts = ensure_held().and_then(|()| self.try_answer(question, grip));
+        facts.and_then(|facts| ensure_held().map(|()| facts)).unwrap_or_else(|failure| vec![Fact::Refused(failure.0)])
     }
 
     fn try_answer(&mut self, question: Question, grip: &Grip) -> Result<Vec<Fact>> {
         let env = self.env;
-        if question.is_about_one_hold() {
-            grip.ensure_held()?;
-        }
         let fact = match question {
             Question::Frames(count) => Fact::Frames(self.frames(count, grip)?),
             Question::Owner(method) => self.describe(&*env.declaring_class(self.registry.method(method)?)?)?,
@@ -102,12 +103,7 @@ impl<'t> Oracle<'t> {
 
     fn frames(&mut self, count: u32, grip: &Grip) -> Result<Vec<FrameValues>> {
         let frames = match grip {
-            Grip::Step(recorder) if self.env.is_java_8() => {
-                recorder.ensure_held()?;
-                let frames = typed_frames::read(self.env, self.thread, count)?;
-                // The thread may have let itself go meanwhile.
-                recorder.ensure_held().map(|()| frames)?
-            }
+            Grip::Step(_) if self.env.is_java_8() => typed_frames::read(self.env, self.thread, count)?,
             Grip::Step(recorder) => recorder.run_on_thread(move |env, jdk, thread| {
                 jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)
             })?,

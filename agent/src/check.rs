@@ -11,10 +11,10 @@ use hangproof_trace::question::Question;
 
 use crate::analyzer::Analyzer;
 use crate::answers::Oracle;
-use crate::grip::Grip;
+use crate::grip::{Grip, overdue};
 use crate::instrument::{self, trips::Turn};
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Failure, Inspector, Result};
+use crate::jvm::{Env, Inspector, Result};
 use crate::life::{self, lock};
 use crate::recorder::{Goal, Plan, Progress, Record};
 use crate::watchdog::Suspect;
@@ -56,7 +56,7 @@ impl Budget {
     fn enforce(&mut self, grip: &mut Grip) {
         if self.spent.is_none() && self.used() > self.limit {
             self.spent = Some(self.used());
-            grip.lose(Failure(format!("the thread was let go after {:?}, which is all that hold= allows", self.limit)));
+            grip.lose(overdue(self.limit));
         }
     }
 }
@@ -73,7 +73,7 @@ impl<'t> Check<'t> {
     ) -> Check<'t> {
         let checking = lock(&CHECKING);
         let budget = Budget { since: Instant::now(), limit: options.hold, spent: None };
-        let grip = Grip::take(env, jdk, inspector, &suspect.thread, deadline);
+        let grip = Grip::take(env, jdk, inspector, &suspect.thread, options.hold, deadline);
         Check {
             turn: Turn::begin(env, &suspect.thread),
             grip,

@@ -17,18 +17,24 @@ pub enum Grip<'t> {
     Ahead(Suspension<'t>),
 }
 
+/// Why a thread was let go.
+pub fn overdue(hold: Duration) -> Failure {
+    Failure(format!("the thread was let go after {hold:?}, which is all that hold= allows"))
+}
+
 impl<'t> Grip<'t> {
     pub fn take(
         env: Env<'t>,
         jdk: &'t Arc<Jdk>,
         inspector: &'t Arc<Inspector>,
         thread: &'t Object,
+        hold: Duration,
         deadline: Instant,
     ) -> Grip<'t> {
         if env.can_step() {
             Grip::Step(Recorder::start(env, jdk.clone(), inspector.clone(), thread, deadline))
         } else {
-            Grip::Ahead(Suspension::start(env, jdk, inspector, thread))
+            Grip::Ahead(Suspension::start(env, jdk, inspector, thread, hold))
         }
     }
 
@@ -37,6 +43,11 @@ impl<'t> Grip<'t> {
             Grip::Step(recorder) => recorder.ensure_held(),
             Grip::Ahead(suspension) => suspension.ensure_held(),
         }
+    }
+
+    /// Whether it is a thread of the agent's that lasts for this check.
+    pub fn has_started(&self, thread: &Object) -> bool {
+        matches!(self, Grip::Ahead(suspension) if suspension.has_started(thread))
     }
 
     pub fn poll(&self) -> (Vec<Record>, Progress) {

@@ -45,6 +45,7 @@ use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiError};
 
 pub use calls::{Argument, Function};
 pub use classes::Method;
+pub use entry::as_daemon_in;
 pub use handles::{Global, Local, Object, Weak};
 pub use inspector::{Edge, Inspector, InspectorId, Link, Tag, Visit};
 pub use roots::StackRoot;

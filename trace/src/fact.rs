@@ -64,8 +64,10 @@ pub enum Stance {
     Before,
     /// The call that it stands at has returned. The result is in one of these two registers.
     Returned { integer: Option<i64>, float: Option<i64> },
-    /// The frame is native, and has not thrown so far.
+    /// The frame is native, and has not thrown so far. It may be about to.
     InNative,
+    /// As `InNative`, and it had begun to sleep or to wait on a monitor.
+    Asleep,
 }
 
 /// What the check has cost the program so far.

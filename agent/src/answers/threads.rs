@@ -33,7 +33,9 @@ impl<'t> Oracle<'t> {
     pub(super) fn threads(&mut self, grip: &Grip) -> Result<Threads> {
         let env = self.env;
         let carrier = self.jdk.carrier(env, self.thread)?;
-        let is_ours = |thread: &Object| env.is_same(thread, &carrier) || life::is_own_thread(env, thread);
+        let is_ours = |thread: &Object| {
+            env.is_same(thread, &carrier) || life::is_own_thread(env, thread) || grip.has_started(thread)
+        };
 
         let mut others = Vec::new();
         let mut finalizer = None;

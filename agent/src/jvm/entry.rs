@@ -7,10 +7,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jint, jmethodID, jthread};
+use jvmti_bindings::sys::jni::{
+    JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, JavaVMAttachArgs, jint, jmethodID, jthread,
+};
 use jvmti_bindings::sys::jvmti::*;
 
-use super::{Env, Frame, InspectorId, Object, Result, class_file, identity};
+use super::{Env, Frame, Global, InspectorId, Object, Result, class_file, identity};
 use crate::{life, recorder, visit};
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
@@ -126,6 +128,23 @@ pub(super) fn new_jvmti() -> Result<*mut jvmtiEnv> {
 pub(super) fn current_env<'t>() -> Option<Env<'t>> {
     // SAFETY: The JVM has just given the pointer for this thread.
     interface(JNI_VERSION_1_8).map(|jni| unsafe { env(jni) })
+}
+
+/// Makes a new thread one of the JVM's while `work` runs. It does not run if the JVM refuses.
+pub fn as_daemon_in(group: Global, work: impl FnOnce(Env)) {
+    let (vm, name) = (VM.load(Ordering::SeqCst), c"hangproof".as_ptr().cast_mut());
+    let mut arguments =
+        JavaVMAttachArgs { version: JNI_VERSION_1_8, name, group: super::handles::raw_or_null(Some(&group)) };
+    let mut jni = ptr::null_mut();
+    // SAFETY: A global reference exists, so `vm` is the JVM's. It only reads the arguments. The interface is this
+    // thread's, and `work` cannot keep it.
+    unsafe {
+        if ((**vm).AttachCurrentThreadAsDaemon)(vm, &mut jni, (&raw mut arguments).cast()) == JNI_OK {
+            drop(group);
+            shielded(|| work(env(jni.cast())));
+            ((**vm).DetachCurrentThread)(vm);
+        }
+    }
 }
 
 fn interface<T>(version: jint) -> Option<*mut T> {

@@ -14,8 +14,8 @@ const FIRST_JDK_WITH_VIRTUAL_THREADS: u32 = 19;
 
 pub struct StackRoot {
     pub frame: Frame,
-    /// Operands count on from the locals.
-    pub slot: usize,
+    /// Operands count on from the locals. None for a reference that the newest frame's native code has made.
+    pub slot: Option<usize>,
     pub object: Global,
 }
 
@@ -23,7 +23,16 @@ struct Search {
     frames: usize,
     stacks_come_first: bool,
     /// Each with the index of its frame.
-    found: Vec<(usize, Frame, usize, Tag)>,
+    found: Vec<(usize, Frame, Option<usize>, Tag)>,
+}
+
+impl Search {
+    fn note(&mut self, index: usize, frame: jvmtiFrameInfo, slot: Option<usize>, tag: &mut Tag) {
+        if *tag == 0 {
+            *tag = THREAD_TAG + 1 + self.found.len() as Tag;
+        }
+        self.found.push((index, Frame::from_raw(&frame), slot, *tag));
+    }
 }
 
 impl Inspector {
@@ -71,15 +80,20 @@ unsafe extern "system" fn on_root(
             // SAFETY: The JVM fills in this variant for this kind.
             let root = unsafe { (*info).stack_local };
             if root.thread_tag == THREAD_TAG && (root.depth as usize) < search.frames {
-                if *tag == 0 {
-                    *tag = THREAD_TAG + 1 + search.found.len() as Tag;
-                }
-                let frame = Frame::from_raw(&jvmtiFrameInfo { method: root.method, location: root.location });
-                search.found.push((root.depth as usize, frame, root.slot as usize, *tag));
+                let frame = jvmtiFrameInfo { method: root.method, location: root.location };
+                search.note(root.depth as usize, frame, Some(root.slot as usize), tag);
             }
             0
         }
-        JVMTI_HEAP_REFERENCE_THREAD | JVMTI_HEAP_REFERENCE_JNI_LOCAL if search.stacks_come_first => 0,
+        JVMTI_HEAP_REFERENCE_JNI_LOCAL => {
+            // SAFETY: As above.
+            let root = unsafe { (*info).jni_local };
+            if root.thread_tag == THREAD_TAG && root.depth == 0 && search.frames > 0 && !root.method.is_null() {
+                search.note(0, jvmtiFrameInfo { method: root.method, location: 0 }, None, tag);
+            }
+            0
+        }
+        JVMTI_HEAP_REFERENCE_THREAD if search.stacks_come_first => 0,
         _ if search.stacks_come_first => JVMTI_VISIT_ABORT,
         // A virtual thread's frames hang from its object.
         _ if *tag == THREAD_TAG => JVMTI_VISIT_OBJECTS,

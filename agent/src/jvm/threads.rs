@@ -39,6 +39,10 @@ impl ThreadState {
         self.is_runnable() && self.0 & (JVMTI_THREAD_STATE_IN_NATIVE | JVMTI_THREAD_STATE_SUSPENDED) == 0
     }
 
+    pub fn is_sleeping(self) -> bool {
+        self.0 & JVMTI_THREAD_STATE_SLEEPING != 0
+    }
+
     pub fn is_blocked_on_monitor(self) -> bool {
         self.0 & JVMTI_THREAD_STATE_BLOCKED_ON_MONITOR_ENTER != 0
     }

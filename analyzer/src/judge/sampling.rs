@@ -99,9 +99,6 @@ pub fn rule_here(context: &mut Context, steady: &Steady, effort: Effort) -> Resu
             Ok(ruled) => ruled,
             Err(reason) => return ending.or(Err(reason)),
         };
-        if ruled.ahead.held().unfinished_read().is_some_and(|place| !context.world.sources.contains_key(&place)) {
-            refuse!("it is in a read from outside, whose result is not known");
-        }
         match ruled.ruling.failure {
             Some(Failure::Stopped { stop: Stop::Exit(..), .. }) => {}
             Some(Failure::Open(Stop::Exit(..))) if ruled.ahead.has_guessed => {}
@@ -165,7 +162,8 @@ fn may_go_better(ruled: &Result<Ruled, Refusal>) -> bool {
 /// About how many frames lie between the hold and the loop.
 fn cost_of_hold(world: &mut World, steady: &Steady) -> Result<u32, Refusal> {
     let (stance, stack) = (ask!(world, Question::Stance, Stance)?, world.held()?.stack.clone());
-    let above = (stack.depth.saturating_sub(steady.depth()) as usize).max((stance == Stance::InNative).into());
+    let is_in_native = matches!(stance, Stance::InNative | Stance::Asleep);
+    let above = (stack.depth.saturating_sub(steady.depth()) as usize).max(is_in_native.into());
     let places = stack.frames.get(..=above).ok_or_else(|| refusal!("the thread is too deep in calls"))?;
     let hides_result = Resumption::new(world, places, stance)?.hides_result(stance);
     let mut is_modelled = false;

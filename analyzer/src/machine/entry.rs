@@ -42,15 +42,18 @@ impl Resumption {
             require_plain_call(world, pair[1], &callee)?;
         }
         let (mut places, mut native): (Vec<Place>, _) = (stack.iter().rev().copied().collect(), None);
-        if stance == Stance::InNative {
+        if matches!(stance, Stance::InNative | Stance::Asleep) {
             let method = world.method(places.pop().ok_or_else(wrong_answer)?.method)?;
             native = Some(Unfinished::of(&method).ok_or_else(|| refusal!("it is in the native method {method}"))?);
+            if native == Some(Unfinished::Sleep) && stance != Stance::Asleep {
+                refuse!("it is in {method} and not asleep, so that may be about to throw");
+            }
         }
         let newest = places.last_mut().ok_or_else(wrong_answer)?;
         let (method, body, index) = world.instruction_at(*newest)?;
         let result = match (stance, body.code.instructions[index as usize]) {
             (Stance::Before, _) => None,
-            (Stance::Returned { .. } | Stance::InNative, call @ Instruction::Invoke(..)) => {
+            (Stance::Returned { .. } | Stance::InNative | Stance::Asleep, call @ Instruction::Invoke(..)) => {
                 newest.pc = *body.code.offsets.get(index as usize + 1).ok_or_else(wrong_answer)?;
                 effect(call, &*world.pool(&method.class)?)?.1
             }
@@ -73,7 +76,11 @@ impl Context {
         stance: Stance,
     ) -> Result<State, Refusal> {
         let stack: Vec<Place> = frames.iter().map(|frame| frame.place).collect();
-        let Resumption { places, native, result } = Resumption::new(&mut self.world, &stack, stance)?;
+        let Resumption { places, mut native, result } = Resumption::new(&mut self.world, &stack, stance)?;
+        if let Some(Unfinished::Read(descriptor) | Unfinished::Write(descriptor)) = &mut native {
+            // It is the first reference that these natives make, once they have accepted their arguments.
+            *descriptor = frames[0].operands.first().and_then(|&datum| Value::from(datum).real());
+        }
         let mut point = Point::new(&mut self.world, places)?;
         let own = frames.last().ok_or_else(wrong_answer)?.place;
         let index = subject.body.code.index_at(own.pc).filter(|_| own.method == subject.method.id);
@@ -115,15 +122,6 @@ impl Context {
         let slots = slot_values(&point.kinds, &raw);
         point.entry = Some(Entry { monitors, native });
         Ok(State { point: Some(Rc::new(point)), slots, ..State::default() })
-    }
-}
-
-impl State {
-    /// The place of the read in which the thread was suspended, if it was.
-    pub fn unfinished_read(&self) -> Option<Place> {
-        let point =
-            self.point.as_ref().filter(|it| it.entry.as_ref().is_some_and(|it| it.native == Some(Unfinished::Read)))?;
-        point.frames.last().map(|frame| frame.method.place(&frame.body, frame.index - 1))
     }
 }
 

@@ -1,7 +1,8 @@
 //! `arraycopy`, and arrays through reflection.
 
-use hangproof_bytecode::Type;
+use hangproof_bytecode::arithmetic::{Binary, Comparison};
 use hangproof_bytecode::step::{Domain, Fault, check_bounds, check_length, not_null, store_element};
+use hangproof_bytecode::{Kind, Type};
 
 use super::{Call, DONE, Modelled, returned};
 use crate::machine::{Machine, Ref, Stop, Value};
@@ -42,6 +43,23 @@ pub fn copy(machine: &mut Machine, call: &Call) -> Modelled {
         machine.write_element(target, index as u32, value)?;
     }
     DONE
+}
+
+/// Throws as a stream's method does that is given a wrong array or range. That is no failure of the stream.
+pub fn check_range(machine: &mut Machine, call: &Call) -> Result<(), Stop> {
+    if !call.method.descriptor.starts_with("([") {
+        return Ok(());
+    }
+    let array = not_null(machine, call.arguments[1])?;
+    let [_, _, start, count, ..] = *call.arguments else { return Ok(()) };
+    let length = machine.length(array)?;
+    let room = machine.binary(Kind::Int, Binary::Subtract, length, start);
+    for (smaller, larger) in [(start, Value::Bits(0)), (count, Value::Bits(0)), (room, count)] {
+        if machine.test(Kind::Int, Comparison::Less, smaller, larger)? {
+            return Err(machine.raise("java/lang/IndexOutOfBoundsException"));
+        }
+    }
+    Ok(())
 }
 
 pub fn duplicate(machine: &mut Machine, array: Ref) -> Result<Ref, Stop> {

@@ -1,10 +1,12 @@
 //! What changes from outside the Java program. Frozen, an input keeps the value that the real thread was seen to get.
 
-use hangproof_bytecode::access;
+use hangproof_bytecode::arithmetic::Comparison;
+use hangproof_bytecode::step::Domain;
+use hangproof_bytecode::{Kind, access};
 use hangproof_trace::fact::{Datum, Member};
 use hangproof_trace::question::Question;
 
-use super::{Call, Modelled, returned};
+use super::{Call, Modelled, arrays, returned};
 use crate::machine::{Freedom, Machine, Ref, Stop, Value};
 use crate::refusal::refuse;
 use crate::world::wrong_answer;
@@ -111,6 +113,12 @@ pub fn available(machine: &mut Machine, call: &Call) -> Modelled {
 
 pub fn read(machine: &mut Machine, call: &Call) -> Modelled {
     require_frozen(machine, call)?;
+    arrays::check_range(machine, call)?;
+    if call.method.descriptor.starts_with("([BII)")
+        && machine.test(Kind::Int, Comparison::Equal, call.arguments[3], Value::Bits(0))?
+    {
+        return returned(Value::Bits(0));
+    }
     let results =
         if machine.world().is_sampled { vec![next_read(machine, call)?] } else { seen_results(machine, call)? };
     if results.iter().any(|&result| result != results[0] || !matches!(result, END_OF_INPUT | UNAVAILABLE)) {
@@ -130,9 +138,13 @@ fn next_read(machine: &mut Machine, call: &Call) -> Result<i64, Stop> {
     if !call.method.has(access::STATIC) {
         descriptor = machine.follow(descriptor, "fd")?;
     }
+    Ok(if is_at_end(machine, descriptor)? { END_OF_INPUT } else { 1 })
+}
+
+pub(super) fn is_at_end(machine: &mut Machine, descriptor: Ref) -> Result<bool, Stop> {
     let number = machine.read_named(descriptor, "fd")?;
     let question = Question::IsAtEnd(machine.require_bits(number)? as i32);
-    Ok(if machine.world().constant(question)? == Datum::Bits(1) { END_OF_INPUT } else { 1 })
+    Ok(machine.world().constant(question)? == Datum::Bits(1))
 }
 
 pub fn identity_hash(machine: &mut Machine, call: &Call) -> Modelled {

@@ -1,11 +1,9 @@
 //! Printing through the JDK's own streams, which is assumed to return. The state of such a stream is not tracked, but
 //! whatever the JDK would call on the printed objects is run.
 
-use hangproof_bytecode::Kind;
-use hangproof_bytecode::arithmetic::{Binary, Comparison};
-use hangproof_bytecode::step::{Domain, not_null};
+use hangproof_bytecode::step::Domain;
 
-use super::{Call, DECLINED, DONE, Modelled, formats, is_immutable, returned};
+use super::{Call, DECLINED, DONE, Modelled, arrays, formats, is_immutable, returned};
 use crate::machine::{Assumption, Machine, Ref, Stop, Value};
 use crate::refusal::refuse;
 use crate::world::Location;
@@ -55,7 +53,7 @@ pub fn print(machine: &mut Machine, call: &Call) -> Modelled {
     if !lets_out(machine, call.arguments[0])? {
         return DECLINED;
     }
-    check_array(machine, call)?;
+    arrays::check_range(machine, call)?;
     DONE
 }
 
@@ -73,29 +71,17 @@ pub fn format(machine: &mut Machine, call: &Call) -> Modelled {
 pub fn write_file(machine: &mut Machine, call: &Call) -> Modelled {
     let stream = machine.require_object(call.arguments[0])?;
     machine.require_writable(Some(stream))?;
-    check_array(machine, call)?;
+    arrays::check_range(machine, call)?;
     let descriptor = machine.follow(stream, "fd")?;
+    write_to(machine, descriptor)?;
+    DONE
+}
+
+pub(super) fn write_to(machine: &mut Machine, descriptor: Ref) -> Result<(), Stop> {
     if machine.read_named(descriptor, "fd")?.bits().is_none_or(|number| number < 0) {
         refuse!("it writes to a file that may be closed");
     }
     machine.notes.assumptions.insert(Assumption::Output);
-    DONE
-}
-
-/// A wrong array or range is the caller's fault, and no failure of the output.
-fn check_array(machine: &mut Machine, call: &Call) -> Result<(), Stop> {
-    if !call.method.descriptor.starts_with("([") {
-        return Ok(());
-    }
-    let array = not_null(machine, call.arguments[1])?;
-    let [_, _, start, count, ..] = *call.arguments else { return Ok(()) };
-    let length = machine.length(array)?;
-    let room = machine.binary(Kind::Int, Binary::Subtract, length, start);
-    for (smaller, larger) in [(start, Value::Bits(0)), (count, Value::Bits(0)), (room, count)] {
-        if machine.test(Kind::Int, Comparison::Less, smaller, larger)? {
-            return Err(machine.raise("java/lang/IndexOutOfBoundsException"));
-        }
-    }
     Ok(())
 }
 

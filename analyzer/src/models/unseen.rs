@@ -53,20 +53,26 @@ fn lambda_class(world: &mut World, host: &Class, index: u16) -> Result<Option<Cl
             world.declared_method(&class, site.name, erased).filter(|_| has_fields && class.interfaces == [interface]);
         let Some(method) = method else { continue };
         let (code, pool) = (world.body(&method)?, world.pool(&class)?);
-        let (mut calls_body, mut own_casts) = (false, Vec::new());
+        let (mut calls, mut own_casts) = (Vec::new(), Vec::new());
         for pair in code.code.instructions.windows(2) {
             match *pair {
                 [Instruction::Load(_, local), Instruction::CheckCast(to)] => own_casts.push((local, pool.class(to)?)),
-                [Instruction::Invoke(_, member), _] => calls_body |= pool.member(member)? == body,
+                [Instruction::Invoke(_, member), _] => calls.push(pool.member(member)?),
                 _ => {}
             }
         }
+        // The class of another lambda may make the same call, to box or unbox on the way to its own body.
+        let calls_body = if may_convert(body) { calls == [body] } else { calls.contains(&body) };
         // Every other cast follows from the types that were compared.
         if calls_body && own_casts == casts {
             return Ok(Some(id));
         }
     }
     Ok(None)
+}
+
+fn may_convert(method: MemberName) -> bool {
+    method.class.starts_with("java/lang/") && (method.name == "valueOf" || method.name.ends_with("Value"))
 }
 
 /// The local of each argument that is cast on its way from the interface's method to the lambda's body, and to what.

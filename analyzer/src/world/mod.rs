@@ -58,7 +58,7 @@ pub struct World {
     primitive_arrays: FxHashMap<hangproof_bytecode::Type, ClassId>,
     subtypes: FxHashMap<(ClassId, ClassId), bool>,
     selected: FxHashMap<(ClassId, MethodId), Rc<Method>>,
-    /// Answers that hold for the whole check.
+    /// Answers that hold for the whole check, or about a descriptor for one hold.
     constants: FxHashMap<Question, Datum>,
     peeks: FxHashMap<Place, Vec<FrameValues>>,
     snapshot: Snapshot,
@@ -119,6 +119,7 @@ impl World {
         self.hold = leg.hold;
         self.snapshot = Snapshot::default();
         self.threads = None;
+        self.constants.retain(|question, _| !matches!(question, Question::IsAtEnd(_)));
         for peek in leg.peeks {
             self.peeks.entry(peek.watch).or_default().push(peek.frame);
         }

@@ -2,6 +2,7 @@
 
 mod attach;
 mod attach_refusals;
+mod attach_traps;
 mod build_tools;
 mod cases;
 mod command_line;
