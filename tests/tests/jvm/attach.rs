@@ -31,9 +31,11 @@ fn attach_until_hang(jvm: &Jvm, arguments: &[&str]) -> (Output, Finding) {
 fn check_case(name: &str, jdk: &Jdk) {
     let fixture = case(name);
     let jvm = fixture.launch_on(jdk).start_without_agent();
-    let is_right = |it: &Finding| it.verdict() == fixture.verdicts[0] && fixture.loops.contains(&it.place());
+    let is_in_place =
+        |it: &&Finding| !it.json["loop"].is_null() && (fixture.loops.is_empty() || fixture.loops.contains(&it.place()));
+    let is_right = |it: &Finding| it.verdict() == fixture.verdicts[0] && is_in_place(&it);
     jvm.attach_until(&[], |_| jvm.findings().iter().any(is_right));
-    for finding in jvm.findings().iter().filter(|it| fixture.loops.contains(&it.place())) {
+    for finding in jvm.findings().iter().filter(is_in_place) {
         assert!(is_right(finding) || finding.verdict() == "unknown", "{name} on {jdk:?}: {finding}");
         assert_eq!(finding.json["recorder"], "ahead");
     }
