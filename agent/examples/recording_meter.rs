@@ -1,17 +1,16 @@
-//! Stands in for the analyzer in `scripts/bench-probes`, and measures how fast steps reach it.
+//! Stands in for the analyzer in `scripts/bench`, and measures how fast steps reach it.
 //!
 //! It lets the first thread that is checked run for a while, and prints the millions of steps in a second of processor
-//! time, the JVM's and its own together, and in a second by the clock. Then it has `on-hang` end the JVM.
+//! time, the JVM's and its own together. Then it has `on-hang` end the JVM.
 
 use std::error::Error;
 use std::fs;
-use std::time::Instant;
 
 use hangproof_trace::Verdict;
 use hangproof_trace::channel::AnalyzerEnd;
 use hangproof_trace::event::{Command, Conclusion, Event, Resume};
 
-const MILLIS: u32 = 3_000;
+const MILLIS: u32 = 1_500;
 const TICKS_PER_SECOND: f64 = 100.0;
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -20,12 +19,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     steps_until_held(&mut channel)?;
 
     let processor_time = || Ok::<_, Box<dyn Error>>(seconds_used(check.pid)? + seconds_used(std::process::id())?);
-    let (began, used_before) = (Instant::now(), processor_time()?);
+    let used_before = processor_time()?;
     let leg = Resume { max_steps: u64::MAX, max_millis: MILLIS, stop: None, watches: Vec::new(), peeks_per_watch: 0 };
     channel.send(&Command::Resume(leg))?;
     let millions = steps_until_held(&mut channel)? as f64 / 1e6;
-    let (used, elapsed) = (processor_time()? - used_before, began.elapsed().as_secs_f64());
-    eprintln!("{:.0} by processor time, {:.0} by the clock", millions / used, millions / elapsed);
+    eprintln!("{:.1}", millions / (processor_time()? - used_before));
 
     let (loop_key, text) = Default::default();
     channel.send(&Command::Conclude(Conclusion { verdict: Verdict::Infinite, loop_key, loop_depth: 0, text }))?;

@@ -28,7 +28,7 @@ use spin::Spin;
 const SAMPLES_PER_AFTER: u32 = 10;
 const SHORTEST_TICK: Duration = Duration::from_millis(10);
 const LONGEST_TICK: Duration = Duration::from_millis(100);
-/// Ticks are stretched so that sampling takes at most this fraction of one core.
+/// Ticks are stretched so that sampling stacks takes at most this fraction of one core.
 const SAMPLING_SHARE: u32 = 50;
 /// A spin ends after this many ticks in a row in which its thread was not at work.
 const COOL_TICKS: u32 = 4;
@@ -107,8 +107,9 @@ impl<'t> Watchdog<'t> {
                 break;
             }
         }
+        self.note_hot_threads(deadline - start)?;
         let cost_before = meter::own_cpu_time();
-        self.sample(deadline - start, start)?;
+        self.sample_stacks(start);
         let cost = meter::own_cpu_time().saturating_sub(cost_before);
         self.tick = shortest_tick(self.options).max(cost * SAMPLING_SHARE);
         self.alert().map(Some)
@@ -165,10 +166,10 @@ impl<'t> Watchdog<'t> {
         self.histories.remove(&suspect.id);
     }
 
-    fn sample(&mut self, tick: Duration, last_sampled: Instant) -> Result<()> {
+    fn note_hot_threads(&mut self, tick: Duration) -> Result<()> {
         let env = self.env;
         self.spinners.values_mut().for_each(|spinner| spinner.cool_ticks += 1);
-        for carrier in self.meter.hot_threads(env, tick)? {
+        for carrier in self.meter.hot_threads(env, tick, self.heap.is_filling(self.options.after))? {
             let mounted = env.mounted_thread(&carrier);
             let thread = mounted.as_deref().unwrap_or(&carrier);
             let id = self.meter.thread_id(env, thread);
@@ -179,6 +180,11 @@ impl<'t> Watchdog<'t> {
                 self.spinners.insert(id, Spinner { thread, is_virtual: mounted.is_some(), spin, cool_ticks: 0 });
             }
         }
+        Ok(())
+    }
+
+    fn sample_stacks(&mut self, last_sampled: Instant) {
+        let env = self.env;
         self.spinners.retain(|_, spinner| {
             // A thread that only the collector or the scheduler keeps from running is still at work.
             if spinner.cool_ticks > 0 && env.thread_state(&spinner.thread).is_running_java() {
@@ -191,7 +197,6 @@ impl<'t> Watchdog<'t> {
             spinner.spin.note_sample(&stack, last_sampled.elapsed());
             stack.first().is_some_and(|newest| !awaits_collector(env, newest))
         });
-        Ok(())
     }
 
     fn tripped_suspects(&self) -> Result<Vec<Suspect>> {
@@ -238,10 +243,12 @@ impl<'t> Watchdog<'t> {
         let mut suspects = Vec::new();
         // Threads that began to spin at about the same time belong in the same round.
         for (&id, spinner) in self.spinners.iter().filter(|_| is_any_due) {
-            if let Some(due) = due(id, spinner, Duration::ZERO).or_else(|| due(id, spinner, after / 4))
+            if let Some(mut due) = due(id, spinner, Duration::ZERO).or_else(|| due(id, spinner, after / 4))
                 && let Ok(info) = env.thread_info(&spinner.thread)
                 && !is_ignored(env, self.options, &spinner.thread, &spinner.spin.stack())
             {
+                let history = self.histories.get(&id).map(|(_, history)| history);
+                due.earlier_checks = history.map_or(due.earlier_checks, |it| it.earlier_checks(due.earlier_checks));
                 let (thread, stack) = (env.global(&spinner.thread)?, spinner.spin.stack());
                 suspects.push(Suspect {
                     thread,

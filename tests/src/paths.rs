@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 /// A path below the project's root.
 pub fn project(relative: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(relative)
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("").join(relative)
 }
 
 pub fn executable() -> PathBuf {

@@ -16,7 +16,7 @@ use crate::paths;
 /// Only a failing test waits this long.
 pub const DEADLINE: Duration = Duration::from_secs(120);
 
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(5);
 /// Some fixtures print in their endless loop.
 const OUTPUT_LIMIT: u64 = 100_000;
 

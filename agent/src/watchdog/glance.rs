@@ -25,11 +25,11 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
         env.thread_info(thread).is_ok_and(|info| names.iter().any(|pattern| pattern.matches(&info.name)))
     };
     // The first reading covers each thread's whole life.
-    meter.hot_threads(env, tick)?;
+    meter.census(env, tick)?;
     for _ in 0..SAMPLES_PER_AFTER {
         let start = Instant::now();
         life::nap(tick);
-        let carriers = if names.is_empty() { meter.hot_threads(env, tick)? } else { env.platform_threads()? };
+        let carriers = if names.is_empty() { meter.census(env, tick)? } else { env.platform_threads()? };
         let mut busy = Vec::new();
         for carrier in carriers {
             let mounted = env.mounted_thread(&carrier);

@@ -14,6 +14,8 @@ pub(super) const REST_FACTOR: u32 = 3;
 /// With each check beyond this many the factor grows, so that checks soon cost a busy, healthy thread next to nothing.
 const EAGER_CHECKS: u32 = 5;
 const LARGEST_REST_FACTOR: u32 = 200;
+/// A loop that is still unknown after this many checks has had the analyzer's best, and gets the longest rest at once.
+const LEVELS_OF_EFFORT: u32 = 3;
 /// A thread that runs generated code can come to new loops without end.
 const MOST_REMEMBERED_LOOPS: usize = 1024;
 
@@ -24,6 +26,10 @@ pub(super) struct History {
     /// The finding of the latest checks, and when the first of them ended.
     standing: Option<(String, Verdict, Instant)>,
     checks: u32,
+    /// How many checks in a row have left the same loop unknown.
+    undecided: u32,
+    /// How many checks have found neither `infinite` nor `finite`.
+    open_checks: u32,
     rest_until: Option<Instant>,
     test: Option<Test>,
 }
@@ -58,7 +64,13 @@ impl History {
             self.forget_reports();
         }
         self.checks += 1;
-        let factor = REST_FACTOR << self.checks.saturating_sub(EAGER_CHECKS).min(8);
+        self.open_checks += u32::from(!matches!(verdict, Verdict::Infinite | Verdict::Finite));
+        let is_same_loop = !is_fresh && self.standing.as_ref().is_some_and(|(key, ..)| key == loop_key);
+        self.undecided = if *verdict == Verdict::Unknown { 1 + self.undecided * u32::from(is_same_loop) } else { 0 };
+        let factor = match self.undecided {
+            LEVELS_OF_EFFORT.. => LARGEST_REST_FACTOR,
+            _ => REST_FACTOR << self.checks.saturating_sub(EAGER_CHECKS).min(8),
+        };
         self.rest_until = Some(now + took * factor.min(LARGEST_REST_FACTOR));
 
         let since = match &self.standing {
@@ -84,7 +96,46 @@ impl History {
         self.checks < EAGER_CHECKS && !matches!(self.standing, Some((_, Verdict::Infinite | Verdict::Stuck, _)))
     }
 
+    /// A loop that has its last word needs no more effort than it took to find that.
+    pub(super) fn earlier_checks(&self, count: u32) -> u32 {
+        match self.standing {
+            Some((_, Verdict::Infinite | Verdict::Finite, _)) => count.min(self.open_checks),
+            _ => count,
+        }
+    }
+
     pub(super) fn rest_until(&self) -> Option<Instant> {
         self.rest_until
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TOOK: Duration = Duration::from_secs(1);
+
+    /// The history after these verdicts on one loop, and the rest that the last check earns.
+    fn after(verdicts: &[Verdict]) -> (History, Duration) {
+        let (mut history, now) = (History::default(), Instant::now());
+        for &verdict in verdicts {
+            let conclusion = Conclusion { verdict, loop_key: "loop".into(), loop_depth: 1, text: String::new() };
+            history.note(&conclusion, false, &Options::default(), now, TOOK);
+        }
+        let rest = history.rest_until().unwrap() - now;
+        (history, rest)
+    }
+
+    #[test]
+    fn a_loop_that_stays_unknown_is_held_for_under_a_hundredth_of_the_time() {
+        assert_eq!(after(&[Verdict::Unknown; 2]).1, TOOK * REST_FACTOR);
+        assert!(after(&[Verdict::Unknown; 3]).1 > TOOK * 100);
+    }
+
+    #[test]
+    fn effort_stops_growing_once_it_has_been_enough() {
+        assert_eq!(after(&[Verdict::Finite; 3]).0.earlier_checks(3), 0);
+        assert_eq!(after(&[Verdict::Unknown, Verdict::Infinite]).0.earlier_checks(2), 1);
+        assert_eq!(after(&[Verdict::Overflow; 2]).0.earlier_checks(2), 2);
     }
 }

@@ -5,16 +5,21 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashMap;
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::jvm::{Env, Field, Local, Object, Result};
+use crate::jvm::{Env, Field, Local, Object, Result, Weak};
 
 /// A thread is hot if it ran for this fraction of a tick. That is little, because the machine may be overloaded and
 /// the loop may yield, print or collect garbage, but it is more than a loop takes that sleeps for a millisecond.
 const HOT_SHARE: u32 = 20;
+/// Reading every thread's clock takes at most this fraction of one core, however many threads there are.
+const CENSUS_SHARE: u32 = 600;
 
 pub(super) struct Meter {
     thread_id: Field,
     own_id: u64,
     read_at: Instant,
+    next_census: Instant,
+    /// The threads that were hot when last read, with the time that each had used, and when that was.
+    hot: (Vec<(Weak, Duration)>, Instant),
     program_time: Duration,
     thread_times: FxHashMap<u64, Duration>,
 }
@@ -29,6 +34,8 @@ impl Meter {
             thread_id,
             own_id,
             read_at: Instant::now(),
+            next_census: Instant::now(),
+            hot: (Vec::new(), Instant::now()),
             program_time: Duration::ZERO,
             thread_times: FxHashMap::default(),
         })
@@ -38,8 +45,24 @@ impl Meter {
         env.read(thread, self.thread_id).bits() as u64
     }
 
+    /// Until the next census is due, this looks only at the threads that were hot last time.
+    pub(super) fn hot_threads<'t>(&mut self, env: Env<'t>, tick: Duration, is_urgent: bool) -> Result<Vec<Local<'t>>> {
+        let (before, since) = std::mem::replace(&mut self.hot, (Vec::new(), Instant::now()));
+        let hot = if is_urgent || Instant::now() >= self.next_census {
+            let (start, hot) = (own_cpu_time(), self.census(env, tick)?);
+            self.next_census = Instant::now() + own_cpu_time().saturating_sub(start) * CENSUS_SHARE;
+            hot
+        } else {
+            let is_hot =
+                |thread: &Local, used| env.cpu_time(thread).is_ok_and(|now| now >= used + since.elapsed() / HOT_SHARE);
+            before.iter().filter_map(|(thread, used)| env.upgrade(thread).filter(|it| is_hot(it, *used))).collect()
+        };
+        self.hot.0.extend(hot.iter().filter_map(|thread| env.weak(thread).ok().zip(env.cpu_time(thread).ok())));
+        Ok(hot)
+    }
+
     /// While the whole program is idle, this does not enter the JVM.
-    pub(super) fn hot_threads<'t>(&mut self, env: Env<'t>, tick: Duration) -> Result<Vec<Local<'t>>> {
+    pub(super) fn census<'t>(&mut self, env: Env<'t>, tick: Duration) -> Result<Vec<Local<'t>>> {
         // A long check stretches the tick. Every thread that served one request meanwhile would otherwise look hot.
         let threshold = tick.max(std::mem::replace(&mut self.read_at, Instant::now()).elapsed()) / HOT_SHARE;
         let program_time = cpu_time(ClockId::ProcessCPUTime).saturating_sub(own_cpu_time());

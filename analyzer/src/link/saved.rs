@@ -2,7 +2,7 @@
 //! that saved it.
 
 use hangproof_trace::event::{Check, Command, Event, Resume};
-use hangproof_trace::fact::Fact;
+use hangproof_trace::fact::{Fact, Object, ObjectId};
 use hangproof_trace::file::Entry;
 use hangproof_trace::question::Question;
 use rustc_hash::FxHashMap;
@@ -13,6 +13,8 @@ use crate::refusal::{Refusal, refusal, refuse};
 /// Stands at the last hold at which the frames were read, which is the one that a proof speaks of.
 pub struct Saved {
     answers: FxHashMap<Question, Vec<Fact>>,
+    /// Kept apart, since there may be millions.
+    objects: FxHashMap<ObjectId, Object>,
     later: std::vec::IntoIter<Leg>,
 }
 
@@ -34,7 +36,9 @@ impl Saved {
         }) else {
             refuse!("the trace holds no check");
         };
-        let (mut legs, mut answers, mut asked) = (Vec::new(), FxHashMap::default(), None);
+        let (mut legs, mut asked) = (Vec::new(), None);
+        let mut saved =
+            Saved { answers: FxHashMap::default(), objects: FxHashMap::default(), later: Default::default() };
         while let Some(entry) = entries.next() {
             match entry {
                 Entry::Command(Command::Ask(question)) => asked = Some(question),
@@ -42,7 +46,7 @@ impl Saved {
                 Entry::Event(Event::Answer(facts)) => {
                     let question = asked.take().ok_or_else(super::out_of_turn)?;
                     if legs.len() == earlier_legs || !question.is_about_one_hold() {
-                        index(&mut answers, question, facts);
+                        saved.index(question, facts);
                     }
                 }
                 Entry::Event(first) => {
@@ -54,44 +58,43 @@ impl Saved {
                 }
             }
         }
-        let later = legs.split_off(earlier_legs.min(legs.len())).into_iter();
-        Ok((check, legs, Saved { answers, later }))
+        saved.later = legs.split_off(earlier_legs.min(legs.len())).into_iter();
+        Ok((check, legs, saved))
     }
-}
 
-/// A later answer replaces an earlier one, so what was read again after the walk for reach wins.
-fn index(answers: &mut FxHashMap<Question, Vec<Fact>>, question: Question, facts: Vec<Fact>) {
-    for fact in &facts {
-        match fact {
-            Fact::Object(object) => answers.insert(Question::Objects(vec![object.id]), vec![fact.clone()]),
-            Fact::Class(class) => answers.insert(Question::Class(class.id), vec![fact.clone()]),
-            _ => None,
-        };
-    }
-    // What was read before the walk may not be joined with its result.
-    if question == Question::Reach {
-        answers.retain(|question, _| {
-            !matches!(question, Question::Objects(_) | Question::Page { .. } | Question::Statics(_))
-        });
-    }
-    if !matches!(question, Question::Objects(_) | Question::Chain { .. }) {
-        answers.insert(question, facts);
+    /// A later answer replaces an earlier one, so what was read again after the walk for reach wins.
+    fn index(&mut self, question: Question, facts: Vec<Fact>) {
+        if matches!(question, Question::Objects(_) | Question::Chain { .. }) {
+            let objects =
+                facts.into_iter().filter_map(|fact| if let Fact::Object(it) = fact { Some(it) } else { None });
+            return self.objects.extend(objects.map(|object| (object.id, object)));
+        }
+        if let [Fact::Class(class)] = &facts[..] {
+            self.answers.insert(Question::Class(class.id), facts.clone());
+        }
+        // What was read before the walk may not be joined with its result.
+        if question == Question::Reach {
+            self.objects.clear();
+            self.answers.retain(|question, _| !matches!(question, Question::Page { .. } | Question::Statics(_)));
+        }
+        self.answers.insert(question, facts);
     }
 }
 
 impl Link for Saved {
     fn ask(&mut self, question: Question) -> Result<Vec<Fact>, Refusal> {
-        let objects = match question {
-            Question::Objects(objects) => objects,
-            Question::Chain { start, .. } => vec![start],
+        let ids = match &question {
+            Question::Objects(ids) => ids,
+            Question::Chain { start, .. } => std::slice::from_ref(start),
             _ => return self.answers.get(&question).cloned().ok_or_else(missing),
         };
-        let known = objects.into_iter().filter_map(|object| self.answers.get(&Question::Objects(vec![object])));
-        Some(known.flatten().cloned().collect::<Vec<_>>()).filter(|facts| !facts.is_empty()).ok_or_else(missing)
+        let known: Vec<_> = ids.iter().filter_map(|id| self.objects.get(id)).cloned().map(Fact::Object).collect();
+        Some(known).filter(|facts| !facts.is_empty()).ok_or_else(missing)
     }
 
     fn resume(&mut self, _: Resume) -> Result<Leg, Refusal> {
         self.answers.retain(|question, _| !question.is_about_one_hold());
+        self.objects.clear();
         self.later.next().ok_or_else(missing)
     }
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::smt::{Script, symbol_name};
 use super::z3::Z3;
-use super::{Assignment, Term, Terms, linear};
+use super::{Assignment, Term, Terms, cases, guess, linear};
 
 /// Z3's own measure of work, which unlike time is the same on every run.
 const RESOURCE_LIMIT: u64 = 3_000_000;
@@ -79,6 +79,15 @@ impl Solver {
             return Answer::Unsure;
         }
         self.linear_queries += 1;
+        // A counterexample is tested, so it may come from anywhere. A proof about a running program is Z3's alone.
+        for &goal in goals {
+            let conditions: Vec<_> = assumptions.iter().map(|&it| (it, true)).chain([(goal, false)]).collect();
+            if let Answer::Refuted(model) = settle_cheaply(terms, &conditions) {
+                self.budget -= u32::from(self.linear_queries.is_multiple_of(LINEAR_QUERIES_PER_QUERY));
+                self.models.push(model.clone());
+                return Answer::Refuted(model);
+            }
+        }
         let linear = linear::script(terms, assumptions, goals).filter(|it| !(self.finds_division_hard && it.divides()));
         let linear = linear.and_then(|script| {
             let answer = self.ask(terms, &script, LINEAR_RESOURCE_LIMIT);
@@ -126,6 +135,16 @@ impl Solver {
             self.z3 = None;
         }
         answer
+    }
+}
+
+/// Without Z3, looks for values under which each condition holds or fails, as it says. `Proved` means that there are none.
+pub fn settle_cheaply(terms: &Terms, conditions: &[(Term, bool)]) -> Answer {
+    match cases::settle(terms, conditions) {
+        Answer::Unsure => {
+            guess::guess(terms, conditions).map_or(Answer::Unsure, |model| Answer::Refuted(Rc::new(model)))
+        }
+        answer => answer,
     }
 }
 

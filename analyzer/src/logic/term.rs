@@ -194,7 +194,7 @@ impl Terms {
         values[&term]
     }
 
-    fn evaluate_node(&self, term: Term, assignment: &Assignment, value: impl Fn(Term) -> i64) -> i64 {
+    pub(super) fn evaluate_node(&self, term: Term, assignment: &Assignment, value: impl Fn(Term) -> i64) -> i64 {
         match self.node(term) {
             Node::Symbol(..) => assignment.get(&term).copied().unwrap_or(0),
             Node::Number(_, bits) => bits,

@@ -2,7 +2,9 @@
 
 use hangproof_bytecode::Kind::{self, Double, Float, Int, Long};
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary, from_double, from_float, wrap};
+use hangproof_tests::Seeded;
 
+use super::cases::settle;
 use super::smt::Script;
 use super::*;
 
@@ -162,4 +164,108 @@ fn a_counter_stays_positive_only_if_it_does_not_wrap() {
     assert!(matches!(solver.implies(&terms, &[before, fits], &[after]), Answer::Proved(Some(_))));
     solver.budget = 0;
     assert!(matches!(solver.implies(&terms, &[after, fits], &[before]), Answer::Unsure), "the budget is spent");
+}
+
+fn random_term(terms: &mut Terms, random: &mut Seeded, symbols: &[Term], kind: Kind, depth: u32) -> Term {
+    use Binary::*;
+    let pick = |random: &mut Seeded, values: Vec<i64>| values[random.below(values.len())];
+    match random.below(if depth == 0 { 3 } else { 12 }) {
+        0 => terms.number(kind, pick(random, edges(kind))),
+        1 | 2 => symbols[2 * random.below(2) + usize::from(kind == Long)],
+        3 => {
+            let narrowings =
+                [Unary::Convert(Long, Int), Unary::ToBoolean, Unary::ToByte, Unary::ToChar, Unary::ToShort];
+            let operator = match (kind, random.below(narrowings.len() + 1)) {
+                (_, 0) => Unary::Negate(kind),
+                (Long, _) => Unary::Convert(Int, Long),
+                (_, choice) => narrowings[choice - 1],
+            };
+            let operand = random_term(terms, random, symbols, operator.operand(), depth - 1);
+            terms.raw(Node::Unary(operator, operand))
+        }
+        _ => {
+            let operators = [
+                Add,
+                Add,
+                Subtract,
+                Multiply,
+                Divide,
+                Remainder,
+                ShiftLeft,
+                ShiftRight,
+                ShiftRightUnsigned,
+                And,
+                Or,
+                Xor,
+                CompareLow,
+            ];
+            let operator = operators[random.below(operators.len() - usize::from(kind == Long))];
+            let of = if operator == CompareLow { Long } else { kind };
+            let left = random_term(terms, random, symbols, of, depth - 1);
+            let right = match random.below(2) {
+                0 => terms.number(operator.right_operand(of), pick(random, edges(operator.right_operand(of)))),
+                _ => random_term(terms, random, symbols, operator.right_operand(of), depth - 1),
+            };
+            terms.raw(Node::Binary(of, operator, left, right))
+        }
+    }
+}
+
+/// Each query is made to hold for known values, so a proof that it cannot hold would be false.
+#[test]
+fn cases_never_rule_out_what_happens() {
+    use Comparison::*;
+    let (mut random, mut found) = (Seeded(8), 0);
+    const QUERIES: usize = 20_000;
+    for _ in 0..QUERIES {
+        let mut terms = Terms::default();
+        let symbols = [Int, Long, Int, Long].map(|kind| terms.symbol(kind));
+        let mut near_an_edge = |kind| wrap(kind, edges(kind)[random.below(9)].wrapping_add(random.below(3) as i64 - 1));
+        let truth: Assignment = symbols.iter().map(|&symbol| (symbol, near_an_edge(terms.kind(symbol)))).collect();
+        let mut conditions = Vec::new();
+        for &symbol in &symbols[..random.below(symbols.len() + 1)] {
+            let number = terms.number(terms.kind(symbol), truth[&symbol]);
+            conditions.push(terms.compare(Equal, symbol, number));
+        }
+        for _ in 0..=random.below(3) {
+            let kind = [Int, Long][random.below(2)];
+            let [left, other] = [(); 2].map(|()| random_term(&mut terms, &mut random, &symbols, kind, 2));
+            let own_value = terms.number(kind, terms.evaluate(left, &truth));
+            conditions.push(match random.below(8) {
+                0 => terms.fits([Binary::Add, Binary::Subtract, Binary::Multiply][random.below(3)], left, other),
+                1..4 => terms.compare(Equal, left, own_value),
+                _ => {
+                    terms.compare([NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual][random.below(5)], left, other)
+                }
+            });
+        }
+        let conditions: Vec<_> = conditions.into_iter().map(|it| (it, terms.evaluate(it, &truth) != 0)).collect();
+        let script = || Script::new(&terms, &conditions.iter().map(|it| it.0).collect::<Vec<_>>(), &[]).text;
+        match settle(&terms, &conditions) {
+            Answer::Proved(_) => panic!("{truth:?} {conditions:?}\n{}", script()),
+            Answer::Refuted(model) => {
+                assert!(
+                    conditions.iter().all(|&(it, holds)| (terms.evaluate(it, &model) != 0) == holds),
+                    "{}",
+                    script()
+                );
+                found += 1;
+            }
+            Answer::Unsure => {}
+        }
+    }
+    assert!(found > QUERIES / 2, "{found}");
+}
+
+#[test]
+fn cases_prove_that_a_gap_shrinks_unless_its_counter_can_wrap() {
+    let mut terms = Terms::default();
+    let (index, length, zero, one) = (terms.symbol(Int), terms.symbol(Int), terms.number(Int, 0), terms.number(Int, 1));
+    let next = terms.binary(Int, Binary::Add, index, one);
+    let [before, after] = [index, next].map(|at| terms.binary(Int, Binary::Subtract, length, at));
+    let stays = (terms.compare(Comparison::Less, after, before), false);
+    let in_bounds = [(index, length, true), (index, zero, false)]
+        .map(|(a, b, holds)| (terms.compare(Comparison::Less, a, b), holds));
+    assert!(matches!(settle(&terms, &[stays, in_bounds[0], in_bounds[1]]), Answer::Proved(_)));
+    assert!(matches!(settle(&terms, &[stays, in_bounds[0]]), Answer::Refuted(_)));
 }

@@ -44,6 +44,8 @@ pub struct Context {
     pub solver: Solver,
     /// How many more instructions may be executed.
     pub fuel: u64,
+    /// How many have been, for the log.
+    executed: u64,
     /// The monitors that the loop's frame holds at the head.
     pub owned_monitors: Vec<ObjectId>,
     points: FxHashMap<Vec<Place>, Rc<Point>>,
@@ -69,6 +71,7 @@ impl Context {
             terms: Terms::default(),
             solver: Solver::default(),
             fuel: 0,
+            executed: 0,
             owned_monitors: Vec::new(),
             points: FxHashMap::default(),
         }
@@ -82,6 +85,12 @@ impl Context {
         let used = ration - self.fuel;
         self.fuel += reserve;
         (result, used)
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        log::info!("{} instructions were executed", crate::redact::count(self.executed));
     }
 }
 
@@ -219,6 +228,7 @@ impl<'a> Machine<'a> {
     #[inline(always)]
     fn advance(&mut self, body: &Body, floor: usize) -> Result<(), Stop> {
         self.spend(1)?;
+        self.context.executed += 1;
         let outcome = match step(self, &body.code, self.frame.index) {
             Ok(Next::Following) => {
                 self.frame.index += 1;

@@ -31,6 +31,8 @@ const PASSES_PER_ATTEMPT: u64 = 40;
 const SPARE_FUEL: u64 = 500_000;
 
 const STEPS_BEFORE_SOLVING: u64 = 100_000;
+/// The closure prover goes round a period many times. A longer one waits for a later check, since a bound is quicker.
+const PERIODS_PER_REACH: u64 = 10;
 const UNROLLED_LAPS: u64 = 32;
 
 pub struct Proposal {
@@ -87,7 +89,8 @@ pub fn search(
         let may_solve = stop.is_some() || ahead.steps >= STEPS_BEFORE_SOLVING;
         for hypothesis in period::hypotheses(ahead.signatures()).into_iter().filter(|&it| tried.insert((it, may_solve)))
         {
-            match attempt(context, subject, &Rules::default(), ahead, hypothesis, may_solve) {
+            let is_affordable = ahead.cost(hypothesis.period) <= reach / PERIODS_PER_REACH;
+            match attempt(context, subject, &Rules::default(), ahead, hypothesis, may_solve && is_affordable) {
                 // A wrap that is within reach is better waited for: the loop may go on after it.
                 Ok(proposal) if stop.is_none() && proposal.wraps.iter().any(|wrap| ahead.cost(wrap.laps) < reach) => {}
                 Ok(proposal) => return Ok(proposal),

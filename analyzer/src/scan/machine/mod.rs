@@ -2,7 +2,6 @@
 
 mod calls;
 mod domain;
-mod guess;
 mod memory;
 mod oracle;
 mod state;

@@ -1,16 +1,14 @@
 //! Questions for the solver, cut down and renamed so that the many loops of one shape ask it only once.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::Comparison;
 use rustc_hash::FxHashMap;
 
-use super::guess::guess;
 use super::symbols::rebuild;
 use super::{Machine, Symbols};
-use crate::logic::{Answer, Assignment, Node, Solver, Term, Terms};
+use crate::logic::{Answer, Assignment, Node, Solver, Term, Terms, settle_cheaply};
 
 const RESOURCE_LIMIT: u64 = 400_000;
 /// What a query that the solver gives up on takes from a loop's allowance.
@@ -54,8 +52,9 @@ impl Oracle {
         }
         let conditions: Vec<Term> = conditions.iter().map(|condition| renamed[condition]).collect();
         let answer = self.answers.entry(conditions).or_insert_with_key(|conditions| {
-            if let Some(model) = guess(&self.terms, conditions) {
-                return Answer::Refuted(Rc::new(model));
+            match settle_cheaply(&self.terms, &conditions.iter().map(|&it| (it, true)).collect::<Vec<_>>()) {
+                Answer::Unsure => {}
+                answer => return answer,
             }
             let Node::Compare(how, left, right) = self.terms.node(conditions[0]) else { return Answer::Unsure };
             let denial = self.terms.compare(how.negated(), left, right);

@@ -1,10 +1,10 @@
-//! A short local search for values that meet some conditions. Most satisfiable queries end here, at a small fraction
-//! of the solver's cost. What it finds is evaluated exactly, and its failure means nothing.
+//! A short local search for values that meet some conditions. It costs a small fraction of what the solver
+//! takes for products and remainders. What it finds is evaluated exactly, and its failure means nothing.
 
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary, wrap};
 
-use crate::logic::{Assignment, Node, Term, Terms};
+use super::{Assignment, Node, Term, Terms};
 
 const MOVES: usize = 120;
 const EDGES: [i64; 8] = [0, 1, -1, 2, i32::MAX as i64, i32::MIN as i64, i64::MAX, i64::MIN];
@@ -26,7 +26,9 @@ struct Search {
     seed: u64,
 }
 
-pub fn guess(terms: &Terms, conditions: &[Term]) -> Option<Assignment> {
+/// Each condition comes with whether it is to hold.
+pub fn guess(terms: &Terms, wanted: &[(Term, bool)]) -> Option<Assignment> {
+    let conditions: Vec<Term> = wanted.iter().map(|it| it.0).collect();
     let parts: Vec<Term> = terms.parts(conditions.iter().copied()).into_iter().collect();
     let position = |term: Term| parts.partition_point(|&part| part < term);
     let operations = parts.iter().map(|&part| match terms.node(part) {
@@ -35,7 +37,10 @@ pub fn guess(terms: &Terms, conditions: &[Term]) -> Option<Assignment> {
         Node::Binary(kind, operator, left, right) => {
             Some(Operation::Binary(kind, operator, position(left), position(right)))
         }
-        Node::Compare(how, left, right) => Some(Operation::Compare(how, position(left), position(right))),
+        Node::Compare(how, left, right) => {
+            let how = if wanted.contains(&(part, false)) { how.negated() } else { how };
+            Some(Operation::Compare(how, position(left), position(right)))
+        }
         _ => None,
     });
     let mut search = Search {
@@ -53,7 +58,9 @@ pub fn guess(terms: &Terms, conditions: &[Term]) -> Option<Assignment> {
             (0..conditions.len()).filter(|&it| search.values[search.conditions[it]] == 0).collect();
         let Some(condition) = search.pick(&broken) else {
             let symbols = terms.symbols(conditions.iter().copied());
-            return Some(symbols.into_iter().map(|symbol| (symbol, search.values[position(symbol)])).collect());
+            let model: Assignment =
+                symbols.into_iter().map(|symbol| (symbol, search.values[position(symbol)])).collect();
+            return wanted.iter().all(|&(it, holds)| (terms.evaluate(it, &model) != 0) == holds).then_some(model);
         };
         let (symbol, kind) = search.pick(&symbols[condition])?;
         search.mend(search.conditions[condition], symbol, kind);
