@@ -7,6 +7,10 @@ use std::process::ExitCode;
 
 const USAGE_STATUS: u8 = 2;
 
+/// The machines make and drop small states all the time, which took the system's allocator a fifth of a scan.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("HANGPROOF_LOG", "off")).init();
     cli::main().unwrap_or_else(|error| {

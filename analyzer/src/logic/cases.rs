@@ -14,7 +14,7 @@ use super::elimination::{Outcome, Row, System, Variable};
 use super::{Answer, Assignment, Node, Term, Terms};
 
 const TERM_LIMIT: usize = 400;
-const CASE_LIMIT: u32 = 300;
+const CASE_LIMIT: u32 = 150;
 /// An operation without linear cases is split by its operands' values, if they have no more than this many.
 const FEW_VALUES: i128 = 3;
 

@@ -65,7 +65,8 @@ impl Solver {
     pub fn implies_briefly(&mut self, terms: &Terms, assumptions: &[Term], goal: Term, resources: u64) -> Answer {
         // It starts sooner than `qfbv`, which is most of the cost of an easy query.
         let script = Script { tactic: "(then simplify solve-eqs smt)", ..Script::new(terms, assumptions, &[goal]) };
-        self.ask(terms, &script, resources).unwrap_or(Answer::Unsure)
+        // Building a divider takes longer than all that the limit allows, and does not count towards it.
+        (!script.divides()).then(|| self.ask(terms, &script, resources)).flatten().unwrap_or(Answer::Unsure)
     }
 
     fn decide(&mut self, terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Answer {

@@ -14,6 +14,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use super::target::{PATIENCE, Target, path_of, pin, unwritable};
 use crate::cli::agent_file::{AGENT, find_agent};
 
+const FOLDER_PREFIX: &str = "hangproof-attach-";
 const SOCKET: &str = "socket";
 const PRIVATE: u32 = 0o700;
 
@@ -21,7 +22,7 @@ const PRIVATE: u32 = 0o700;
 pub fn load_agent(target: &Target) -> anyhow::Result<(AnalyzerEnd, UnixStream)> {
     // A library is never unloaded, so one that is there is used again.
     let (path, copy) = match target.process.library(AGENT)? {
-        Some(loaded) => (Some(loaded), None),
+        Some(loaded) => (Some(name_when_loaded(loaded)), None),
         None if target.is_at_home() => (Some(find_agent()?), None),
         None => (None, Some(fs::read(find_agent()?).context("cannot read the agent")?)),
     };
@@ -36,10 +37,18 @@ pub fn load_agent(target: &Target) -> anyhow::Result<(AnalyzerEnd, UnixStream)> 
     joined
 }
 
+/// A copy has been deleted, and the loader knows it only by the name that it was given. Under any other, such as where a
+/// linked `/tmp` leads, it would open whatever somebody has put there since.
+fn name_when_loaded(mapped: PathBuf) -> PathBuf {
+    let folder = mapped.parent().and_then(Path::file_name);
+    let copy = folder.filter(|name| name.as_bytes().starts_with(FOLDER_PREFIX.as_bytes()));
+    copy.map(|name| Path::new("/tmp").join(name).join(AGENT)).unwrap_or(mapped)
+}
+
 /// Makes a folder in the JVM's `/tmp` that only its user can enter, with a socket and perhaps the agent in it.
 fn furnish(target: &Target, agent: Option<Vec<u8>>) -> std::io::Result<(PathBuf, UnixListener)> {
     let mut builder = tempfile::Builder::new();
-    let folder = builder.prefix("hangproof-").permissions(Permissions::from_mode(PRIVATE)).tempdir_in(target.tmp())?;
+    let folder = builder.prefix(FOLDER_PREFIX).permissions(Permissions::from_mode(PRIVATE)).tempdir_in(target.tmp())?;
     let pinned = pin(folder.path())?;
     if let Some(bytes) = agent {
         File::options()
@@ -85,5 +94,15 @@ fn refusal(pid: u32, reply: &str) -> anyhow::Error {
         anyhow!("JVM {pid} ended, or turned this user away")
     } else {
         anyhow!("JVM {pid} could not load the agent: {}", hangproof_analyzer::printable(&reply))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_copy_is_named_as_it_was_loaded() {
+        let name = |mapped: &str| super::name_when_loaded(mapped.into()).display().to_string();
+        assert_eq!(name("/var/tmp/hangproof-attach-x/libhangproof.so"), "/tmp/hangproof-attach-x/libhangproof.so");
+        assert_eq!(name("/opt/hangproof-1/libhangproof.so"), "/opt/hangproof-1/libhangproof.so");
     }
 }

@@ -23,6 +23,7 @@ use super::process::Process;
 /// A JVM that is collecting garbage, or in a long counted loop, answers late.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 const LISTENER_PATIENCE: Duration = Duration::from_secs(10);
+const OTHER_COMMAND_PATIENCE: Duration = Duration::from_secs(1);
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
 const REPLY_LIMIT: u64 = 64 << 20;
 const ARGUMENTS: usize = 3;
@@ -113,18 +114,28 @@ impl Target {
         let (address, trigger) =
             (self.tmp().join(format!(".java_pid{pid}")), self.tmp().join(format!(".attach_pid{pid}")));
         let connect = || self.as_its_user(|| Ok(connect_to(&address).ok()));
+        let wait = |patience| {
+            let start = Instant::now();
+            loop {
+                match connect()? {
+                    None if start.elapsed() < patience => thread::sleep(POLL_INTERVAL),
+                    socket => return anyhow::Ok(socket),
+                }
+            }
+        };
         let mut socket = connect()?;
         if socket.is_none() {
             self.process.require_signal_handler()?;
-            // A JVM that finds this file when it gets SIGQUIT starts to listen. A second command may have made it.
-            self.as_its_user(|| match File::create_new(&trigger) {
+            // A JVM that finds this file when it gets SIGQUIT starts to listen.
+            let is_second = self.as_its_user(|| match File::create_new(&trigger) {
                 Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(unwritable(self, error)),
-                _ => Ok(()),
+                created => Ok(created.is_err()),
             })?;
-            let (signalled, start) = (self.quit(), Instant::now());
-            while signalled.is_ok() && socket.is_none() && start.elapsed() < LISTENER_PATIENCE {
-                thread::sleep(POLL_INTERVAL);
-                socket = connect()?;
+            // Another command may be at the same step, and a second signal would make the JVM print its threads.
+            socket = if is_second { wait(OTHER_COMMAND_PATIENCE)? } else { connect()? };
+            let signalled = if socket.is_none() { self.quit() } else { Ok(()) };
+            if socket.is_none() && signalled.is_ok() {
+                socket = wait(LISTENER_PATIENCE)?;
             }
             let _ = self.as_its_user(|| Ok(fs::remove_file(&trigger)?));
             signalled.with_context(|| format!("cannot signal JVM {}", self.process.pid))?;

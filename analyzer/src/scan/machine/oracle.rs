@@ -10,7 +10,7 @@ use super::symbols::rebuild;
 use super::{Machine, Symbols};
 use crate::logic::{Answer, Assignment, Node, Solver, Term, Terms, settle_cheaply};
 
-const RESOURCE_LIMIT: u64 = 400_000;
+const RESOURCE_LIMIT: u64 = 150_000;
 /// What a query that the solver gives up on takes from a loop's allowance.
 const COST_OF_GIVING_UP: u32 = 60;
 /// All answers are dropped when there are this many, to bound their memory.
