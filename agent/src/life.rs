@@ -14,7 +14,7 @@ use crate::output;
 use crate::rounds::{self, Ending};
 
 const SET_UP_ERROR_STATUS: i32 = 2;
-const HANG_STATUS: i32 = 77;
+const HANG_STATUS: i32 = hangproof_trace::HANG_STATUS as i32;
 /// How long shutdown hooks get under `on-hang=exit`. They may well wait for the thread that hangs.
 const TIME_FOR_HOOKS: Duration = Duration::from_secs(3);
 /// How long the JVM's exit waits for the agent's thread to let go of everything.

@@ -10,6 +10,7 @@ use std::{panic, process};
 
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
+use hangproof_trace::text::escaped;
 
 /// Findings hold values from the heap, so what is created for them is for the JVM's user alone.
 const PRIVATE_FILE: u32 = 0o600;
@@ -21,16 +22,7 @@ static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 
 /// Writes one line to standard error, whatever characters the message holds.
 pub fn warn(message: impl Display) {
-    let mut line = String::from("hangproof: ");
-    for character in message.to_string().chars() {
-        if character.is_control() {
-            line.extend(character.escape_default());
-        } else {
-            line.push(character);
-        }
-    }
-    line.push('\n');
-    write_to_stderr(&line);
+    write_to_stderr(&format!("hangproof: {}\n", escaped(&message.to_string())));
 }
 
 /// A panic's message may quote anything, so only its place is told.

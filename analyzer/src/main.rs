@@ -5,6 +5,8 @@ mod cli;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use hangproof_trace::text::escaped;
+
 const USAGE_STATUS: u8 = 2;
 
 /// The machines make and drop small states all the time, which took the system's allocator a fifth of a scan.
@@ -15,16 +17,7 @@ fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("HANGPROOF_LOG", "off")).init();
     cli::main().unwrap_or_else(|error| {
         // With standard error closed, the status is all that can be said.
-        let _ = writeln!(io::stderr(), "hangproof: {}", one_line(&format!("{error:#}")));
+        let _ = writeln!(io::stderr(), "hangproof: {}", escaped(&format!("{error:#}")));
         ExitCode::from(USAGE_STATUS)
     })
-}
-
-/// Messages quote paths and arguments, which may hold line breaks or terminal escape codes.
-fn one_line(message: &str) -> String {
-    let escape = |character: char| match character.is_control() {
-        true => character.escape_default().to_string(),
-        false => character.to_string(),
-    };
-    message.chars().map(escape).collect()
 }

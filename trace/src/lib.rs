@@ -11,6 +11,7 @@ pub mod options;
 pub mod question;
 #[cfg(test)]
 mod seeded;
+pub mod text;
 mod verdict;
 
-pub use verdict::Verdict;
+pub use verdict::{HANG_STATUS, Verdict};

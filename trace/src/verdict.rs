@@ -2,6 +2,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// The exit status that says a verdict was one of `hang`.
+pub const HANG_STATUS: u8 = 77;
+
 /// What a check concluded about one invocation of one loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -7,11 +7,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use hangproof_trace::Verdict;
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
+use hangproof_trace::{HANG_STATUS, Verdict};
 
-const HANG_STATUS: u8 = 77;
 /// Findings hold values from the heap.
 const PRIVATE: u32 = 0o600;
 

@@ -22,6 +22,7 @@ use anyhow::{Context, bail};
 use clap::{Arg, ArgMatches, Command, value_parser};
 use groups::{Kind, Run};
 use hangproof_analyzer::redact;
+use hangproof_trace::HANG_STATUS;
 use hangproof_trace::options::SPECS;
 use indicatif::{ProgressBar, ProgressStyle};
 use inputs::Input;
@@ -29,7 +30,6 @@ use runner::Job;
 
 use super::{flag, options};
 
-const HANG_STATUS: u8 = 77;
 /// Triage gives each JVM its own values for these.
 const RESERVED_OPTIONS: [&str; 2] = ["report", "on-hang"];
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Check, Conclusion, Report};
 use hangproof_trace::fact::Pauses;
+use hangproof_trace::text::{escaped, is_printable, labelled};
 use serde::Serialize;
 use serde_json::json;
 
@@ -206,13 +207,8 @@ impl Finding {
         if group.len() > NAMED_THREADS {
             let _ = write!(threads, " and {} more", group.len() - NAMED_THREADS);
         }
-        let mut text = format!("hangproof: {}  {threads}, {}\n", self.verdict.name().to_uppercase(), self.watch());
-        let mut previous = "";
-        for (label, line) in &self.lines {
-            let shown = if std::mem::replace(&mut previous, label) == *label { "" } else { label };
-            let _ = writeln!(text, "  {shown:8} {line}");
-        }
-        text
+        let head = format!("hangproof: {}  {threads}, {}", self.verdict.name().to_uppercase(), self.watch());
+        [head].into_iter().chain(labelled(self.lines.iter().cloned())).map(|line| line + "\n").collect()
     }
 
     fn json(&self, group: &[&Finding]) -> String {
@@ -266,18 +262,10 @@ pub fn reports(findings: &[&Finding]) -> Vec<(Verdict, Report)> {
     groups.iter().map(|group| (group[0].verdict, report(group))).collect()
 }
 
-/// False for controls, line separators and whatever changes the direction of text.
-fn is_printable(letter: char) -> bool {
-    !letter.is_control()
-        && !matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Names and values come from the user's program, and must stay one line of plain text.
+/// One line of plain text, cut if it is very long.
 pub fn printable(text: &str) -> String {
-    let shown =
-        |letter: char| if is_printable(letter) { letter.to_string() } else { letter.escape_default().to_string() };
     let cut = if text.chars().nth(LINE_LIMIT).is_some() { "..." } else { "" };
-    text.chars().take(LINE_LIMIT).map(shown).collect::<String>() + cut
+    escaped(&text.chars().take(LINE_LIMIT).collect::<String>()) + cut
 }
 
 #[cfg(test)]

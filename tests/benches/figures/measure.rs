@@ -27,7 +27,6 @@ pub fn agent_flag(options: &str) -> String {
 }
 
 /// Runs a command to its successful end.
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it")]
 pub fn usage(words: &[OsString]) -> Usage {
     let (folder, mut command) = (paths::scratch(), Command::new("timeout"));
     command.arg(GUARD_SECONDS).args(words).current_dir(&folder).stdout(Stdio::null()).stderr(Stdio::null());

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use hangproof_analyzer::printable;
+use hangproof_trace::text::labelled;
 
 const SHOWN_GROUPS: usize = 12;
 const NAMED_THREADS: usize = 3;
@@ -60,12 +61,7 @@ pub fn describe(dump: &str, shows_idle: bool, hides_names: bool) -> String {
         let count: usize = groups.values().skip(SHOWN_GROUPS).map(Vec::len).sum();
         lines.push(("idle", format!("and {count} more threads")));
     }
-    let (mut text, mut previous) = (String::new(), "");
-    for (label, line) in lines {
-        let shown = if std::mem::replace(&mut previous, label) == label { "" } else { label };
-        let _ = writeln!(text, "  {shown:8} {}", printable(&line));
-    }
-    text
+    labelled(lines).map(|line| printable(&line) + "\n").collect()
 }
 
 fn threads(listing: &str) -> Vec<Thread<'_>> {

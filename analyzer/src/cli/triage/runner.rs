@@ -14,13 +14,14 @@ use std::time::{Duration, Instant};
 use std::{env, fmt, thread};
 
 use anyhow::{Context, anyhow, ensure};
+use hangproof_trace::HANG_STATUS;
 use hangproof_trace::Verdict;
 use rustix::process::{self as os, Pid, Signal, WaitOptions};
 use serde::{Deserialize, Serialize};
 
 use super::clues::Clues;
 use super::findings::{Finding, Findings};
-use super::{HANG_STATUS, inputs};
+use super::inputs;
 
 pub const NAME: &str = "triage-runner";
 

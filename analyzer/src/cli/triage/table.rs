@@ -1,5 +1,7 @@
 //! The result for a reader: a row for each group, then what there is to say about each.
 
+use hangproof_trace::text::labelled;
+
 use super::groups::{Group, Kind, Run};
 use super::text;
 
@@ -14,11 +16,7 @@ pub fn render(groups: &[Group]) -> String {
     }
     for (number, group) in (1..).zip(groups).filter(|(_, group)| group.kind != Kind::Ran) {
         lines.extend([String::new(), format!("#{number} {}: {}", group.kind.name(), subject(group.example()))]);
-        let mut previous = "";
-        for (label, line) in details(group) {
-            let shown = if std::mem::replace(&mut previous, label) == label { "" } else { label };
-            lines.push(format!("  {shown:8} {line}"));
-        }
+        lines.extend(labelled(details(group)));
     }
     let counts = Kind::ALL.map(|kind| format!("{} {}", kind.count(groups), kind.name()));
     lines.extend([String::new(), counts.join(", ")]);

@@ -1,4 +1,4 @@
-//! File names and program output are untrusted: shown, they must stay on one line and command no terminal.
+//! A fuzzer's file names and output are any bytes at all, so invisible letters are escaped here too.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
