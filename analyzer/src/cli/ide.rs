@@ -17,12 +17,13 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, value_parser};
+use hangproof_trace::text::escaped;
 use serde::Serialize;
 
 use self::project::File;
 use self::toggle::{Ide, Wish};
 use super::{flag, options};
-use crate::{USAGE_STATUS, one_line};
+use crate::USAGE_STATUS;
 
 const EXAMPLES: &str = "\
 With neither 'on' nor 'off', it shows each configuration's state. A file that cannot be
@@ -152,12 +153,12 @@ fn check_names(names: &[&String], found: &[Vec<Row>], folder: &Path) -> anyhow::
 
 fn warn(message: &str) {
     // With standard error closed, the status is all that can be said.
-    let _ = writeln!(io::stderr(), "hangproof: {}", one_line(message));
+    let _ = writeln!(io::stderr(), "hangproof: {}", escaped(message));
 }
 
 fn print(rows: &[Row], is_json: bool) -> io::Result<()> {
     let mut output = io::stdout().lock();
-    let width = rows.iter().map(|row| one_line(&row.name).chars().count()).max().unwrap_or(0).min(60);
+    let width = rows.iter().map(|row| escaped(&row.name).chars().count()).max().unwrap_or(0).min(60);
     for row in rows {
         if is_json {
             writeln!(output, "{}", serde_json::to_string(row)?)?;
@@ -166,7 +167,7 @@ fn print(rows: &[Row], is_json: bool) -> io::Result<()> {
         let state = if row.on { "on" } else { "off" };
         let options = row.flag.as_ref().and_then(|flag| flag.split_once('='));
         let options = options.map(|(_, options)| format!("  ({options})")).unwrap_or_default();
-        let [name, file, options] = [&row.name, &row.file, &options].map(|text| one_line(text));
+        let [name, file, options] = [&row.name, &row.file, &options].map(|text| escaped(text));
         writeln!(output, "{state:3}  {:8}  {name:width$}  {file}{options}", row.ide)?;
     }
     Ok(())
