@@ -80,8 +80,11 @@ impl History {
         self.standing = Some((loop_key.clone(), *verdict, since));
         let acts_at = (junit::on_hang(self.test, options) != OnHang::Report && options.hang.contains(verdict))
             .then(|| if *verdict == Verdict::Infinite { now } else { since + options.grace });
+        // Near its end a loop is too short to explain the spin, which takes nothing from its proof.
+        let is_ending =
+            !is_fresh && *verdict == Verdict::Unknown && self.reported.get(loop_key) == Some(&Verdict::Finite);
         Assessment {
-            is_news: self.reported.insert(loop_key.clone(), *verdict) != Some(*verdict),
+            is_news: !is_ending && self.reported.insert(loop_key.clone(), *verdict) != Some(*verdict),
             is_hang: acts_at.is_some_and(|time| time <= now),
             grace_ends: acts_at.filter(|&time| time > now),
         }
@@ -115,12 +118,15 @@ mod tests {
 
     const TOOK: Duration = Duration::from_secs(1);
 
+    fn conclusion(verdict: Verdict) -> Conclusion {
+        Conclusion { verdict, loop_key: "loop".into(), loop_depth: 1, text: String::new() }
+    }
+
     /// The history after these verdicts on one loop, and the rest that the last check earns.
     fn after(verdicts: &[Verdict]) -> (History, Duration) {
         let (mut history, now) = (History::default(), Instant::now());
         for &verdict in verdicts {
-            let conclusion = Conclusion { verdict, loop_key: "loop".into(), loop_depth: 1, text: String::new() };
-            history.note(&conclusion, false, &Options::default(), now, TOOK);
+            history.note(&conclusion(verdict), false, &Options::default(), now, TOOK);
         }
         let rest = history.rest_until().unwrap() - now;
         (history, rest)
@@ -130,6 +136,16 @@ mod tests {
     fn a_loop_that_stays_unknown_is_held_for_under_a_hundredth_of_the_time() {
         assert_eq!(after(&[Verdict::Unknown; 2]).1, TOOK * REST_FACTOR);
         assert!(after(&[Verdict::Unknown; 3]).1 > TOOK * 100);
+    }
+
+    #[test]
+    fn a_finite_loop_is_not_reported_as_unknown_when_it_nears_its_end() {
+        for (is_fresh, is_news) in [(false, false), (true, true)] {
+            let (mut history, _) = after(&[Verdict::Finite]);
+            let noted =
+                history.note(&conclusion(Verdict::Unknown), is_fresh, &Options::default(), Instant::now(), TOOK);
+            assert_eq!(noted.is_news, is_news);
+        }
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Check, Conclusion, Report};
+use hangproof_trace::event::{Check, Conclusion, Recorder, Report};
 use hangproof_trace::fact::Pauses;
 use hangproof_trace::text::{escaped, is_printable, labelled};
 use serde::Serialize;
@@ -128,7 +128,11 @@ impl Finding {
             Assumption::Fuzzer => "the fuzzer's coverage callbacks return normally and touch no Java state",
             Assumption::Constants => "other threads do not rewrite final fields (System.out is one), strings, constant tables or its ThreadLocals",
         });
-        self.assumes = [always].into_iter().chain(used).map(str::to_owned).collect();
+        // Stepping throws the compiled code away, and suspending does not.
+        let is_compiled = self.check.recorder == Recorder::Ahead;
+        let fresh_values =
+            is_compiled.then_some("no earlier data race left compiled code with an old value of a field");
+        self.assumes = [always].into_iter().chain(used).chain(fresh_values).map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());
         // A query is made of the program's numbers.
         self.obligations = evidence.proof.obligations.iter().filter(|_| !redact::is_on()).cloned().collect();

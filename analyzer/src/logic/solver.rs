@@ -16,6 +16,7 @@ const RESOURCE_LIMIT: u64 = 3_000_000;
 const LINEAR_RESOURCE_LIMIT: u64 = 100_000;
 /// So many queries that linear arithmetic settles count as one.
 const LINEAR_QUERIES_PER_QUERY: u32 = 8;
+const CHEAPLY_TRIED_GOALS: usize = 3;
 const REUSED_MODELS: usize = 128;
 /// Some of Z3's work escapes that measure.
 const TIMEOUT_MILLIS: u32 = 2_000;
@@ -80,15 +81,6 @@ impl Solver {
             return Answer::Unsure;
         }
         self.linear_queries += 1;
-        // A counterexample is tested, so it may come from anywhere. A proof about a running program is Z3's alone.
-        for &goal in goals {
-            let conditions: Vec<_> = assumptions.iter().map(|&it| (it, true)).chain([(goal, false)]).collect();
-            if let Answer::Refuted(model) = settle_cheaply(terms, &conditions) {
-                self.budget -= u32::from(self.linear_queries.is_multiple_of(LINEAR_QUERIES_PER_QUERY));
-                self.models.push(model.clone());
-                return Answer::Refuted(model);
-            }
-        }
         let linear = linear::script(terms, assumptions, goals).filter(|it| !(self.finds_division_hard && it.divides()));
         let linear = linear.and_then(|script| {
             let answer = self.ask(terms, &script, LINEAR_RESOURCE_LIMIT);
@@ -101,7 +93,11 @@ impl Solver {
                 self.budget -= u32::from(self.linear_queries.is_multiple_of(LINEAR_QUERIES_PER_QUERY));
                 answer
             }
-            _ => {
+            _ => 'exact: {
+                if let Some(model) = cheap_counterexample(terms, assumptions, goals) {
+                    self.budget = self.budget.saturating_sub(1);
+                    break 'exact Answer::Refuted(model);
+                }
                 let script = Script::new(terms, assumptions, goals);
                 let (answer, cost) =
                     (self.ask(terms, &script, RESOURCE_LIMIT), if script.divides() { COST_OF_DIVISION } else { 1 });
@@ -147,6 +143,14 @@ pub fn settle_cheaply(terms: &Terms, conditions: &[(Term, bool)]) -> Answer {
         }
         answer => answer,
     }
+}
+
+/// A counterexample is tested, so it may come from anywhere. A proof about a running program is Z3's alone.
+fn cheap_counterexample(terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Option<Rc<Assignment>> {
+    goals.iter().take(CHEAPLY_TRIED_GOALS).find_map(|&goal| {
+        let conditions: Vec<_> = assumptions.iter().map(|&it| (it, true)).chain([(goal, false)]).collect();
+        if let Answer::Refuted(model) = settle_cheaply(terms, &conditions) { Some(model) } else { None }
+    })
 }
 
 fn model(z3: &mut Z3, terms: &Terms, symbols: &[Term]) -> Option<Assignment> {
