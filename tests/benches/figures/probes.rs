@@ -9,7 +9,7 @@ const JACOCO: &str = "org.jacoco.agent-0.8.14-runtime.jar";
 const ROUNDS: &str = "20";
 
 pub fn recording(runs: usize) {
-    println!("Millions of bytecodes that reach the analyzer in a second of CPU time");
+    println!("Millions of bytecodes that reach the analyzer in a second");
     let meter = paths::executable().with_file_name("examples/recording_meter");
     let programs: [(&str, &[&str]); 3] = [
         ("java/probes/Hashing", &[]),

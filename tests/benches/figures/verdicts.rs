@@ -34,7 +34,10 @@ pub fn cases(runs: usize) {
     for fixture in names.iter().map(|name| case(name)) {
         let Some(jdk) = Jdk::at_least(fixture.least_java) else { continue };
         let jvm = fixture.launch_on(&jdk).start();
-        checks.extend(right_finding(&fixture, &jvm).as_ref().map(millis));
+        match right_finding(&fixture, &jvm) {
+            Some(finding) => checks.push(millis(&finding)),
+            None => println!("{} was not decided in time", fixture.source.display()),
+        }
         let start = Instant::now();
         let has_dumped =
             Process::start(jdk.tool("jstack").arg(jvm.process.id().to_string())).wait_for_exit().status == Some(0);
