@@ -7,7 +7,8 @@ use std::path::Path;
 use anyhow::Context;
 use hangproof_trace::file::{Entry, Writer};
 
-use crate::explain::{Finding, redact};
+use hangproof_report::Finding;
+use hangproof_words::redact;
 
 /// Without a transcript no trace is written, and one that is there stays.
 pub fn save_finding(save: &Path, finding: &Finding, transcript: &[Entry]) -> anyhow::Result<()> {

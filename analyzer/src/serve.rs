@@ -14,11 +14,12 @@ use hangproof_trace::file::Entry;
 use hangproof_trace::options::Options;
 use hangproof_trace::question::Question;
 
-use crate::explain::{self, Finding, redact};
 use crate::judge;
-use crate::link::{Link, Live};
 use crate::save::save_finding;
-use crate::world::World;
+use hangproof_report::{Finding, reports};
+use hangproof_words::{printable, redact};
+use hangproof_world::World;
+use hangproof_world::link::{Link, Live};
 
 /// A JVM that `attach` visits.
 pub struct Host {
@@ -129,10 +130,10 @@ impl<'a> Desk<'a> {
         let published: Vec<_> = numbers.iter().filter_map(|number| concluded.get(number)).collect();
         for (finding, transcript) in &published {
             if let Some(Err(error)) = self.options.save.as_ref().map(|it| save_finding(it, finding, transcript)) {
-                tell(&format!("hangproof: {}", explain::printable(&format!("{error:#}"))));
+                tell(&format!("hangproof: {}", printable(&format!("{error:#}"))));
             }
         }
-        explain::reports(&published.iter().map(|(finding, _)| finding).collect::<Vec<_>>())
+        reports(&published.iter().map(|(finding, _)| finding).collect::<Vec<_>>())
     }
 }
 

@@ -37,3 +37,14 @@ pub mod access {
     pub const SYNTHETIC: u16 = 0x1000;
     pub const ENUM: u16 = 0x4000;
 }
+
+/// The classes that box a number or a character.
+pub const BOXES: &[&str] = &[
+    "java/lang/Byte",
+    "java/lang/Character",
+    "java/lang/Short",
+    "java/lang/Integer",
+    "java/lang/Long",
+    "java/lang/Float",
+    "java/lang/Double",
+];

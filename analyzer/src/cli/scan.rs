@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use hangproof_analyzer::scan::report::{Sources, sarif, text};
-use hangproof_analyzer::scan::{self, Settings};
+use hangproof_scan::report::{Sources, sarif, text};
+use hangproof_scan::{self as scan, Settings};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// A longer limit is as good as none, and could overflow the clock.

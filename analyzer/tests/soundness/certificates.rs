@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use hangproof_analyzer::check::{Certificate, Rank, check};
-use hangproof_analyzer::judge::{Effort, Evidence};
-use hangproof_analyzer::machine::State;
+use hangproof_kernel::check::{Certificate, Rank, check};
+use hangproof_kernel::machine::State;
+use hangproof_search::judge::{Effort, Evidence};
 use hangproof_tests::{Process, Seeded, paths};
 use hangproof_trace::Verdict;
 

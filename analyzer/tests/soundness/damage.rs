@@ -1,10 +1,10 @@
 //! Ways to spoil a certificate.
 
-use hangproof_analyzer::check::{Certificate, Cut};
-use hangproof_analyzer::logic::{Node, Terms};
-use hangproof_analyzer::machine::{Ref, State, Value};
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::Comparison;
+use hangproof_kernel::check::{Certificate, Cut};
+use hangproof_kernel::machine::{Ref, State, Value};
+use hangproof_logic::{Node, Terms};
 use hangproof_trace::fact::ObjectId;
 
 #[derive(Clone, Copy, Debug)]

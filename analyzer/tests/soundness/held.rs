@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hangproof_analyzer::judge::{Effort, Ruling, rule_on_all_paths, rule_on_held};
-use hangproof_analyzer::machine::{Context, State, Subject};
-use hangproof_analyzer::world::World;
+use hangproof_kernel::machine::{Context, State, Subject};
+use hangproof_search::judge::{Effort, Ruling, rule_on_all_paths, rule_on_held};
 use hangproof_trace::Verdict;
 use hangproof_trace::fact::Fact;
 use hangproof_trace::question::Question;
+use hangproof_world::World;
 
 use crate::oracle::{Fate, Oracle};
 use crate::stand_in::{Company, StandIn, leg_to_head};

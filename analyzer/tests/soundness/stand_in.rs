@@ -3,8 +3,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hangproof_analyzer::link::{Leg, Link};
-use hangproof_analyzer::refusal::Refusal;
 use hangproof_bytecode::access;
 use hangproof_trace::event::{Hold, Place, Resume, Stack};
 use hangproof_trace::fact::{
@@ -12,6 +10,8 @@ use hangproof_trace::fact::{
     Reach, Statics, Threads,
 };
 use hangproof_trace::question::Question;
+use hangproof_world::Refusal;
+use hangproof_world::link::{Leg, Link};
 
 use crate::class_file::ClassFile;
 use crate::oracle::Oracle;

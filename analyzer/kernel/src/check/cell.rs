@@ -1,0 +1,39 @@
+use hangproof_bytecode::Kind;
+
+use crate::machine::{Ref, State, Subject};
+use hangproof_world::Refusal;
+use hangproof_world::{Holder, Location, World};
+
+/// A place in a [`State`] that holds a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cell {
+    Slot(usize),
+    Real(Location),
+    /// An object and a slot.
+    Fresh(u32, u32),
+}
+
+impl Cell {
+    pub fn object(self) -> Option<Ref> {
+        match self {
+            Cell::Real(Location { holder: Holder::Object(id), .. }) => Some(Ref::Real(id)),
+            Cell::Fresh(index, _) => Some(Ref::Fresh(index)),
+            _ => None,
+        }
+    }
+
+    /// None for a slot that is not in use.
+    pub fn kind(self, world: &mut World, subject: &Subject, state: &State) -> Result<Option<Kind>, Refusal> {
+        let (class, slot) = match self {
+            Cell::Slot(slot) => return Ok(state.kinds(subject).get(slot).copied().flatten()),
+            Cell::Real(Location { holder: Holder::Statics(class), slot }) => {
+                return Ok(world.class(class)?.statics.get(slot as usize).map(|field| field.reference.declared.kind()));
+            }
+            Cell::Real(Location { holder: Holder::Object(id), slot }) => (world.object(id)?.class, slot),
+            Cell::Fresh(index, slot) => (state.heap.fresh[index as usize].class, slot),
+        };
+        let class = world.class(class)?;
+        let declared = class.element.or_else(|| Some(class.slots.get(slot as usize)?.reference.declared));
+        Ok(declared.map(|declared| declared.kind()))
+    }
+}

@@ -1,0 +1,245 @@
+//! The checker. Nothing else can make a [`Proof`].
+//!
+//! A certificate is a list of cuts. Each cut stands for a set of states at the head of the loop, or of a loop inside
+//! it: those that its state covers, with values for its symbols that meet its constraints. The checker establishes:
+//!
+//! 1. The held thread's state is in the first cut.
+//! 2. From each cut, every path comes to a state of a cut: of the one named as the next after its number of laps, or
+//!    of the one for an inner loop that it meets before. The machine follows both outcomes of any test that the cut
+//!    leaves open, implicit exceptions included, unless the solver rules one out. Only if the certificate says that
+//!    the loop ends may a path leave it instead.
+//! 3. The ranks fall, in lexicographic order, on each path to an inner loop. If the loop is said to end, they fall on
+//!    every path. Ranks are machine integers, so they cannot fall for ever.
+//!
+//! So either the thread passes from cut to cut for ever, and by 3 keeps coming back to the head, which makes this
+//! the loop that never ends and none inside it. Or it cannot pass for ever, and leaves.
+//!
+//! The argument trusts the machine with its models, [`cover`], the terms and the solver. It holds under the [`Rules`]
+//! of the run: a proof says if it kept a dependency frozen, or assumed that an operation does not wrap.
+
+mod cell;
+mod cover;
+mod paths;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+pub use cell::Cell;
+pub use cover::{Binding, cover};
+use hangproof_bytecode::Kind;
+use hangproof_bytecode::arithmetic::Comparison;
+use hangproof_trace::Verdict;
+use hangproof_trace::event::Place;
+use hangproof_trace::fact::Datum;
+pub use paths::{Paths, Run};
+
+use crate::machine::{Assumption, Context, Notes, Rules, State, Stop, Subject};
+use hangproof_logic::{Answer, Term};
+use hangproof_world::Holder;
+use hangproof_world::{Refusal, refuse};
+
+#[derive(Clone, Debug, Default)]
+pub struct Certificate {
+    pub cuts: Vec<Cut>,
+    /// The heads of the inner loops that have cuts. Any other runs to its end within a path.
+    pub inner_heads: Vec<Place>,
+    /// Whether it is to show that the loop ends.
+    pub ends: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Cut {
+    pub state: State,
+    pub constraints: Vec<Term>,
+    pub laps: u64,
+    /// An inner loop may have a cut for each of several laps. A path meets the one that has the same `next`.
+    pub next: usize,
+    /// As many in each cut, the most significant first.
+    pub ranks: Vec<Rank>,
+}
+
+/// A `long` over the cut's symbols, and the range to which the cut's constraints keep it.
+#[derive(Clone, Copy, Debug)]
+pub struct Rank {
+    pub term: Term,
+    pub least: i64,
+    pub most: i64,
+}
+
+pub struct Proof {
+    verdict: Option<Verdict>,
+    /// For `Finite`, the most iterations that can still begin.
+    pub bound: u128,
+    pub notes: Notes,
+    /// The SMT-LIB scripts that the solver found unsatisfiable.
+    pub obligations: BTreeSet<Rc<str>>,
+    /// The real objects and classes in which a reference that the hold found may be overwritten.
+    pub unlinked: BTreeSet<Holder>,
+}
+
+impl Proof {
+    /// None if what it rests on fits no verdict.
+    pub fn verdict(&self) -> Option<Verdict> {
+        self.verdict
+    }
+}
+
+pub fn check(
+    context: &mut Context,
+    subject: &Subject,
+    rules: &Rules,
+    held: &State,
+    certificate: &Certificate,
+) -> Result<Proof, Stop> {
+    let proof = Proof {
+        verdict: None,
+        bound: 0,
+        notes: Notes::default(),
+        obligations: BTreeSet::new(),
+        unlinked: BTreeSet::new(),
+    };
+    let mut checker = Checker { context, subject, rules, certificate, proof };
+    checker.require_within(certificate.cuts.first(), held, &[])?;
+    certificate.cuts.iter().try_for_each(|cut| checker.follow(cut))?;
+    let mut proof = checker.proof;
+    if certificate.ends && may_retry_failure(context, subject, &proof.notes)? {
+        refuse!("it catches failures of memory or output, and may retry them for ever");
+    }
+    proof.verdict = match (certificate.ends, proof.notes.relies_on_frozen, rules.no_wrap.is_empty()) {
+        (false, false, true) => Some(Verdict::Infinite),
+        (false, false, false) => Some(Verdict::Overflow),
+        (false, true, true) => Some(Verdict::Stuck),
+        // A thread that parks or waits may never be woken.
+        (true, false, true) if !proof.notes.pauses => Some(Verdict::Finite),
+        _ => None,
+    };
+    Ok(proof)
+}
+
+/// Running out of memory ends most loops, but not one that catches the error.
+fn may_retry_failure(context: &mut Context, subject: &Subject, notes: &Notes) -> Result<bool, Refusal> {
+    let catches = |class: &str| {
+        let (is_error, is_exception) =
+            (class.ends_with("Error"), matches!(class, "java/io/IOException" | "java/lang/Exception"));
+        let has = |assumption| notes.assumptions.contains(&assumption);
+        (has(Assumption::Memory) && (is_error || class == "java/lang/Throwable"))
+            || (has(Assumption::Output) && (is_exception || class == "java/lang/Throwable"))
+    };
+    let handlers = context.world.handlers(&subject.method)?;
+    Ok(handlers.iter().any(|it| subject.is_member[it.target as usize] && it.class.as_deref().is_some_and(catches)))
+}
+
+struct Checker<'a> {
+    context: &'a mut Context,
+    subject: &'a Subject,
+    rules: &'a Rules,
+    certificate: &'a Certificate,
+    proof: Proof,
+}
+
+impl Checker<'_> {
+    fn follow(&mut self, cut: &Cut) -> Result<(), Stop> {
+        let Certificate { cuts, inner_heads, ends } = self.certificate;
+        // Further laps from an inner cut would be missing from the bound.
+        let is_first = std::ptr::eq(cut, &cuts[0]);
+        let is_too_long = cut.laps > 1 && cut.state.point.is_some() && !is_first;
+        if cut.laps == 0 || is_too_long || cut.ranks.len() != cuts[0].ranks.len() {
+            refuse!("the certificate is malformed");
+        }
+        if *ends && (cut.state.point.is_none() || is_first) {
+            self.proof.bound = self.visits(cut)?.saturating_mul(cut.laps.into()).saturating_add(self.proof.bound);
+        }
+        let mut paths = Paths::new(self.subject, self.rules, &cut.state, &cut.constraints, cut.laps);
+        paths.inner_heads = inner_heads;
+        while let Some(Run { end, path, notes, .. }) = paths.next(self.context) {
+            self.proof.obligations.extend(path.obligations);
+            self.proof.notes.merge(notes);
+            let end = match end {
+                Err(Stop::Exit(..)) if *ends => continue,
+                end => end?,
+            };
+            let is_inner = end.point.is_some();
+            let next = if is_inner {
+                cuts[1..].iter().find(|it| (&it.state.point, it.next) == (&end.point, cut.next))
+            } else {
+                cuts.get(cut.next)
+            };
+            let (next, binding) = self.require_within(next, &end, &path.conditions)?;
+            if *ends || is_inner {
+                self.require_fall(cut, next, &binding, &path.conditions)?;
+            }
+            self.note_unlinked(&end)?;
+        }
+        Ok(())
+    }
+
+    fn require_within<'c>(
+        &mut self,
+        cut: Option<&'c Cut>,
+        state: &State,
+        conditions: &[Term],
+    ) -> Result<(&'c Cut, Binding), Refusal> {
+        let Some(cut) = cut else { refuse!("the certificate names a cut that it lacks") };
+        let Some(binding) = cover(self.context, self.subject, &self.rules.sharing, &cut.state, state)? else {
+            refuse!("a state lies outside the certificate");
+        };
+        let goals = cut.constraints.iter().map(|&constraint| self.context.terms.substitute(constraint, &binding));
+        match goals.collect::<Option<Vec<_>>>() {
+            Some(goals) if self.implies(conditions, &goals) => Ok((cut, binding)),
+            _ => refuse!("a constraint of the certificate is not kept"),
+        }
+    }
+
+    fn require_fall(&mut self, from: &Cut, to: &Cut, binding: &Binding, conditions: &[Term]) -> Result<(), Refusal> {
+        for (before, after) in from.ranks.iter().zip(&to.ranks) {
+            let terms = &mut self.context.terms;
+            let Some(after) = terms.substitute(after.term, binding) else { break };
+            if [before.term, after].map(|rank| terms.kind(rank)) != [Kind::Long; 2] {
+                break;
+            }
+            let [falls, holds] =
+                [Comparison::Less, Comparison::LessOrEqual].map(|how| terms.compare(how, after, before.term));
+            if self.implies(conditions, &[falls]) {
+                return Ok(());
+            }
+            if !self.implies(conditions, &[holds]) {
+                break;
+            }
+        }
+        refuse!("the ranks of the certificate do not fall")
+    }
+
+    /// The thread has other ranks at each visit of a cut, so there are no more visits than ranks.
+    fn visits(&mut self, cut: &Cut) -> Result<u128, Refusal> {
+        let mut visits = 1u128;
+        for &Rank { term, least, most } in &cut.ranks {
+            let terms = &mut self.context.terms;
+            let limits = [(Comparison::GreaterOrEqual, least), (Comparison::LessOrEqual, most)].map(|(how, limit)| {
+                let limit = terms.number(Kind::Long, limit);
+                terms.compare(how, term, limit)
+            });
+            if !self.implies(&cut.constraints, &limits) {
+                refuse!("a rank of the certificate leaves its range");
+            }
+            visits = visits.saturating_mul(u128::from(most.abs_diff(least)) + 1);
+        }
+        Ok(visits)
+    }
+
+    fn implies(&mut self, conditions: &[Term], goals: &[Term]) -> bool {
+        let Answer::Proved(script) = self.context.solver.implies(&self.context.terms, conditions, goals) else {
+            return false;
+        };
+        self.proof.obligations.extend(script);
+        true
+    }
+
+    fn note_unlinked(&mut self, end: &State) -> Result<(), Refusal> {
+        self.proof.unlinked.extend(end.heap.blurred.iter().copied().map(Holder::Object));
+        for &location in end.heap.written.keys() {
+            let was_link = matches!(self.context.world.datum(location)?, Datum::Object(_));
+            self.proof.unlinked.extend(was_link.then_some(location.holder));
+        }
+        Ok(())
+    }
+}

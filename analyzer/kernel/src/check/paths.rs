@@ -1,0 +1,66 @@
+//! Every path from a state, one after another.
+
+use hangproof_trace::event::Place;
+
+use crate::machine::{Context, Machine, Notes, Path, Rules, State, Stop, Subject};
+use hangproof_logic::Term;
+
+pub struct Paths<'a> {
+    subject: &'a Subject,
+    rules: &'a Rules,
+    start: &'a State,
+    constraints: &'a [Term],
+    laps: u64,
+    /// Ends each path with the lap in which it first forks. All paths share what comes before that fork.
+    pub stops_after_fork: bool,
+    /// A path also ends at the head of one of these inner loops.
+    pub inner_heads: &'a [Place],
+    upcoming: Option<Path>,
+}
+
+pub struct Run {
+    pub end: Result<State, Stop>,
+    /// How many were begun.
+    pub laps: u64,
+    pub path: Path,
+    pub notes: Notes,
+    /// Where it stopped.
+    pub places: Vec<Place>,
+}
+
+impl<'a> Paths<'a> {
+    pub fn new(subject: &'a Subject, rules: &'a Rules, start: &'a State, constraints: &'a [Term], laps: u64) -> Self {
+        Paths {
+            subject,
+            rules,
+            start,
+            constraints,
+            laps,
+            stops_after_fork: false,
+            inner_heads: &[],
+            upcoming: Some(Path::default()),
+        }
+    }
+
+    pub fn next(&mut self, context: &mut Context) -> Option<Run> {
+        let mut machine = Machine::new(context, self.subject, self.rules, self.start.clone());
+        machine.path = self.upcoming.take()?;
+        machine.inner_heads = self.inner_heads;
+        machine.path.conditions = self.constraints.to_vec();
+        let (mut laps, mut end) = (0, machine.spend(20 + self.start.heap.size()));
+        while end.is_ok() && laps < self.laps && !(self.stops_after_fork && machine.path.has_forked()) {
+            end = machine.lap();
+            laps += 1;
+            if !machine.is_at_head() {
+                break;
+            }
+        }
+        let mut end = end.map(|()| machine.state());
+        match machine.path.clone().next() {
+            Ok(upcoming) => self.upcoming = upcoming,
+            Err(stop) if matches!(end, Ok(_) | Err(Stop::Exit(..))) => end = Err(stop),
+            Err(_) => {}
+        }
+        Some(Run { end, laps, places: machine.places(), path: machine.path, notes: machine.notes })
+    }
+}

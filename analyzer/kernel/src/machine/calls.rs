@@ -1,0 +1,218 @@
+//! Calls, returns and exceptions.
+
+use std::rc::Rc;
+
+use hangproof_bytecode::step::{Domain, narrow, not_null, pop, push};
+use hangproof_bytecode::{Dispatch, Kind, Signature, Type, access};
+
+use super::{Frame, Machine, Ref, Stop, Value};
+use crate::models::{self, Call, Outcome};
+use hangproof_world::Method;
+use hangproof_world::refuse;
+
+const DEPTH_LIMIT: usize = 2_000;
+
+impl Machine<'_> {
+    pub(super) fn invoke(&mut self, dispatch: Dispatch, index: u16) -> Result<(), Stop> {
+        if dispatch == Dispatch::Dynamic {
+            return self.invoke_dynamic(index);
+        }
+        let linked = self.context.world.link_method(&self.frame.method.class, index)?;
+        if linked.method.has(access::STATIC) == dispatch.has_receiver() {
+            refuse!("{} was compiled against another version of {}", self.frame.method, linked.method);
+        }
+        if let Some(signature) = &linked.polymorphic {
+            return self.invoke_polymorphic(&linked.method, signature, index);
+        }
+        let mut receiver_class = linked.method.class.id;
+        if dispatch.has_receiver() {
+            let receiver = not_null(self, self.stack[self.stack.len() - linked.method.argument_slots])?;
+            if dispatch != Dispatch::Special {
+                receiver_class = self.class_of(receiver)?;
+            }
+        }
+        let target = self.context.world.target(&self.frame.method.class, dispatch, &linked, receiver_class)?;
+        self.call(target)
+    }
+
+    fn invoke_dynamic(&mut self, index: u16) -> Result<(), Stop> {
+        let pool = self.context.world.pool(&self.frame.method.class)?;
+        let descriptor = pool.member(index)?.descriptor;
+        let signature = Signature::parse(descriptor)?;
+        let arguments =
+            self.arguments(signature.parameters.iter().map(|parameter| parameter.kind()), signature.slots());
+        let mut result = models::concatenation(self, index, descriptor, &arguments)?;
+        if result.is_none() && self.context.world.is_sampled {
+            result = models::lambda(self, index, &arguments)?;
+        }
+        if let Some(result) = result {
+            self.complete(signature.slots(), signature.result, result);
+            return Ok(());
+        }
+        self.invoke_adapter(signature.slots())
+    }
+
+    /// The JVM gives `invokeBasic` and the `linkTo` methods no frame: they jump to the method that a handle names.
+    fn invoke_polymorphic(&mut self, method: &Method, signature: &Signature, index: u16) -> Result<(), Stop> {
+        let mut slots = signature.slots();
+        let member = if method.has(access::STATIC) {
+            slots -= 1;
+            let member = pop(self, Kind::Reference);
+            self.require_object(member)?
+        } else {
+            slots += 1;
+            let handle = not_null(self, self.stack[self.stack.len() - slots])?;
+            if method.name != "invokeBasic" {
+                if self.context.world.is_sampled {
+                    let pool = self.context.world.pool(&self.frame.method.class)?;
+                    let target = models::variable_access(self, handle, &method.name, pool.member(index)?.descriptor)?;
+                    return self.call(target.ok_or(Stop::Unseen(self.frame.place()))?);
+                }
+                return self.invoke_adapter(slots);
+            }
+            let form = self.follow(handle, "form")?;
+            self.follow(form, "vmentry")?
+        };
+        let mut target = models::member_method(self, member)?;
+        if target.argument_slots != slots || method.name == "linkToNative" {
+            refuse!("it calls {target} through a method handle in a way that is not known");
+        }
+        if !target.has(access::STATIC) {
+            let receiver = not_null(self, self.stack[self.stack.len() - slots])?;
+            if matches!(&*method.name, "linkToVirtual" | "linkToInterface") {
+                let class = self.class_of(receiver)?;
+                target = self.context.world.select(class, &target)?;
+            }
+        }
+        self.call(target)
+    }
+
+    fn invoke_adapter(&mut self, argument_slots: usize) -> Result<(), Stop> {
+        let place = self.frame.place();
+        let site = self.context.world.call_site(place, argument_slots)?.ok_or(Stop::Unseen(place))?;
+        self.stack.push(site.appendix.into());
+        self.call(site.adapter)
+    }
+
+    fn arguments(&self, kinds: impl Iterator<Item = Kind>, slots: usize) -> Vec<Value> {
+        let starts =
+            kinds.scan(self.stack.len() - slots, |next, kind| Some(std::mem::replace(next, *next + kind.slots())));
+        starts.map(|start| self.stack[start]).collect()
+    }
+
+    /// The arguments are on the stack.
+    fn call(&mut self, method: Rc<Method>) -> Result<(), Stop> {
+        self.note_path(method.id.0.into());
+        if method.has(access::STATIC) {
+            self.context.world.require_initialized(method.class.id)?;
+        }
+        let model = self.context.model(&method);
+        if let Some(model) = model {
+            let arguments = self.arguments(method.argument_kinds(), method.argument_slots);
+            if let Outcome::Returned(result) = (model.run)(self, &Call { method: &method, arguments: &arguments })? {
+                self.complete(method.argument_slots, method.signature.result, result);
+                return Ok(());
+            }
+        }
+        if self.callers.len() == DEPTH_LIMIT {
+            refuse!("it calls more than {DEPTH_LIMIT} methods deep");
+        }
+        let body = self.context.world.body(&method)?;
+        let (base, outer_monitors) = (self.stack.len() - method.argument_slots, self.monitors.len());
+        if method.has(access::SYNCHRONIZED) {
+            let owner = if method.has(access::STATIC) { method.class.mirror.into() } else { self.stack[base] };
+            self.monitors.extend(owner.object());
+        }
+        self.stack.resize(base + body.max_locals, Value::Any);
+        let is_muted = self.frame.is_muted || model.is_some_and(|model| model.family.hides_steps());
+        let frame = Frame { method, body, index: 0, base, outer_monitors, is_muted };
+        self.callers.push(std::mem::replace(&mut self.frame, frame));
+        Ok(())
+    }
+
+    /// Ends a call that a model stood in for.
+    fn complete(&mut self, argument_slots: usize, result_type: Option<Type>, result: Value) {
+        self.stack.truncate(self.stack.len() - argument_slots);
+        result_type.into_iter().for_each(|declared| push(self, declared.kind(), result));
+        self.frame.index += 1;
+        self.modelled_calls += 1;
+    }
+
+    pub(super) fn finish_call(&mut self) -> Result<(), Stop> {
+        let result = self.frame.method.signature.result.map(|declared| {
+            let value = pop(self, declared.kind());
+            (declared.kind(), narrow(self, declared, value))
+        });
+        if !self.leave_frame()? {
+            return Err(Stop::Exit(self.frame.index, None));
+        }
+        result.into_iter().for_each(|(kind, value)| push(self, kind, value));
+        self.frame.index += 1;
+        Ok(())
+    }
+
+    /// False if it is the loop's own frame.
+    fn leave_frame(&mut self) -> Result<bool, Stop> {
+        let Some(caller) = self.callers.pop() else { return Ok(false) };
+        let frame = std::mem::replace(&mut self.frame, caller);
+        if self.monitors.len() != frame.outer_monitors + usize::from(frame.method.has(access::SYNCHRONIZED)) {
+            refuse!("{} does not release the monitors that it takes", frame.method);
+        }
+        self.monitors.truncate(frame.outer_monitors);
+        self.stack.truncate(frame.base);
+        Ok(true)
+    }
+
+    pub(super) fn unwind(&mut self, exception: Ref, floor: usize) -> Result<(), Stop> {
+        let thrown = self.class(exception)?;
+        loop {
+            if self.callers.len() < floor {
+                refuse!("it prints an object whose text cannot be made without a {}", thrown.java_name());
+            }
+            let (method, index) = (self.frame.method.clone(), self.frame.index);
+            for handler in self.context.world.handlers(&method)?.iter().filter(|handler| handler.covers(index)) {
+                if let Some(name) = &handler.class {
+                    let mut namesakes = thrown.lineage().filter(|class| class.name == *name).peekable();
+                    if namesakes.peek().is_none() {
+                        continue;
+                    }
+                    let caught = self.context.world.resolve(Some(&method.class), name)?;
+                    if !namesakes.any(|class| class.id == caught.id) {
+                        continue;
+                    }
+                }
+                if self.callers.is_empty() && !self.subject.is_member[handler.target as usize] {
+                    return Err(Stop::Exit(index, Some(thrown.id)));
+                }
+                self.stack.truncate(self.frame.base + self.frame.body.max_locals);
+                self.stack.push(exception.into());
+                self.frame.index = handler.target;
+                self.note_path(handler.target.into());
+                return Ok(());
+            }
+            if !self.leave_frame()? {
+                return Err(Stop::Exit(index, Some(thrown.id)));
+            }
+        }
+    }
+
+    /// Runs a method without arguments that the JDK's printing may call any number of times. That is harmless only
+    /// if it returns and writes nothing that was there before.
+    pub fn call_pure(&mut self, receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop> {
+        let class = self.class(receiver)?;
+        let method = self.context.world.find_method(&class, name, descriptor)?;
+        let (Some(result), false) = (method.signature.result, method.has(access::STATIC | access::PRIVATE)) else {
+            refuse!("{method} hides a method of the JDK's");
+        };
+        let (index, depth, was_read_only) = (self.frame.index, self.callers.len(), self.read_only_below);
+        self.read_only_below = Some(self.heap.fresh.len());
+        self.operands().push(receiver.into());
+        self.call(method)?;
+        while self.callers.len() > depth {
+            let body = self.frame.body.clone();
+            self.advance(&body, depth + 1)?;
+        }
+        (self.frame.index, self.read_only_below) = (index, was_read_only);
+        Ok(pop(self, result.kind()))
+    }
+}

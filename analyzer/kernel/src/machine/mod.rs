@@ -1,0 +1,317 @@
+//! The interpreter. It runs the loop ahead of the held thread, on known values and on sets of values alike, and writes
+//! only to its own overlay of the heap.
+//!
+//! One run follows one path. Where a test could go both ways, a [`Path`] decides, and whoever wants every path runs
+//! again with other decisions. Whatever the machine cannot follow exactly, or cover by `Any`, it refuses.
+
+mod allocate;
+mod branch;
+mod calls;
+mod domain;
+mod entry;
+mod lookup;
+mod memory;
+mod point;
+mod rules;
+mod sharing;
+mod state;
+mod subject;
+mod value;
+
+use std::rc::Rc;
+
+pub use branch::{Operation, Path, Signature};
+pub use entry::Resumption;
+use hangproof_bytecode::step::{Next, step};
+use hangproof_trace::event::Place;
+use hangproof_trace::fact::{ClassId, ObjectId};
+pub use point::Point;
+pub use rules::{Assumption, Dependency, Freedom, Notes, Rules, Sharing, Use};
+use rustc_hash::FxHashMap;
+pub use sharing::is_null_queue;
+pub use state::{Fresh, Heap, State};
+pub use subject::Subject;
+pub use value::{Ref, Value};
+
+use crate::models::Unfinished;
+use hangproof_logic::{Solver, Terms};
+use hangproof_world::{Body, Method, World};
+use hangproof_world::{Refusal, refuse};
+
+/// All that the runs of one check share.
+pub struct Context {
+    pub world: World,
+    pub terms: Terms,
+    pub solver: Solver,
+    /// How many more instructions may be executed.
+    pub fuel: u64,
+    /// How many have been, for the log.
+    pub executed: u64,
+    lookup: lookup::Lookup,
+    /// The monitors that the loop's frame holds at the head.
+    pub owned_monitors: Vec<ObjectId>,
+    points: FxHashMap<Vec<Place>, Rc<Point>>,
+}
+
+/// Why a run did not come back to the loop head.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Stop {
+    /// It left the loop from this instruction of the loop's frame, perhaps by an exception.
+    Exit(u32, Option<ClassId>),
+    OutOfFuel,
+    /// The call, or the load of a computed constant, at this place must first be seen on the real thread.
+    Unseen(Place),
+    Refused(Refusal),
+    /// On its way to a handler. It never leaves the machine.
+    Thrown(Ref),
+}
+
+impl Context {
+    pub fn new(world: World) -> Context {
+        Context {
+            world,
+            terms: Terms::default(),
+            solver: Solver::default(),
+            fuel: 0,
+            executed: 0,
+            lookup: Default::default(),
+            owned_monitors: Vec::new(),
+            points: FxHashMap::default(),
+        }
+    }
+
+    /// Lets `work` use at most `limit` of the fuel that is left, and says how much it used.
+    pub fn rationed<T>(&mut self, limit: u64, work: impl FnOnce(&mut Context) -> T) -> (T, u64) {
+        let ration = limit.min(self.fuel);
+        let reserve = std::mem::replace(&mut self.fuel, ration) - ration;
+        let result = work(self);
+        let used = ration - self.fuel;
+        self.fuel += reserve;
+        (result, used)
+    }
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Stop {
+        Stop::Refused(refusal)
+    }
+}
+
+impl From<hangproof_bytecode::Malformed> for Stop {
+    fn from(malformed: hangproof_bytecode::Malformed) -> Stop {
+        Stop::Refused(malformed.into())
+    }
+}
+
+#[derive(Clone)]
+pub struct Frame {
+    pub method: Rc<Method>,
+    pub body: Rc<Body>,
+    /// The instruction that runs next, or the call that has not yet returned.
+    pub index: u32,
+    /// Where its locals start in the stack.
+    base: usize,
+    /// How many monitors were held before it was called.
+    outer_monitors: usize,
+    /// Its steps stay out of the signature.
+    is_muted: bool,
+}
+
+pub struct Machine<'a> {
+    pub context: &'a mut Context,
+    pub subject: &'a Subject,
+    pub rules: &'a Rules,
+    pub heap: Heap,
+    pub path: Path,
+    pub notes: Notes,
+    pub signature: Signature,
+    /// How many calls a model has stood in for.
+    pub modelled_calls: u64,
+    /// A lap also ends at the head of one of these inner loops.
+    pub inner_heads: &'a [Place],
+    /// Where the last lap ended.
+    point: Option<Rc<Point>>,
+    /// The locals and operands of all frames.
+    stack: Vec<Value>,
+    frame: Frame,
+    callers: Vec<Frame>,
+    /// Those entered since the loop head, oldest first.
+    monitors: Vec<Ref>,
+    /// The native method in which the thread was suspended, until the first lap has begun.
+    unfinished: Option<Unfinished>,
+    /// How many `java.util.concurrent` locks were taken since the loop head.
+    locks: u32,
+    /// Arrays whose elements other threads are assumed to leave alone, and whether even those that are still zero.
+    constant_arrays: FxHashMap<ObjectId, bool>,
+    /// An object that another thread may have replaced. See [`Freedom::One`].
+    doubted: Option<Ref>,
+    /// While a model tries a call for purity: the number of older fresh objects, which it may not write either.
+    read_only_below: Option<usize>,
+    collect_at: usize,
+}
+
+impl<'a> Machine<'a> {
+    pub fn new(context: &'a mut Context, subject: &'a Subject, rules: &'a Rules, state: State) -> Machine<'a> {
+        let (method, body) = (subject.method.clone(), subject.body.clone());
+        let mut callers = state.point.as_ref().map_or_else(Vec::new, |point| point.frames.clone());
+        let at_head = Frame { method, body, index: subject.head, base: 0, outer_monitors: 0, is_muted: false };
+        let entry = state.point.as_ref().and_then(|point| point.entry.clone()).unwrap_or_default();
+        Machine {
+            context,
+            subject,
+            rules,
+            heap: state.heap,
+            path: Path::default(),
+            notes: Notes::default(),
+            signature: Signature::default(),
+            modelled_calls: 0,
+            stack: state.slots,
+            frame: callers.pop().unwrap_or(at_head),
+            callers,
+            inner_heads: &[],
+            point: state.point,
+            monitors: entry.monitors,
+            unfinished: entry.native,
+            locks: 0,
+            constant_arrays: FxHashMap::default(),
+            doubted: None,
+            read_only_below: None,
+            collect_at: 0,
+        }
+    }
+
+    /// Runs from the loop head until it is there again.
+    pub fn lap(&mut self) -> Result<(), Stop> {
+        self.watched_lap(|_| {})
+    }
+
+    /// Calls `watch` before each instruction.
+    pub fn watched_lap(&mut self, mut watch: impl FnMut(&mut Machine)) -> Result<(), Stop> {
+        if self.heap.fresh.len() > self.collect_at {
+            self.collect();
+        }
+        (self.signature, self.locks) = (Signature::default(), 0);
+        self.path.test_places.clear();
+        if let Some(native) = self.unfinished.take() {
+            self.finish_native(native)?;
+        }
+        let mut last_own = self.callers.first().unwrap_or(&self.frame).index;
+        loop {
+            let body = self.frame.body.clone();
+            let depth = self.callers.len();
+            while self.callers.len() == depth && Rc::ptr_eq(&body, &self.frame.body) {
+                watch(self);
+                if depth == 0 {
+                    last_own = self.frame.index;
+                }
+                self.advance(&body, 0)?;
+                if self.callers.is_empty() {
+                    if !self.subject.is_member[self.frame.index as usize] {
+                        return Err(Stop::Exit(last_own, None));
+                    }
+                    if self.frame.index == self.subject.head {
+                        return self.arrive(None);
+                    }
+                }
+                if !self.inner_heads.is_empty() && self.inner_heads.contains(&self.frame.place()) {
+                    let point = self.context.point(self.subject, self.places())?;
+                    return self.arrive(point);
+                }
+            }
+        }
+    }
+
+    /// Executes one instruction of the newest frame. An exception may not pass the frame with `floor` callers.
+    #[inline(always)]
+    fn advance(&mut self, body: &Body, floor: usize) -> Result<(), Stop> {
+        self.spend(1)?;
+        self.context.executed += 1;
+        let outcome = match step(self, &body.code, self.frame.index) {
+            Ok(Next::Following) => {
+                self.frame.index += 1;
+                return Ok(());
+            }
+            Ok(Next::Jump(to)) => {
+                self.note_path(to.into());
+                self.frame.index = to;
+                return Ok(());
+            }
+            Ok(Next::Call(dispatch, index)) => self.invoke(dispatch, index),
+            Ok(Next::Return) => self.finish_call(),
+            Err(stop) => Err(stop),
+        };
+        match outcome {
+            Err(Stop::Thrown(exception)) => self.unwind(exception, floor),
+            other => other,
+        }
+    }
+
+    fn arrive(&mut self, point: Option<Rc<Point>>) -> Result<(), Stop> {
+        self.point = point;
+        let height = self.point.as_ref().map_or(&self.subject.kinds, |point| &point.kinds).len();
+        if !self.monitors.is_empty() || self.stack.len() != height {
+            refuse!("an iteration ends with a monitor that it took");
+        }
+        Ok(())
+    }
+
+    /// False after a lap that ended at an inner head.
+    pub fn is_at_head(&self) -> bool {
+        self.point.is_none()
+    }
+
+    #[inline(always)]
+    pub fn spend(&mut self, fuel: u64) -> Result<(), Stop> {
+        self.context.fuel = self.context.fuel.checked_sub(fuel).ok_or(Stop::OutOfFuel)?;
+        Ok(())
+    }
+
+    /// Only between laps.
+    pub fn state(&mut self) -> State {
+        self.collect();
+        self.context.fuel = self.context.fuel.saturating_sub(self.heap.size());
+        State { point: self.point.clone(), slots: self.stack.clone(), heap: self.heap.clone() }
+    }
+
+    fn collect(&mut self) {
+        let kinds = self.point.as_ref().map_or(&self.subject.kinds, |point| &point.kinds);
+        let dead = self.stack.iter_mut().zip(kinds).filter(|(_, kind)| kind.is_none());
+        dead.for_each(|(slot, _)| *slot = Value::Any);
+        self.heap.collect(&mut self.stack);
+        self.collect_at = 2 * self.heap.fresh.len() + self.heap.written.len() + 1024;
+        self.doubted = self.doubted.filter(|object| matches!(object, Ref::Real(_)));
+    }
+
+    pub fn frame(&self) -> &Frame {
+        &self.frame
+    }
+
+    /// From the loop's frame to the newest.
+    pub fn frames(&self) -> impl DoubleEndedIterator<Item = &Frame> {
+        self.callers.iter().chain([&self.frame])
+    }
+
+    pub fn places(&self) -> Vec<Place> {
+        self.frames().map(Frame::place).collect()
+    }
+
+    /// The number of frames above the loop's.
+    pub fn depth(&self) -> usize {
+        self.callers.len()
+    }
+
+    /// The newest frame's locals, then its operands.
+    pub fn slots(&self) -> &[Value] {
+        &self.stack[self.frame.base..]
+    }
+
+    pub fn world(&mut self) -> &mut World {
+        &mut self.context.world
+    }
+}
+
+impl Frame {
+    pub fn place(&self) -> Place {
+        self.method.place(&self.body, self.index)
+    }
+}

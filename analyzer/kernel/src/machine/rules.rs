@@ -1,0 +1,140 @@
+//! What a run takes for granted about the outside, and its notes on where that mattered.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use hangproof_trace::event::Place;
+use hangproof_trace::fact::ObjectId;
+use rustc_hash::FxHashSet;
+
+use super::Value;
+use crate::models::Input;
+use hangproof_world::{Holder, Location};
+
+/// A million-node ring has a million dependencies, and a few tell as much.
+const NOTED_DEPENDENCIES: usize = 200;
+
+#[derive(Clone, Default)]
+pub struct Rules {
+    pub sharing: Sharing,
+    pub freedom: Freedom,
+    /// Objects that stay strongly reachable, so that no reference to one is cleared.
+    pub anchored: BTreeSet<ObjectId>,
+    /// The integer operations that are assumed not to wrap around.
+    pub no_wrap: BTreeSet<Place>,
+}
+
+/// What other application threads can reach.
+#[derive(Clone, Default)]
+pub enum Sharing {
+    /// None is alive.
+    #[default]
+    Nothing,
+    /// Statics, these objects, and every object from the id `covered` on.
+    Reached {
+        shared: Rc<FxHashSet<ObjectId>>,
+        covered: u32,
+    },
+    Everything,
+}
+
+/// Which dependencies may give any value. The others keep the value that they had at the hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Freedom {
+    #[default]
+    Frozen,
+    /// The inputs that change by themselves, such as the clock.
+    Restless,
+    /// To find out whether an exit tests it.
+    One(Dependency),
+    All,
+}
+
+/// Something that a run relied on, and that the thread does not control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dependency {
+    /// It read a location that another thread can write.
+    Shared(Location),
+    /// It stored one of its own objects where another thread can find it.
+    Published(Location),
+    Input(Input, Place),
+}
+
+/// How a dependency was first met.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Use {
+    /// From the loop's frame to the instruction.
+    pub stack: Vec<Place>,
+    pub value: Value,
+    /// The access was volatile or atomic, or under a lock that the iteration took.
+    pub is_synchronized: bool,
+}
+
+/// What `infinite` may assume, beyond that nobody stops the thread from outside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Assumption {
+    Memory,
+    Output,
+    Constants,
+    /// Not for `infinite`: it always comes with [`Input::Fuzzer`].
+    Fuzzer,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Notes {
+    pub dependencies: BTreeMap<Dependency, Use>,
+    pub assumptions: BTreeSet<Assumption>,
+    /// The real objects that it got from weak or soft references.
+    pub referents: BTreeSet<ObjectId>,
+    /// Whether any dependency, noted or not, was kept at its value.
+    pub relies_on_frozen: bool,
+    /// It sleeps, parks or yields.
+    pub pauses: bool,
+}
+
+impl Sharing {
+    #[inline]
+    pub fn is_shared(&self, holder: Holder) -> bool {
+        match (self, holder) {
+            (Sharing::Nothing, _) => false,
+            (Sharing::Reached { shared, covered }, Holder::Object(id)) => id.0 >= *covered || shared.contains(&id),
+            _ => true,
+        }
+    }
+}
+
+impl Freedom {
+    pub fn frees(self, dependency: Dependency) -> bool {
+        match self {
+            Freedom::Frozen => false,
+            Freedom::Restless => matches!(dependency, Dependency::Input(input, _) if input.is_restless()),
+            Freedom::One(freed) => freed == dependency,
+            Freedom::All => !matches!(dependency, Dependency::Input(Input::Fuzzer, _)),
+        }
+    }
+}
+
+impl Notes {
+    pub fn merge(&mut self, other: Notes) {
+        for (dependency, first_use) in other.dependencies {
+            if self.wants(dependency, first_use.is_synchronized) {
+                self.dependencies.insert(dependency, first_use);
+            }
+        }
+        self.assumptions.extend(other.assumptions);
+        self.referents.extend(other.referents);
+        self.relies_on_frozen |= other.relies_on_frozen;
+        self.pauses |= other.pauses;
+    }
+
+    /// Past the limit, only what could change the verdict is of interest.
+    pub(super) fn wants(&self, dependency: Dependency, is_synchronized: bool) -> bool {
+        let limit = match dependency {
+            Dependency::Shared(_) if is_synchronized => 2 * NOTED_DEPENDENCIES,
+            Dependency::Shared(_) => NOTED_DEPENDENCIES,
+            Dependency::Published(_) => 3 * NOTED_DEPENDENCIES,
+            Dependency::Input(..) => usize::MAX,
+        };
+        self.dependencies.len() < limit && !self.dependencies.contains_key(&dependency)
+    }
+}

@@ -1,0 +1,122 @@
+//! Every model, by the methods that it stands for.
+
+use hangproof_bytecode::BOXES;
+
+use super::Family::{self, Growth, Input, Memory, Output, Pure, Text};
+use super::{
+    Call, Model, Modelled, arrays, classes, fuzzing, growth, handles, inputs, logging, nothing, numbers, objects,
+    output, text, threads, unsafe_access,
+};
+use crate::machine::Machine;
+
+type Names = &'static [&'static str];
+
+const fn model(family: Family, classes: Names, methods: Names, run: fn(&mut Machine, &Call) -> Modelled) -> Model {
+    Model { family, classes, methods, run }
+}
+
+const OBJECT: Names = &["java/lang/Object"];
+const SYSTEM: Names = &["java/lang/System"];
+const CLASS: Names = &["java/lang/Class"];
+const THREAD: Names = &["java/lang/Thread"];
+const MATH: Names = &["java/lang/Math", "java/lang/StrictMath"];
+const FLOATS: Names = &["java/lang/Float", "java/lang/Double"];
+/// Not `Character`, whose `toString(int)` throws for what is no code point.
+const NUMBERS: Names = &["java/lang/Integer", "java/lang/Long", "java/lang/Float", "java/lang/Double"];
+const ARRAY: Names = &["java/lang/reflect/Array"];
+const UNSAFE: Names = &["jdk/internal/misc/Unsafe", "sun/misc/Unsafe"];
+const REFERENCES: Names = &["java/lang/ref/Reference", "java/lang/ref/PhantomReference"];
+const PRINT_STREAM: Names = &["java/io/PrintStream"];
+const LOCKS: Names = &[
+    "java/util/concurrent/locks/ReentrantLock",
+    "java/util/concurrent/locks/ReentrantReadWriteLock$ReadLock",
+    "java/util/concurrent/locks/ReentrantReadWriteLock$WriteLock",
+];
+const DISPATCHERS: Names =
+    &["sun/nio/ch/FileDispatcherImpl", "sun/nio/ch/UnixFileDispatcherImpl", "sun/nio/ch/SocketDispatcher"];
+
+#[rustfmt::skip]
+pub const MODELS: &[Model] = &[
+    model(Pure, MATH, &["sqrt("], numbers::square_root),
+    model(Pure, MATH, &["sin(", "cos(", "tan(", "asin(", "acos(", "atan(", "atan2(", "sinh(", "cosh(", "tanh(", "exp(",
+        "expm1(", "log(", "log10(", "log1p(", "pow(", "cbrt(", "hypot(", "IEEEremainder("], numbers::evaluate),
+    model(Pure, FLOATS, &["floatToRawIntBits(", "doubleToRawLongBits("], numbers::to_bits),
+    model(Pure, FLOATS, &["intBitsToFloat(", "longBitsToDouble("], numbers::from_bits),
+    model(Pure, &["java/lang/StringUTF16"], &["native isBigEndian("], numbers::is_big_endian),
+    model(Pure, OBJECT, &["getClass("], classes::get_class),
+    model(Pure, CLASS, &["native isInstance(", "native isAssignableFrom("], classes::relate),
+    model(Pure, CLASS, &["native isInterface(", "native isArray(", "native isPrimitive(", "native isHidden(",
+        "native getModifiers(", "native getSuperclass(", "native initClassName(", "native getName0(",
+        "native getComponentType("], classes::describe),
+    model(Pure, &["jdk/internal/reflect/Reflection", "sun/reflect/Reflection"], &["getCallerClass()"], classes::caller),
+    model(Pure, THREAD, &["currentThread(", "currentCarrierThread("], threads::current),
+    model(Pure, THREAD, &["holdsLock("], threads::holds_lock),
+    model(Pure, &["java/lang/invoke/MethodHandleImpl"], &["profileBoolean("], handles::profiled),
+    model(Pure, &["java/lang/invoke/Invokers"], &["checkCustomized("], nothing),
+    model(Pure, &["java/lang/Thread", "java/security/AccessController"], &["ensureMaterializedForStackWalk("], nothing),
+    model(Pure, &["jdk/internal/vm/Continuation"], &["native pin(", "native unpin("], nothing),
+    model(Pure, &["sun/nio/ch/NativeThread"], &["native current"], nothing),
+
+    model(Text, BOXES, &["valueOf(Z", "valueOf(B", "valueOf(C", "valueOf(S", "valueOf(I", "valueOf(J",
+        "valueOf(F", "valueOf(D"], text::boxed),
+    model(Text, NUMBERS, &["toString(I)", "toString(J)", "toString(F)", "toString(D)", "toHexString(I)",
+        "toHexString(J)"], text::printed),
+    model(Text, &["java/lang/String"], &["valueOf(C)"], text::printed),
+    model(Text, &["java/lang/StringBuilder", "java/lang/StringBuffer"], &["toString("], text::built),
+    model(Text, &["java/lang/NullPointerException"], &["getMessage("], text::null_pointer_message),
+
+    model(Memory, OBJECT, &["clone("], objects::clone),
+    model(Memory, OBJECT, &["notify(", "notifyAll("], threads::notify),
+    model(Memory, SYSTEM, &["arraycopy("], arrays::copy),
+    model(Memory, ARRAY, &["getLength("], arrays::length),
+    model(Memory, ARRAY, &["newArray("], arrays::new_array),
+    model(Memory, ARRAY, &["get("], arrays::get),
+    model(Memory, ARRAY, &["set("], arrays::set),
+    model(Memory, &["java/lang/String"], &["intern("], text::intern),
+    model(Memory, &["java/lang/Throwable"], &["fillInStackTrace(I)"], objects::fill_in_stack_trace),
+    model(Memory, &["java/lang/Throwable"], &["initCause(", "addSuppressed("], objects::amend_exception),
+    model(Memory, REFERENCES, &["refersTo0("], objects::refers_to),
+    model(Memory, REFERENCES, &["clear0("], objects::clear),
+    model(Memory, UNSAFE, &["native allocateInstance("], objects::allocate_instance),
+    model(Memory, UNSAFE, &["native get"], unsafe_access::get),
+    model(Memory, UNSAFE, &["native put"], unsafe_access::put),
+    model(Memory, UNSAFE, &["native compareAnd"], unsafe_access::compare_and_set),
+    model(Memory, UNSAFE, &["copyMemory0("], unsafe_access::copy),
+    model(Memory, UNSAFE, &["loadFence(", "storeFence(", "fullFence(", "storeStoreFence(", "unpark("], nothing),
+    model(Memory, THREAD, &["interrupt0(", "clearInterruptEvent("], nothing),
+    model(Memory, LOCKS, &["lock(", "lockInterruptibly(", "unlock("], threads::count_lock),
+
+    model(Output, PRINT_STREAM, &["write(I)", "write([BII)", "write([C)", "write(Ljava/lang/String;)", "writeln(",
+        "newLine(", "flush("], output::print),
+    model(Output, PRINT_STREAM, &["format("], output::format),
+    model(Output, &["java/io/FileOutputStream"], &["native write"], output::write_file),
+    model(Output, &["java/lang/Throwable"], &["printStackTrace(Ljava/io/PrintStream;)"], output::print_stack_trace),
+    model(Output, &["java/util/logging/LogRecord"], &["<init>("], logging::new_record),
+    model(Output, &["java/util/logging/Logger"], &["doLog(Ljava/util/logging/LogRecord;)"], logging::publish),
+
+    model(Growth, &["java/util/ArrayList", "java/util/Vector"], &["add(Ljava/lang/Object;)", "addElement("], growth::add),
+    model(Growth, &["java/util/ArrayDeque"], &["addFirst(", "addLast("], growth::add_not_null),
+    model(Growth, &["java/lang/AbstractStringBuilder"], &["append(Z)", "append(C)", "append(I)", "append(J)",
+        "append(F)", "append(D)", "append(Ljava/lang/String;)"], growth::append),
+    model(Growth, &["java/io/ByteArrayOutputStream"], &["write("], growth::write),
+
+    model(Input, OBJECT, &["hashCode("], inputs::identity_hash),
+    model(Input, SYSTEM, &["identityHashCode("], inputs::identity_hash),
+    model(Input, SYSTEM, &["currentTimeMillis(", "nanoTime("], inputs::clock),
+    model(Input, &["jdk/internal/misc/VM"], &["getNanoTimeAdjustment("], inputs::clock),
+    model(Input, &["java/lang/ref/SoftReference"], &["get("], inputs::soft_referent),
+    model(Input, &["java/lang/ref/ReferenceQueue"], &["poll()"], inputs::poll_queue),
+    model(Input, &["java/io/FileInputStream"], &["read0(", "readBytes("], inputs::read),
+    model(Input, DISPATCHERS, &["read0(", "pread0("], inputs::read),
+    model(Input, &["java/io/RandomAccessFile"], &["native read"], inputs::read),
+    model(Input, &["java/io/FileInputStream"], &["available0(", "native available("], inputs::available),
+    model(Input, &["java/io/UnixFileSystem"], &["native getBooleanAttributes0(", "native getLength",
+        "native getLastModifiedTime", "native checkAccess"], inputs::file_state),
+    model(Input, THREAD, &["native isAlive("], inputs::liveness),
+    model(Input, THREAD, &["sleep(J)", "native sleep0(", "native sleepNanos0("], threads::sleep),
+    model(Input, OBJECT, &["wait(J)"], threads::wait),
+    model(Input, THREAD, &["yield("], threads::pause),
+    model(Input, UNSAFE, &["park("], threads::pause),
+    model(Input, fuzzing::COVERAGE, &["recordCoverage(I)V"], fuzzing::callback),
+    model(Input, fuzzing::DATA_FLOW, fuzzing::TRACERS, fuzzing::callback),
+];

@@ -1,0 +1,116 @@
+//! Call sites that the JVM links at run time, for a thread whose steps cannot be watched. Each is recognised only in
+//! its plainest form.
+
+use std::rc::Rc;
+
+use hangproof_bytecode::pool::MemberName;
+use hangproof_bytecode::{Instruction, Type, access, split_descriptor};
+use hangproof_trace::fact::{ClassId, Loader};
+use hangproof_trace::question::Question;
+
+use crate::machine::{Machine, Ref, Stop, Value};
+use hangproof_world::Refusal;
+use hangproof_world::{Class, Method, World, ask, class_name};
+
+const OBJECT: &str = "Ljava/lang/Object;";
+/// The nested classes of `VarHandleInts` and its like.
+const PLAIN_HANDLES: [&str; 5] =
+    ["$FieldInstanceReadOnly", "$FieldInstanceReadWrite", "$FieldStaticReadOnly", "$FieldStaticReadWrite", "$Array"];
+
+/// The object that the `invokedynamic` at this index of the pool gives, if it is a lambda that has been made before.
+pub fn lambda(machine: &mut Machine, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop> {
+    let host = machine.frame().method.class.clone();
+    let class = match machine.world().lambdas.get(&(host.id, index)) {
+        Some(&class) => class,
+        None => lambda_class(machine.world(), &host, index)?,
+    };
+    machine.world().lambdas.insert((host.id, index), class);
+    let Some(class) = class else { return Ok(None) };
+    let object = machine.allocate(class, captured.to_vec())?;
+    if let (Ref::Fresh(fresh), []) = (object, captured) {
+        // The JVM makes such a lambda once.
+        machine.heap.fresh_mut(fresh).is_anonymous = true;
+    }
+    Ok(Some(object.into()))
+}
+
+/// Each instruction gets a class of its own, and nothing says which. So this is any that does just the same.
+fn lambda_class(world: &mut World, host: &Class, index: u16) -> Result<Option<ClassId>, Refusal> {
+    let (file, pool) = (world.class_file(host)?, world.pool(host)?);
+    let site = pool.member(index)?;
+    let is_plain = |it: MemberName| (it.class, it.name) == ("java/lang/invoke/LambdaMetafactory", "metafactory");
+    let is_lambda = file.pool().member(index) == Ok(site) && file.bootstrap(index).is_some_and(is_plain);
+    let types: Vec<&str> = file.handled_types(index).collect();
+    let (true, Some((_, body)), &[erased, actual]) = (is_lambda, file.handled_calls(index).next(), &types[..]) else {
+        return Ok(None);
+    };
+    let (captured, interface) = split_descriptor(site.descriptor)?;
+    let (interface, casts) = (world.resolve(Some(host), class_name(interface))?.id, casts(erased, actual)?);
+    for id in ask!(world, Question::Lambdas(host.id), Classes)? {
+        let class = world.class(id)?;
+        let has_fields = class.slots.iter().map(|field| &*field.descriptor).eq(captured.iter().copied());
+        let method =
+            world.declared_method(&class, site.name, erased).filter(|_| has_fields && class.interfaces == [interface]);
+        let Some(method) = method else { continue };
+        let (code, pool) = (world.body(&method)?, world.pool(&class)?);
+        let (mut calls, mut own_casts) = (Vec::new(), Vec::new());
+        for pair in code.code.instructions.windows(2) {
+            match *pair {
+                [Instruction::Load(_, local), Instruction::CheckCast(to)] => own_casts.push((local, pool.class(to)?)),
+                [Instruction::Invoke(_, member), _] => calls.push(pool.member(member)?),
+                _ => {}
+            }
+        }
+        // The class of another lambda may make the same call, to box or unbox on the way to its own body.
+        let calls_body = if may_convert(body) { calls == [body] } else { calls.contains(&body) };
+        // Every other cast follows from the types that were compared.
+        if calls_body && own_casts == casts {
+            return Ok(Some(id));
+        }
+    }
+    Ok(None)
+}
+
+fn may_convert(method: MemberName) -> bool {
+    method.class.starts_with("java/lang/") && (method.name == "valueOf" || method.name.ends_with("Value"))
+}
+
+/// The local of each argument that is cast on its way from the interface's method to the lambda's body, and to what.
+fn casts<'d>(erased: &str, actual: &'d str) -> Result<Vec<(u16, &'d str)>, Refusal> {
+    let (mut local, mut casts) = (1, Vec::new());
+    for (erased, actual) in split_descriptor(erased)?.0.into_iter().zip(split_descriptor(actual)?.0) {
+        casts.extend((erased != actual).then(|| (local, class_name(actual))));
+        local += Type::of(erased).map_or(1, |it| it.kind().slots() as u16);
+    }
+    Ok(casts)
+}
+
+/// The static method to which the JVM passes a call of a `VarHandle` on, if it has nothing to convert or check.
+pub fn variable_access(
+    machine: &mut Machine,
+    handle: Ref,
+    name: &str,
+    descriptor: &str,
+) -> Result<Option<Rc<Method>>, Stop> {
+    let class = machine.class(handle)?;
+    let is_plain = class.loader == Loader::Boot
+        && class.name.starts_with("java/lang/invoke/VarHandle")
+        && PLAIN_HANDLES.iter().any(|nested| class.name.ends_with(nested));
+    if !is_plain || (class.slot("exact").is_some() && machine.read_named(handle, "exact")? != Value::Bits(0)) {
+        return Ok(None);
+    }
+    let erased = |it: &'_ str| if Type::of(it) == Some(Type::Reference) { OBJECT.to_owned() } else { it.to_owned() };
+    let (parameters, result) = split_descriptor(descriptor)?;
+    let parameters: String = parameters.into_iter().map(erased).collect();
+    let descriptor = format!("(Ljava/lang/invoke/VarHandle;{parameters}){}", erased(result));
+    let Ok(method) = machine.world().find_method(&class, name, &descriptor) else { return Ok(None) };
+    if erased(result) != result {
+        let field = if class.name.ends_with("$Array") { "componentType" } else { "fieldType" };
+        let (held, caller) = (machine.read_named(handle, field)?, machine.frame().method.class.clone());
+        let (held, wanted) = (machine.mirrored(held)?, machine.world().resolve(Some(&caller), class_name(result))?);
+        if !machine.world().is_subtype(held.id, wanted.id)? {
+            return Ok(None);
+        }
+    }
+    Ok(method.has(access::STATIC).then_some(method))
+}

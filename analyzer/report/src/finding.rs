@@ -1,0 +1,260 @@
+//! A finding as text and as JSON.
+
+use std::fmt::Write;
+use std::rc::Rc;
+
+use hangproof_trace::Verdict;
+use hangproof_trace::event::{Check, Conclusion, Recorder, Report};
+use hangproof_trace::fact::Pauses;
+use hangproof_trace::text::labelled;
+use hangproof_words::{json_line, printable};
+use serde::Serialize;
+use serde_json::json;
+
+use super::names::{count, duration};
+use super::picture::Picture;
+use super::{page, redact};
+use hangproof_kernel::machine::{Assumption, Subject};
+use hangproof_search::judge::{Evidence, Forecast};
+
+const FORMAT: u32 = 1;
+const NAMED_THREADS: usize = 5;
+
+/// What one check found. It holds no ids, so it outlives its check.
+pub struct Finding {
+    pub verdict: Verdict,
+    /// From the start of the check to the verdict.
+    pub millis: u64,
+    /// The SMT-LIB scripts that the proof rests on.
+    pub obligations: Vec<Rc<str>>,
+    /// For `Finite`, how long it has left.
+    pub seconds: Option<f64>,
+    /// Whether `attach` found it, which cannot know for how long the thread has spun.
+    pub is_of_visit: bool,
+    bound: Option<u64>,
+    assumes: Vec<String>,
+    pub(super) depends_on: Vec<String>,
+    /// An estimate, until the first wrap-around or the end.
+    pub(super) iterations: Option<u64>,
+    pub(super) stack: Vec<String>,
+    reason: Option<String>,
+    pauses: Option<Pauses>,
+    pub(super) check: Check,
+    pub(super) place: Option<LoopPlace>,
+    pub(super) lines: Vec<(&'static str, String)>,
+    pub(super) picture: Option<Picture>,
+}
+
+#[derive(Serialize)]
+pub(super) struct LoopPlace {
+    pub class: String,
+    pub method: String,
+    pub file: Option<String>,
+    line: Option<u32>,
+    descriptor: String,
+    offset: u16,
+    #[serde(skip)]
+    depth: u32,
+}
+
+impl Finding {
+    pub(super) fn new(verdict: Verdict, check: &Check) -> Finding {
+        let mut check = check.clone();
+        // A pool may name its threads after the request that they serve.
+        if redact::is_on() {
+            check.thread_name = format!("#{}", check.thread_id);
+        }
+        Finding {
+            verdict,
+            millis: 0,
+            obligations: Vec::new(),
+            seconds: None,
+            is_of_visit: false,
+            bound: None,
+            assumes: Vec::new(),
+            depends_on: Vec::new(),
+            iterations: None,
+            stack: Vec::new(),
+            reason: None,
+            pauses: None,
+            check,
+            place: None,
+            lines: Vec::new(),
+            picture: None,
+        }
+    }
+
+    pub fn of_fault(check: &Check) -> Finding {
+        let mut finding = Finding::new(Verdict::Unknown, check);
+        finding.explain_unknown("the analyzer failed, through a bug in hangproof".to_owned());
+        finding
+    }
+
+    pub(super) fn locate(&mut self, subject: &Subject) {
+        let (method, offset) = (&subject.method, subject.place().pc);
+        self.place = Some(LoopPlace {
+            class: method.class.java_name(),
+            method: method.name.clone(),
+            file: method.class.source_file.clone(),
+            line: subject.body.line(offset),
+            descriptor: method.descriptor.clone(),
+            offset,
+            depth: subject.depth,
+        });
+    }
+
+    pub(super) fn add(&mut self, label: &'static str, line: String) {
+        self.lines.push((label, printable(&line)));
+    }
+
+    pub(super) fn add_all(&mut self, label: &'static str, lines: impl IntoIterator<Item = String>) {
+        lines.into_iter().for_each(|line| self.add(label, line));
+    }
+
+    /// Replaces any earlier reason.
+    pub fn explain_unknown(&mut self, reason: String) {
+        match self.lines.iter_mut().find(|(label, _)| *label == "no proof") {
+            Some((_, line)) => *line = printable(&reason),
+            None => self.add("no proof", reason.clone()),
+        }
+        self.reason = Some(reason);
+    }
+
+    /// Lists what the proof assumed, after what its verdict always does.
+    pub(super) fn rest_on(&mut self, evidence: &Evidence, always: &'static str) {
+        let used = evidence.proof.notes.assumptions.iter().map(|assumption| match assumption {
+            Assumption::Memory => "memory and stack do not run out",
+            Assumption::Output => "printing and logging through the JDK return normally",
+            Assumption::Fuzzer => "the fuzzer's coverage callbacks return normally and touch no Java state",
+            Assumption::Constants => "other threads do not rewrite final fields (System.out is one), strings, constant tables or its ThreadLocals",
+        });
+        // Stepping throws the compiled code away, and suspending does not.
+        let is_compiled = self.check.recorder == Recorder::Ahead;
+        let fresh_values =
+            is_compiled.then_some("no earlier data race left compiled code with an old value of a field");
+        self.assumes = [always].into_iter().chain(used).chain(fresh_values).map(str::to_owned).collect();
+        self.add_all("assumes", self.assumes.clone());
+        // A query is made of the program's numbers.
+        self.obligations = evidence.proof.obligations.iter().filter(|_| !redact::is_on()).cloned().collect();
+    }
+
+    /// Says when a `Finite` loop ends, right under its frames.
+    pub fn foretell(&mut self, bound: u128, forecast: Forecast, is_enclosed: bool) {
+        self.bound = u64::try_from(bound).ok();
+        self.iterations = forecast.iterations.map(|estimate| (estimate as u64).min(self.bound.unwrap_or(u64::MAX)));
+        self.seconds = forecast.seconds;
+        let most = self.bound.map_or_else(|| format!("{:.0e}", bound as f64), count);
+        let mut text = match self.iterations {
+            Some(estimate) => format!("after about {} more iterations (at most {most})", count(estimate)),
+            None => format!("after at most {most} more iterations"),
+        };
+        if let Some(seconds) = forecast.seconds {
+            text = format!("in about {} at the measured rate, {text}", duration(seconds));
+        }
+        let position = self.lines.iter().take_while(|(label, _)| matches!(*label, "loop" | "from" | "yours")).count();
+        let caveat = is_enclosed.then(|| ("ends", "a loop around this one may go on after it".to_owned()));
+        self.lines.splice(position..position, [("ends", text)].into_iter().chain(caveat));
+    }
+
+    /// Says what the check has cost the program.
+    pub fn account_for(&mut self, pauses: Pauses) {
+        let millis = |micros: u64| format!("{:.*} ms", usize::from(micros < 10_000), micros as f64 / 1000.0);
+        let others = match pauses.all_micros {
+            0 => "no other".to_owned(),
+            all if all == pauses.longest_micros => format!("all threads for {}", millis(all)),
+            all => format!("all threads for {} ({} at most at a time)", millis(all), millis(pauses.longest_micros)),
+        };
+        self.add("paused", format!("this thread for {}, and {others}", millis(pauses.thread_micros)));
+        self.pauses = Some(pauses);
+    }
+
+    /// Keeps the page from looking for sources where the JVM says that they are.
+    pub fn forget_class_path(&mut self) {
+        self.picture.iter_mut().for_each(|picture| picture.class_path.clear());
+    }
+
+    /// For a later check of a `Finite` loop.
+    pub fn progress(&self) -> Option<String> {
+        let (left, spun) = (self.seconds?, self.check.spun_millis as f64 / 1000.0);
+        let (thread, percent) = (printable(&self.check.thread_name), (100.0 * spun / (spun + left)).floor());
+        Some(format!("hangproof: \"{thread}\" is {percent}% through its loop, with about {} left", duration(left)))
+    }
+
+    pub fn conclusion(&self) -> Conclusion {
+        let loop_depth = self.place.as_ref().map_or(0, |place| place.depth);
+        Conclusion { verdict: self.verdict, loop_key: self.loop_key(), loop_depth, text: self.text(&[self]) }
+    }
+
+    pub fn folder_name(&self) -> String {
+        format!("{}-{}", self.check.pid, self.check.number)
+    }
+
+    pub fn page(&self) -> String {
+        page::render(self)
+    }
+
+    /// For how long the thread was seen at it.
+    pub(super) fn watch(&self) -> String {
+        let seconds = self.check.spun_millis as f64 / 1000.0;
+        format!("{} for {seconds:.1} s", if self.is_of_visit { "watched" } else { "spinning" })
+    }
+
+    fn loop_key(&self) -> String {
+        let key = |place: &LoopPlace| format!("{}.{}{}@{}", place.class, place.method, place.descriptor, place.offset);
+        self.place.as_ref().map_or_else(String::new, key)
+    }
+
+    /// `group` is the findings of all threads in this loop, this one first.
+    fn text(&self, group: &[&Finding]) -> String {
+        let named = group.iter().take(NAMED_THREADS).map(|it| format!("\"{}\"", printable(&it.check.thread_name)));
+        let mut threads = named.collect::<Vec<_>>().join(", ");
+        if group.len() > NAMED_THREADS {
+            let _ = write!(threads, " and {} more", group.len() - NAMED_THREADS);
+        }
+        let head = format!("hangproof: {}  {threads}, {}", self.verdict.name().to_uppercase(), self.watch());
+        [head].into_iter().chain(labelled(self.lines.iter().cloned())).map(|line| line + "\n").collect()
+    }
+
+    fn json(&self, group: &[&Finding]) -> String {
+        let thread =
+            |check: &Check| json!({"name": check.thread_name, "id": check.thread_id, "virtual": check.is_virtual});
+        let explanation = self.lines.iter().map(|(label, text)| json!({"label": label, "text": text}));
+        let json = json!({
+            "format": FORMAT,
+            "verdict": self.verdict,
+            "thread": thread(&self.check),
+            "loop": self.place,
+            "recorder": self.check.recorder,
+            "assumes": self.assumes,
+            "depends_on": self.depends_on,
+            "millis": self.millis,
+            "redacted": redact::is_on(),
+            "pauses": self.pauses,
+            "pid": self.check.pid,
+            "threads": group.iter().map(|finding| thread(&finding.check)).collect::<Vec<_>>(),
+            "reason": self.reason,
+            "iterations": self.iterations.map(redact::count),
+            "bound": self.bound.map(redact::count),
+            "seconds": self.seconds,
+            "explanation": explanation.collect::<Vec<_>>(),
+            "stack": self.stack,
+        });
+        json_line(&json)
+    }
+}
+
+/// One report for the threads that have the same verdict in the same loop.
+pub fn reports(findings: &[&Finding]) -> Vec<(Verdict, Report)> {
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    for &finding in findings {
+        let is_alike = |group: &&mut Vec<&Finding>| {
+            finding.place.is_some() && (group[0].verdict, group[0].loop_key()) == (finding.verdict, finding.loop_key())
+        };
+        match groups.iter_mut().find(is_alike) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    let report = |group: &[&Finding]| Report { text: group[0].text(group), json: group[0].json(group) };
+    groups.iter().map(|group| (group[0].verdict, report(group))).collect()
+}

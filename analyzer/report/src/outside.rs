@@ -1,0 +1,174 @@
+//! What the loop depends on, and what other threads have to do with it.
+
+use hangproof_bytecode::{Instruction, Type, access};
+use hangproof_trace::Verdict;
+use hangproof_trace::fact::ObjectId;
+use hangproof_trace::question::Question;
+
+use super::describe::{Viewer, number};
+use super::names::{self, Frame, count, listed};
+use super::redact;
+use hangproof_kernel::machine::{Dependency, Heap, Sharing, Use, Value};
+use hangproof_kernel::models::{END_OF_INPUT, Input};
+use hangproof_search::judge::Ruling;
+use hangproof_world::{Holder, Location, World, ask};
+
+const SHOWN_DEPENDENCIES: usize = 5;
+const SHOWN_THREADS: usize = 4;
+
+/// What is polled, or else all that the proof kept frozen.
+fn named(ruling: &Ruling) -> impl Iterator<Item = (Dependency, &Use)> {
+    let all = ruling.evidence.iter().flat_map(|evidence| {
+        evidence.proof.notes.dependencies.iter().filter(|(dependency, _)| !evidence.rules.freedom.frees(**dependency))
+    });
+    all.map(|(&dependency, first_use)| (dependency, first_use))
+        .filter(|(it, _)| ruling.polled.is_empty() || ruling.polled.contains(it))
+}
+
+pub fn shared_object(ruling: &Ruling) -> Option<ObjectId> {
+    named(ruling).find_map(|(dependency, _)| match dependency {
+        Dependency::Shared(Location { holder: Holder::Object(id), .. }) => Some(id),
+        _ => None,
+    })
+}
+
+pub fn dependencies(world: &mut World, ruling: &Ruling) -> Vec<String> {
+    let mut ordered: Vec<_> = named(ruling).collect();
+    // What the loop's own frame reads says most.
+    ordered.sort_by_key(|(dependency, first_use)| (matches!(dependency, Dependency::Shared(_)), first_use.stack.len()));
+    let mut lines: Vec<(String, String)> = Vec::new();
+    for (dependency, first_use) in ordered {
+        let line = line(world, dependency, first_use, ruling.verdict == Verdict::Waiting);
+        lines.extend(line.filter(|(name, _)| lines.iter().all(|(known, _)| known != name)));
+    }
+    let more = lines.len().saturating_sub(SHOWN_DEPENDENCIES);
+    let shown = lines.into_iter().take(SHOWN_DEPENDENCIES).map(|(_, line)| line);
+    shown.chain((more > 0).then(|| format!("or one of {more} more shared fields changes"))).collect()
+}
+
+/// A name by which to tell repeats, and the whole line.
+fn line(world: &mut World, dependency: Dependency, first_use: &Use, is_polled: bool) -> Option<(String, String)> {
+    let frames: Vec<Frame> = first_use.stack.iter().filter_map(|&place| Frame::at(world, place)).collect();
+    let frame = frames.iter().rfind(|frame| !frame.method.class.is_jdk()).or(frames.first())?;
+    let (name, detail) = match dependency {
+        Dependency::Shared(location) => {
+            let (name, declared, is_plain_field) = location_name(world, location)?;
+            let value = Viewer { world, heap: &Heap::default() }.value(declared, first_use.value);
+            let lacks_volatile = is_plain_field
+                && declared != Type::Reference
+                && !first_use.is_synchronized
+                && first_use.stack.len() <= 2;
+            let hint = if lacks_volatile { "; it is not volatile, so compiled code may never see that" } else { "" };
+            match is_polled {
+                true => (name.clone(), format!("{name}, which is {value}")),
+                false if declared == Type::Reference => (name.clone(), format!("another thread changes {name}")),
+                false => (name.clone(), format!("another thread changes {name} from {value}{hint}")),
+            }
+        }
+        Dependency::Published(location) => {
+            let name = location_name(world, location)?.0;
+            (format!("published {name}"), format!("another thread changes an object that the loop stores in {name}"))
+        }
+        Dependency::Input(input, place) => {
+            let (method, body, index) = world.instruction_at(place).ok()?;
+            let member = match body.code.instructions[index as usize] {
+                Instruction::Invoke(_, member) | Instruction::GetField(member) | Instruction::GetStatic(member) => {
+                    member
+                }
+                _ => return None,
+            };
+            let pool = world.pool(&method.class).ok()?;
+            let member = pool.member(member).ok()?;
+            let source = format!("{}.{}", names::simple_name(member.class), member.name);
+            let (what, change) = input_words(input, first_use.value);
+            let result = first_use
+                .value
+                .bits()
+                .filter(|_| input != Input::IdentityHash)
+                .map(|bits| format!(" gives {}", number(Type::Long, bits)));
+            let detail = format!("{} ({source}{})", if is_polled { what } else { change }, result.unwrap_or_default());
+            (source, detail)
+        }
+    };
+    Some((name, format!("{detail}, at {frame}")))
+}
+
+/// The input itself, and its change.
+fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
+    match input {
+        Input::Clock => ("the clock", "the clock moves"),
+        Input::IdentityHash => ("the identity hash of a new object", "a new object gets another identity hash"),
+        Input::Liveness => ("a thread's state", "a thread's state changes"),
+        Input::Collector => ("what the garbage collector clears", "the garbage collector clears a reference"),
+        Input::NativeMemory => ("memory outside the heap", "memory outside the heap changes"),
+        Input::Fuzzer => ("the fuzzer", "a callback of the fuzzer throws or writes to Java state"),
+        Input::Files => ("the state of a file", "a file changes"),
+        Input::Stream if value == Value::Bits(END_OF_INPUT) => {
+            ("an input that is at its end", "an input that is at its end grows")
+        }
+        Input::Stream => ("input that has not come yet", "more input comes"),
+    }
+}
+
+/// Also its type, and whether it is a field without `volatile`.
+pub fn location_name(world: &mut World, Location { holder, slot }: Location) -> Option<(String, Type, bool)> {
+    let (prefix, field) = match holder {
+        Holder::Statics(class) => ("static ", world.class(class).ok()?.statics.get(slot as usize)?.clone()),
+        Holder::Object(id) => {
+            let class = world.object(id).map(|object| object.class).and_then(|class| world.class(class)).ok()?;
+            if let Some(element) = class.element {
+                return Some((format!("an element of one {}", names::simple(&class)), element, false));
+            }
+            ("", class.slots.get(slot as usize)?.clone())
+        }
+    };
+    let owner = world.class(field.reference.owner).ok()?;
+    Some((
+        format!("{prefix}{}.{}", names::simple(&owner), field.name),
+        field.reference.declared,
+        !field.has(access::VOLATILE),
+    ))
+}
+
+/// `focus` is an object that the loop is stuck on.
+pub fn threads(world: &mut World, ruling: &Ruling, focus: Option<ObjectId>) -> Vec<String> {
+    let Ok(threads) = world.threads() else { return Vec::new() };
+    let alive = match threads.others.len() {
+        0 if ruling.evidence.as_ref().is_some_and(|evidence| matches!(evidence.rules.sharing, Sharing::Nothing)) => {
+            return vec!["no other application thread is alive".to_owned()];
+        }
+        0 => "a finalizer of the application's may run".to_owned(),
+        1 => format!("{} is alive", quoted([&threads.others[0].name].into_iter())),
+        many => format!("{} other threads are alive", count(many as u64)),
+    };
+    let shared = focus.filter(|_| shared_object(ruling).is_some());
+    let mut lines = vec![match (&ruling.reach, shared) {
+        _ if matches!(ruling.verdict, Verdict::Infinite | Verdict::Overflow) => {
+            format!("{alive}, but cannot change what the loop depends on")
+        }
+        (Some(reach), _) if !reach.is_complete => match &ruling.unwalked {
+            Some(reason) => format!("{alive}, and {reason}"),
+            None => format!("{alive}, and `pause` was too short to find out what they can reach"),
+        },
+        (_, Some(object)) => match ask!(world, Question::Reachers(object), Reachers) {
+            Ok(reachers) if reachers.through_statics => format!("{alive}, and can reach it through a static field"),
+            Ok(reachers) if !reachers.threads.is_empty() => format!("{} can reach it", quoted(reachers.threads.iter())),
+            _ => alive,
+        },
+        _ => alive,
+    }];
+    let blocked: Vec<_> = threads.others.iter().filter(|thread| thread.is_blocked_by_current).collect();
+    if let Some(first) = blocked.first() {
+        let frames = first.stack.frames.iter().filter_map(|&place| Frame::at(world, place)).collect::<Vec<_>>();
+        let frame = frames.iter().find(|frame| !frame.method.class.is_jdk()).or(frames.first());
+        let at = frame.map_or_else(String::new, |frame| format!(", at {frame}"));
+        lines.push(format!("blocked behind it: {}{at}", quoted(blocked.iter().map(|thread| &thread.name))));
+    }
+    lines
+}
+
+fn quoted<'a>(names: impl ExactSizeIterator<Item = &'a String>) -> String {
+    let more = names.len().saturating_sub(SHOWN_THREADS);
+    let shown = names.take(SHOWN_THREADS).map(|name| format!("\"{}\"", redact::value(name.clone())));
+    listed(&shown.chain((more > 0).then(|| format!("{more} more"))).collect::<Vec<_>>(), "and")
+}

@@ -1,0 +1,253 @@
+//! The checker. Nothing else can make a [`Proof`] or a drift.
+//!
+//! [`Laps`] cover all that can follow from any state at the loop's head, and the entries cover every state in which
+//! the loop is reached. The provers propose, and the checker establishes:
+//!
+//! - **Invariants** hold at each entry, and each lap keeps them.
+//! - **`terminates`**: each lap moves one measure its way, and moves none before it the other way. A measure has 32 or
+//!   64 bits and is compared as it is after wrap-around, so it cannot move one way for ever. An iterator counts as a
+//!   measure only if nothing in the loop can move it back.
+//! - **`never-exits`**: the invariants contradict every way out.
+//! - **`hangs-if`**: each cut contradicts every way out, each lap leads from it into a cut, and a run on the witness
+//!   reaches the first cut. No call that was not followed takes part.
+//!
+//! The argument trusts the machine with its models, the terms and the solver.
+
+use hangproof_bytecode::arithmetic::Comparison;
+use hangproof_bytecode::flow::Loop;
+use hangproof_bytecode::pool::MemberName;
+use hangproof_bytecode::step::Fault;
+
+use super::code::{effects, iterators};
+use super::machine::{Cause, Change, Drift, Exit, Laps, Machine, Memory, Origin, State, Witness};
+use hangproof_logic::Term;
+
+/// A term over the loop's head that laps move one way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    Rises(Term),
+    Falls(Term),
+    /// The elements that an iterator has left.
+    Advances(Term),
+}
+
+/// Conditions over the loop's head, all of which hold.
+pub type Cut = Vec<Term>;
+
+pub enum Claim<'a> {
+    Terminates(Vec<Measure>),
+    NeverExits,
+    HangsIf(Cut, Witness<'a>),
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Assumption<'a> {
+    CallsReturn(Vec<MemberName<'a>>),
+    /// Also that what they return, and what the loop does not change, is not null and fits its casts.
+    CallsSucceed(Vec<MemberName<'a>>),
+    FiniteIterator(Term),
+    QuietMemory,
+}
+
+pub struct Proof<'a> {
+    claim: Claim<'a>,
+    assumptions: Vec<Assumption<'a>>,
+}
+
+/// Conditions that hold whenever the loop's head is reached.
+#[derive(Default)]
+pub struct Invariants(Vec<Term>);
+
+impl<'a> Proof<'a> {
+    fn new(machine: &Machine, claim: Claim<'a>, mut assumptions: Vec<Assumption<'a>>) -> Proof<'a> {
+        assumptions
+            .extend((machine.memory == Memory::Quiet && machine.has_trusted_memory).then_some(Assumption::QuietMemory));
+        Proof { claim, assumptions }
+    }
+
+    pub fn claim(&self) -> &Claim<'a> {
+        &self.claim
+    }
+
+    pub fn assumptions(&self) -> &[Assumption<'a>] {
+        &self.assumptions
+    }
+}
+
+impl Invariants {
+    pub fn conditions(&self) -> &[Term] {
+        &self.0
+    }
+}
+
+pub fn invariants<'a>(
+    machine: &mut Machine<'a>,
+    entries: &[State<'a>],
+    laps: &Laps<'a>,
+    conditions: Vec<Term>,
+) -> Option<Invariants> {
+    let hold = entries.iter().all(|entry| leads_into(machine, &[], entry, &conditions))
+        && laps.again.iter().all(|lap| leads_into(machine, &conditions, lap, &conditions));
+    hold.then_some(Invariants(conditions))
+}
+
+/// Records that no lap moves a local against a direction, if that is so.
+pub fn drift<'a>(machine: &mut Machine<'a>, subject: &Loop, laps: &Laps<'a>, symbol: Term, direction: Comparison) {
+    let (Origin::Slot(local), kind) = (machine.symbols.origin(symbol), machine.symbols.terms.kind(symbol)) else {
+        return;
+    };
+    let is_transitive = matches!(direction, Comparison::GreaterOrEqual | Comparison::LessOrEqual);
+    if (is_transitive && machine.symbols.is_integer(symbol))
+        && (machine.memory == Memory::Shared && local < machine.body.max_locals)
+        && laps.again.iter().all(|lap| moves(machine, &lap.facts, lap, symbol, direction))
+    {
+        machine.drifts.entry(subject.head).or_default().push(Drift { local, kind, direction });
+    }
+}
+
+pub fn termination<'a>(
+    machine: &mut Machine<'a>,
+    laps: &Laps<'a>,
+    invariants: &Invariants,
+    measures: Vec<Measure>,
+) -> Option<Proof<'a>> {
+    for lap in &laps.again {
+        let facts = [&invariants.0[..], &lap.facts].concat();
+        let mut progress = measures.iter().map(|&measure| progress(machine, &facts, lap, measure));
+        if progress.find(|&it| it != Progress::Holds) != Some(Progress::Gains) && !machine.is_impossible(&facts) {
+            return None;
+        }
+    }
+    let calls = calls(laps);
+    let mut assumptions = Vec::new();
+    for measure in &measures {
+        if let &Measure::Advances(iterator) = measure {
+            if !only_advances(machine, laps, iterator) {
+                return None;
+            }
+            assumptions.push(Assumption::FiniteIterator(iterator));
+        }
+    }
+    assumptions.extend((!calls.is_empty()).then_some(Assumption::CallsReturn(calls)));
+    Some(Proof::new(machine, Claim::Terminates(measures), assumptions))
+}
+
+/// Whether the loop has no way to move an iterator back. One that other code may hold is within reach of every call
+/// and every write.
+pub fn only_advances(machine: &Machine, laps: &Laps, iterator: Term) -> bool {
+    let is_idle =
+        |state: &State| state.changes.is_empty() && state.calls.iter().copied().all(iterators::never_goes_back);
+    laps.again.iter().chain(&laps.inner).all(is_idle)
+        || matches!(machine.symbols.origin(iterator), Origin::Slot(local) if local < machine.body.max_locals
+            && iterators::is_confined(machine.body, machine.routine.pool(), laps.head, local))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Gains,
+    /// It does not move the wrong way.
+    Holds,
+    MayLose,
+}
+
+pub fn progress<'a>(machine: &mut Machine<'a>, facts: &[Term], lap: &State<'a>, measure: Measure) -> Progress {
+    let (term, gains, holds) = match measure {
+        Measure::Rises(term) => (term, Comparison::Greater, Comparison::GreaterOrEqual),
+        Measure::Falls(term) => (term, Comparison::Less, Comparison::LessOrEqual),
+        Measure::Advances(iterator) if machine.value_in(lap, iterator) != Some(iterator) => return Progress::MayLose,
+        Measure::Advances(iterator) if lap.advanced.contains(&iterator) => return Progress::Gains,
+        Measure::Advances(_) => return Progress::Holds,
+    };
+    if moves(machine, facts, lap, term, gains) {
+        Progress::Gains
+    } else if moves(machine, facts, lap, term, holds) {
+        Progress::Holds
+    } else {
+        Progress::MayLose
+    }
+}
+
+fn moves<'a>(machine: &mut Machine<'a>, facts: &[Term], lap: &State<'a>, term: Term, how: Comparison) -> bool {
+    machine.value_in(lap, term).is_some_and(|after| {
+        let goal = machine.symbols.terms.compare(how, after, term);
+        machine.proves(facts, goal)
+    })
+}
+
+pub fn no_exit<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, invariants: &Invariants) -> Option<Proof<'a>> {
+    let calls = calls(laps);
+    // What the calls write would have to be assumed away too, and it is often just what ends the loop.
+    if machine.memory == Memory::Quiet && !calls.is_empty() {
+        return None;
+    }
+
+    for exit in &laps.exits {
+        if (calls.is_empty() || !is_accident(machine, laps, exit))
+            && !machine.is_impossible(&[&invariants.0[..], &exit.state.facts].concat())
+        {
+            return None;
+        }
+    }
+    let assumptions = (!calls.is_empty()).then_some(Assumption::CallsSucceed(calls));
+    Some(Proof::new(machine, Claim::NeverExits, assumptions.into_iter().collect()))
+}
+
+/// Whether [`Assumption::CallsSucceed`] rules an exit out. One that a `catch` expects, or that a callee is seen
+/// to throw, is meant to happen.
+fn is_accident<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, exit: &Exit<'a>) -> bool {
+    let tested = match exit.cause {
+        _ if exit.is_caught => return false,
+        Some(Cause::Call) => {
+            return !exit.state.calls.iter().any(|&call| effects::throws(machine.program, machine.routine, call));
+        }
+        Some(Cause::Fault(Fault::NullPointer | Fault::ClassCast, Some(tested))) => tested,
+        _ => return false,
+    };
+    match machine.symbols.origin(tested) {
+        Origin::Result(_) => true,
+        Origin::Shared(cell) => laps.states().flat_map(|state| &state.changes).all(|(_, change)| match change {
+            Change::Write(address, _) => address.cell.region() != cell.region(),
+            Change::Forget(regions) => cell.region().is_none_or(|region| !regions.contains(&region)),
+        }),
+        Origin::Slot(_) | Origin::Read(..) => {
+            laps.again.iter().all(|lap| machine.value_in(lap, tested) == Some(tested))
+        }
+        _ => false,
+    }
+}
+
+pub fn hang<'a>(
+    machine: &mut Machine<'a>,
+    subject: &Loop,
+    laps: &Laps<'a>,
+    cuts: &[Cut],
+    witness: Witness<'a>,
+) -> Option<Proof<'a>> {
+    let first = cuts.first().filter(|_| is_recurrent(machine, laps, cuts))?;
+    let witness = machine.reaches(witness, subject, first)?;
+    Some(Proof::new(machine, Claim::HangsIf(first.clone(), witness), Vec::new()))
+}
+
+pub fn is_recurrent<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, cuts: &[Cut]) -> bool {
+    cuts.iter().all(|cut| {
+        let callers = laps.again.iter().chain(&laps.inner).filter(|state| !state.calls.is_empty());
+        let mut forbidden = laps.exits.iter().map(|exit| &exit.state).chain(callers);
+        forbidden.all(|state| machine.is_impossible(&[&cut[..], &state.facts].concat()))
+            && laps.again.iter().all(|lap| cuts.iter().any(|next| leads_into(machine, cut, lap, next)))
+    })
+}
+
+/// Whether `goals` hold in `state`, or it cannot be reached, if `start` held at the start.
+fn leads_into<'a>(machine: &mut Machine<'a>, start: &[Term], state: &State<'a>, goals: &[Term]) -> bool {
+    let facts = [start, &state.facts].concat();
+    let goals = machine.values_in(state, goals);
+    goals.is_some_and(|goals| goals.into_iter().all(|goal| machine.proves(&facts, goal)))
+        || machine.is_impossible(&facts)
+}
+
+/// The calls in the loop that were not followed.
+pub fn calls<'a>(laps: &Laps<'a>) -> Vec<MemberName<'a>> {
+    let mut all = State::default();
+    laps.states().flat_map(|state| &state.calls).for_each(|&call| all.note_call(call));
+    all.calls
+}

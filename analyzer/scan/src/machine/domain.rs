@@ -1,0 +1,268 @@
+//! The values and memory that [`step`](hangproof_bytecode::step::step) works on in a scan.
+
+use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary};
+use hangproof_bytecode::pool::{Constant, MemberName};
+use hangproof_bytecode::step::{Domain, Fault};
+use hangproof_bytecode::{Instruction, Kind, Type};
+
+use super::symbols::type_of;
+use super::{Address, Cell, Machine, Meaning, Memory, Origin, State, Value};
+use crate::code::{Field, Routine, effects};
+use hangproof_logic::Term;
+
+/// A deeper term is replaced by an unknown value. The solver would make little of it.
+const DEPTH_LIMIT: u32 = 14;
+/// Taking a lock counts as a call, since it can wait, and lets other threads' writes in.
+const LOCKING: MemberName = MemberName { class: "", name: "synchronized", descriptor: "()V", is_of_interface: false };
+
+/// Why an instruction does not complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// With the reference that was last tested.
+    Fault(Fault, Option<Term>),
+    Throw,
+    /// A call that was not followed throws.
+    Call,
+    /// The code is corrupt.
+    Malformed,
+}
+
+/// One way through one instruction.
+pub(super) struct Attempt<'m, 'a> {
+    pub machine: &'m mut Machine<'a>,
+    pub routine: Routine<'a>,
+    pub instruction: Instruction,
+    pub state: State<'a>,
+    /// The outcomes of the open tests. Those past its end are false, and are added.
+    pub choices: &'m mut Vec<bool>,
+    pub chosen: usize,
+    pub tested: Option<Term>,
+}
+
+impl<'a> Attempt<'_, 'a> {
+    pub fn term(&mut self, value: Value, kind: Kind) -> Term {
+        self.machine.symbols.term(value, kind)
+    }
+
+    pub fn fresh(&mut self, meaning: Meaning<'a>) -> Value {
+        Value::Term(self.machine.symbols.fresh(meaning))
+    }
+
+    /// An object of which nothing is known.
+    pub fn some_object(&mut self) -> Value {
+        self.fresh(Meaning { is_never_null: true, ..Meaning::of(Origin::Unknown, Type::Reference) })
+    }
+
+    pub fn choose(&mut self) -> bool {
+        if self.chosen == self.choices.len() {
+            self.choices.push(false);
+        }
+        self.chosen += 1;
+        self.choices[self.chosen - 1]
+    }
+
+    pub fn assume(&mut self, left: Value, how: Comparison, right: Value) {
+        let (left, right) = (self.term(left, Kind::Int), self.term(right, Kind::Int));
+        self.state.facts.push(self.machine.symbols.terms.compare(how, left, right));
+    }
+
+    /// Forgets what the initialisers may write that the instruction sets off. Any lap may be the first to do so.
+    pub fn initialise_class(&mut self) {
+        let class = effects::used_class(self.routine, self.instruction);
+        if let (Memory::Quiet, Some(class)) = (self.machine.memory, class) {
+            let running = [self.routine.class, self.machine.routine.class];
+            let regions = effects::of_first_use(self.machine.program, &running, class, effects::REACH);
+            self.state.forget(&mut self.machine.symbols, regions);
+        }
+    }
+
+    pub fn read(&mut self, cell: Cell<'a>, object: Value, index: Value) -> Value {
+        let address = self.address(cell, object, index);
+        let term = self.machine.read(&self.state, address);
+        self.machine.symbols.value(term)
+    }
+
+    fn address(&mut self, cell: Cell<'a>, object: Value, index: Value) -> Address<'a> {
+        Address { cell, object: self.term(object, Kind::Reference), index: self.term(index, Kind::Int) }
+    }
+
+    fn bounded(&mut self, term: Term) -> Value {
+        let symbols = &mut self.machine.symbols;
+        if symbols.terms.depth(term) > DEPTH_LIMIT { Value::Unknown(symbols.serial()) } else { symbols.value(term) }
+    }
+
+    fn element(&self) -> Type {
+        match self.instruction {
+            Instruction::ArrayLoad(element) | Instruction::ArrayStore(element) => element,
+            _ => Type::Reference,
+        }
+    }
+}
+
+impl<'a> Domain for Attempt<'_, 'a> {
+    type Value = Value;
+    type Object = Value;
+    type Field = Field<'a>;
+    type Stop = Cause;
+
+    const NULL: Value = Value::Number(0);
+    const PADDING: Value = Value::Number(0);
+
+    fn operands(&mut self) -> &mut Vec<Value> {
+        &mut self.state.operands
+    }
+
+    fn local(&mut self, local: u16) -> &mut Value {
+        &mut self.state.locals[usize::from(local)]
+    }
+
+    fn number(bits: i64) -> Value {
+        Value::Number(bits)
+    }
+
+    fn known(&mut self, value: Value) -> Option<i64> {
+        if let Value::Number(bits) = value { Some(bits) } else { None }
+    }
+
+    fn unary(&mut self, operator: Unary, value: Value) -> Value {
+        if let Value::Number(bits) = value {
+            return Value::Number(operator.apply(bits));
+        }
+        if !operator.operand().is_integer() || !operator.result().is_integer() {
+            return self.fresh(Meaning::of(Origin::Float, type_of(operator.result())));
+        }
+        let operand = self.term(value, operator.operand());
+        let term = self.machine.symbols.terms.unary(operator, operand);
+        self.bounded(term)
+    }
+
+    fn binary(&mut self, kind: Kind, operator: Binary, left: Value, right: Value) -> Value {
+        if let (Value::Number(left), Value::Number(right)) = (left, right) {
+            return Value::Number(operator.apply(kind, left, right));
+        }
+        if !kind.is_integer() {
+            return self.fresh(Meaning::of(Origin::Float, type_of(operator.result(kind))));
+        }
+        let (left, right) = (self.term(left, kind), self.term(right, operator.right_operand(kind)));
+        let term = self.machine.symbols.terms.binary(kind, operator, left, right);
+        self.bounded(term)
+    }
+
+    fn test(&mut self, kind: Kind, how: Comparison, left: Value, right: Value) -> Result<bool, Cause> {
+        let (left, right) = (self.term(left, kind), self.term(right, kind));
+        let symbols = &mut self.machine.symbols;
+        let condition = symbols.terms.compare(how, left, right);
+        let opposite = symbols.negated(condition);
+        let recalled = self.state.facts.iter().find(|&&fact| fact == condition || fact == opposite);
+        if let Some(holds) = symbols.evident(condition).or(recalled.map(|&fact| fact == condition)) {
+            return Ok(holds);
+        }
+        let holds = self.choose();
+        self.state.facts.push(if holds { condition } else { opposite });
+        Ok(holds)
+    }
+
+    fn is_same(&mut self, left: Value, right: Value) -> Result<bool, Cause> {
+        self.test(Kind::Reference, Comparison::Equal, left, right)
+    }
+
+    fn object(&mut self, value: Value) -> Result<Option<Value>, Cause> {
+        self.tested = Some(self.term(value, Kind::Reference));
+        Ok((self.instruction == Instruction::MonitorExit || !self.is_same(value, Self::NULL)?).then_some(value))
+    }
+
+    fn fault(&mut self, fault: Fault) -> Cause {
+        Cause::Fault(fault, self.tested)
+    }
+
+    fn throw(&mut self, _: Value) -> Cause {
+        Cause::Throw
+    }
+
+    fn lost(&mut self) -> Cause {
+        Cause::Malformed
+    }
+
+    fn constant(&mut self, index: u16) -> Result<Value, Cause> {
+        Ok(match self.routine.pool().constant(index).map_err(|_| Cause::Malformed)? {
+            Constant::Number(_, bits) => Value::Number(bits),
+            Constant::Computed(kind) => self.fresh(Meaning::of(Origin::Unknown, type_of(kind))),
+            Constant::String(_) | Constant::Class(_) => self.some_object(),
+        })
+    }
+
+    fn field(&mut self, index: u16, is_static: bool, _: bool) -> Result<(Field<'a>, Type), Cause> {
+        let member = self.routine.pool().member(index).map_err(|_| Cause::Malformed)?;
+        let declared = Type::of(member.descriptor).ok_or(Cause::Malformed)?;
+        Ok((self.machine.program.field(self.routine.class, member, is_static), declared))
+    }
+
+    fn get(&mut self, object: Option<Value>, field: Field<'a>) -> Result<Value, Cause> {
+        if field.owner == "java/lang/System" && matches!(field.name, "out" | "err") {
+            let stream = Meaning::described(Origin::Shared(Cell::Field(field)), field.descriptor);
+            return Ok(self.fresh(Meaning { is_never_null: true, ..stream }));
+        }
+        Ok(self.read(Cell::Field(field), object.unwrap_or(Self::NULL), Value::Number(0)))
+    }
+
+    fn put(&mut self, object: Option<Value>, field: Field<'a>, value: Value) -> Result<(), Cause> {
+        let address = self.address(Cell::Field(field), object.unwrap_or(Self::NULL), Value::Number(0));
+        let value = self.term(value, Type::of(field.descriptor).ok_or(Cause::Malformed)?.kind());
+        self.machine.write(&mut self.state, address, value);
+        Ok(())
+    }
+
+    fn length(&mut self, array: Value) -> Result<Value, Cause> {
+        Ok(self.read(Cell::Length, array, Value::Number(0)))
+    }
+
+    fn element_type(&mut self, _: Value) -> Result<Type, Cause> {
+        Ok(self.element())
+    }
+
+    fn accepts(&mut self, _: Value, element: Value) -> Result<bool, Cause> {
+        Ok(element == Self::NULL || !self.choose())
+    }
+
+    fn load(&mut self, array: Value, index: Value) -> Result<Value, Cause> {
+        Ok(self.read(Cell::Element(self.element()), array, index))
+    }
+
+    fn store(&mut self, array: Value, index: Value, mut value: Value) -> Result<(), Cause> {
+        let element = self.element();
+        let address = self.address(Cell::Element(element), array, index);
+        // The same instruction stores into a `boolean[]`, which keeps only the lowest bit.
+        let may_lose_bits = element == Type::Byte && !matches!(value, Value::Number(0 | 1));
+        if may_lose_bits && self.machine.class_of(address.object) != Some("[B") {
+            value = self.fresh(Meaning::of(Origin::Unknown, element));
+        }
+        let value = self.term(value, element.kind());
+        self.machine.write(&mut self.state, address, value);
+        Ok(())
+    }
+
+    fn new_object(&mut self, _: u16) -> Result<Value, Cause> {
+        Ok(self.fresh(Meaning::of(Origin::New, Type::Reference)))
+    }
+
+    fn new_array(&mut self, _: Instruction, lengths: &[Value]) -> Result<Value, Cause> {
+        let length = self.term(*lengths.first().ok_or(Cause::Malformed)?, Kind::Int);
+        let array = self.fresh(Meaning::of(Origin::New, Type::Reference));
+        let address = self.address(Cell::Length, array, Value::Number(0));
+        self.machine.symbols.reads.insert((address, 0), length);
+        Ok(array)
+    }
+
+    fn is_instance(&mut self, _: Value, _: u16) -> Result<bool, Cause> {
+        Ok(!self.choose())
+    }
+
+    fn enter_monitor(&mut self, _: Value) -> Result<(), Cause> {
+        self.state.note_call(LOCKING);
+        Ok(())
+    }
+
+    fn exit_monitor(&mut self, _: Value) -> Result<(), Cause> {
+        Ok(())
+    }
+}

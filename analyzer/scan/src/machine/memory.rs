@@ -1,0 +1,121 @@
+//! Reading and writing objects that are not known. A store may hit every cell of its kind that is not plainly another.
+
+use hangproof_bytecode::arithmetic::Binary;
+use hangproof_bytecode::{Type, access};
+use rustc_hash::FxHashMap;
+
+use super::symbols::rebuild;
+use super::{Address, Cell, Change, Machine, Meaning, Memory, Origin, State, Value};
+use hangproof_logic::{Node, Term};
+
+impl<'a> Machine<'a> {
+    pub fn read(&mut self, state: &State<'a>, address: Address<'a>) -> Term {
+        let cell = address.cell;
+        if cell.has(access::VOLATILE) || (self.memory == Memory::Shared && !cell.is_fixed()) {
+            return self.symbols.fresh(self.meaning(address, Origin::Shared(cell)));
+        }
+        self.has_trusted_memory |= !cell.is_fixed();
+        let mut version = 0;
+        if let Some(region) = cell.region() {
+            for (number, change) in state.changes.iter().rev() {
+                let may_hit = match change {
+                    Change::Write(written, value) if *written == address => return *value,
+                    Change::Write(written, _) => {
+                        written.cell.region() == Some(region) && !self.are_apart(*written, address)
+                    }
+                    Change::Forget(regions) => regions.contains(&region),
+                };
+                if may_hit {
+                    version = *number;
+                    break;
+                }
+            }
+        }
+        let meaning = self.meaning(address, Origin::Read(address, version));
+        if let (0, Some(witness)) = (version, &mut self.witness)
+            && let Some(bits) = witness.read(&self.symbols.terms, address)
+        {
+            return self.symbols.term(Value::Number(bits), meaning.declared.kind());
+        }
+        if let Some(&known) = self.symbols.reads.get(&(address, version)) {
+            return known;
+        }
+        let symbol = self.symbols.fresh(meaning);
+        self.symbols.reads.insert((address, version), symbol);
+        symbol
+    }
+
+    pub(super) fn write(&mut self, state: &mut State<'a>, address: Address<'a>, value: Term) {
+        state.changes.push((self.symbols.serial(), Change::Write(address, value)));
+    }
+
+    /// The descriptor of a reference, where it is known.
+    pub(super) fn class_of(&self, object: Term) -> Option<&'a str> {
+        match (self.symbols.terms.known(object), &self.witness) {
+            (Some(id), Some(witness)) => witness.objects.get(&id).copied(),
+            _ => self.symbols.meaning(object)?.class,
+        }
+    }
+
+    fn meaning(&self, address: Address<'a>, origin: Origin<'a>) -> Meaning<'a> {
+        match address.cell {
+            Cell::Field(field) => Meaning::described(origin, field.descriptor),
+            Cell::Element(element) => {
+                let component = self.class_of(address.object).and_then(|class| class.strip_prefix('['));
+                let described = component.map(|component| Meaning::described(origin, component));
+                described.filter(|it| it.declared.kind() == element.kind()).unwrap_or(Meaning::of(origin, element))
+            }
+            Cell::Length => Meaning::of(origin, Type::Int),
+            Cell::Letter => Meaning::of(origin, Type::Char),
+        }
+    }
+
+    fn are_apart(&self, first: Address, second: Address) -> bool {
+        let symbols = &self.symbols;
+        let differ = |first, second| {
+            let (first, second) = (symbols.split(first), symbols.split(second));
+            first.0 == second.0 && first.1 != second.1
+        };
+        let is_newer = |new: Term, other: Term| {
+            let is_named = matches!(symbols.origin(other), Origin::New | Origin::Slot(_) | Origin::Argument(_));
+            symbols.origin(new) == Origin::New && new != other && (is_named || symbols.terms.known(other).is_some())
+        };
+        differ(first.object, second.object)
+            || differ(first.index, second.index)
+            || is_newer(first.object, second.object)
+            || is_newer(second.object, first.object)
+    }
+
+    /// The value that a term over the loop's head has if `state` is taken for the head. None for any other term.
+    pub fn value_in(&mut self, state: &State<'a>, term: Term) -> Option<Term> {
+        let mut values = FxHashMap::default();
+        for part in self.symbols.terms.parts([term]) {
+            let value = match self.symbols.meaning(part) {
+                None => {
+                    let node = self.symbols.terms.node(part);
+                    // Folding would give a division by zero another value than the solver gives it.
+                    if let Node::Binary(_, Binary::Divide | Binary::Remainder, _, divisor) = node
+                        && self.symbols.terms.known(values[&divisor]) == Some(0)
+                    {
+                        return None;
+                    }
+                    rebuild(&mut self.symbols.terms, node, &values)?
+                }
+                Some(Meaning { origin: Origin::Slot(slot), declared, .. }) => {
+                    self.symbols.term(state.slot(slot)?, declared.kind())
+                }
+                Some(Meaning { origin: Origin::Read(address, 0), .. }) => {
+                    let (object, index) = (self.value_in(state, address.object)?, self.value_in(state, address.index)?);
+                    self.read(state, Address { object, index, ..address })
+                }
+                Some(_) => return None,
+            };
+            values.insert(part, value);
+        }
+        Some(values[&term])
+    }
+
+    pub fn values_in(&mut self, state: &State<'a>, terms: &[Term]) -> Option<Vec<Term>> {
+        terms.iter().map(|&term| self.value_in(state, term)).collect()
+    }
+}

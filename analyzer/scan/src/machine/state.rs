@@ -1,0 +1,86 @@
+//! The set of states that one or more paths lead to.
+
+use std::rc::Rc;
+
+use hangproof_bytecode::pool::MemberName;
+
+use super::{Address, Symbols, Value};
+use crate::code::effects::Regions;
+use hangproof_logic::Term;
+
+#[derive(Clone, Default)]
+pub struct State<'a> {
+    pub locals: Vec<Value>,
+    pub operands: Vec<Value>,
+    /// What has happened to memory since the start, in order, each change with a number of its own.
+    pub changes: Vec<(u32, Change<'a>)>,
+    /// The conditions that hold on the way here.
+    pub facts: Vec<Term>,
+    /// The iterators that have certainly given an element.
+    pub advanced: Vec<Term>,
+    /// The calls that may have been made and were not followed.
+    pub calls: Vec<MemberName<'a>>,
+}
+
+#[derive(Clone)]
+pub enum Change<'a> {
+    Write(Address<'a>, Term),
+    Forget(Rc<Regions>),
+}
+
+impl<'a> State<'a> {
+    /// A local, or past the locals an operand.
+    pub fn slot(&self, slot: usize) -> Option<Value> {
+        self.locals.iter().chain(&self.operands).nth(slot).copied()
+    }
+
+    pub fn note_call(&mut self, call: MemberName<'a>) {
+        if !self.calls.contains(&call) {
+            self.calls.push(call);
+        }
+    }
+
+    pub fn forget(&mut self, symbols: &mut Symbols, regions: Regions) {
+        if !regions.is_empty() {
+            self.changes.push((symbols.serial(), Change::Forget(Rc::new(regions))));
+        }
+    }
+
+    /// How much a join would lose. A counter that the two have moved differently weighs most.
+    pub fn distance(&self, other: &State, symbols: &Symbols) -> usize {
+        let base = |value| match value {
+            Value::Term(term) => symbols.split(term).0,
+            _ => None,
+        };
+        let is_counter =
+            |value| matches!(value, Value::Slot(_)) || base(value).is_some_and(|it| Value::Term(it) != value);
+        let slots = self.locals.iter().zip(&other.locals).chain(self.operands.iter().zip(&other.operands));
+        let losses = slots.filter(|(own, theirs)| own != theirs);
+        let losses = losses.map(|(&own, &theirs)| if is_counter(own) && is_counter(theirs) { 8 } else { 1 });
+        let unshared = self.changes.len() + other.changes.len() - 2 * self.shared_changes(other);
+        losses.sum::<usize>() + unshared.min(4) + 8 * usize::from(self.advanced != other.advanced)
+    }
+
+    /// Grows to cover the other's states too, by keeping only what both agree on.
+    pub fn join(&mut self, other: State<'a>, symbols: &mut Symbols<'a>) {
+        let slots = self.locals.iter_mut().zip(&other.locals).chain(self.operands.iter_mut().zip(&other.operands));
+        slots.filter(|(own, theirs)| own != theirs).for_each(|(own, _)| *own = Value::Unknown(symbols.serial()));
+        let shared = self.shared_changes(&other);
+        let mut regions = Regions::default();
+        for (_, change) in self.changes[shared..].iter().chain(&other.changes[shared..]) {
+            match change {
+                Change::Write(address, _) => regions.extend(address.cell.region()),
+                Change::Forget(forgotten) => regions.extend(forgotten.iter()),
+            }
+        }
+        self.changes.truncate(shared);
+        self.forget(symbols, regions);
+        self.facts.retain(|fact| other.facts.contains(fact));
+        self.advanced.retain(|iterator| other.advanced.contains(iterator));
+        other.calls.into_iter().for_each(|call| self.note_call(call));
+    }
+
+    fn shared_changes(&self, other: &State) -> usize {
+        self.changes.iter().zip(&other.changes).take_while(|(own, theirs)| own.0 == theirs.0).count()
+    }
+}

@@ -1,0 +1,310 @@
+//! What each symbol stands for. References are `int`s, with 0 for null, and floats are their bits.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use hangproof_bytecode::arithmetic::{Binary, Comparison};
+use hangproof_bytecode::{Kind, Type, access};
+use rustc_hash::FxHashMap;
+
+use crate::code::Field;
+use crate::code::effects::Region;
+use hangproof_logic::{Node, Term, Terms};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    Number(i64),
+    Term(Term),
+    /// What a local or operand held at the loop's head. Like `Unknown`, it gets its kind when it is used.
+    Slot(usize),
+    Unknown(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cell<'a> {
+    Field(Field<'a>),
+    Element(Type),
+    /// Of an array or a string.
+    Length,
+    /// A `char` of a string.
+    Letter,
+}
+
+/// A static field's object is null, and only elements and letters have an index other than 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address<'a> {
+    pub cell: Cell<'a>,
+    pub object: Term,
+    pub index: Term,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin<'a> {
+    /// A local or operand at the loop's head.
+    Slot(usize),
+    /// A local at the method's entry.
+    Argument(usize),
+    /// Memory after the change with this number, or at the start for 0.
+    Read(Address<'a>, u32),
+    /// Memory that may hold something else each time it is read.
+    Shared(Cell<'a>),
+    /// An object that was made after the start.
+    New,
+    /// What a call of this name returned.
+    Result(&'a str),
+    Float,
+    Unknown,
+}
+
+#[derive(Clone, Copy)]
+pub struct Meaning<'a> {
+    pub origin: Origin<'a>,
+    pub declared: Type,
+    /// The descriptor of a reference, where it is known.
+    pub class: Option<&'a str>,
+    pub is_never_null: bool,
+}
+
+#[derive(Default)]
+pub struct Symbols<'a> {
+    pub terms: Terms,
+    meanings: FxHashMap<Term, Meaning<'a>>,
+    untyped: FxHashMap<(Value, Kind), Term>,
+    pub(super) reads: FxHashMap<(Address<'a>, u32), Term>,
+    contents: FxHashMap<Term, Rc<[Term]>>,
+    serial: u32,
+}
+
+impl Cell<'_> {
+    /// None for what cannot be written.
+    pub fn region(self) -> Option<Region> {
+        match self {
+            Cell::Field(field) => Some(Region::field(field.name)),
+            Cell::Element(element) => Some(Region::elements(element)),
+            Cell::Length | Cell::Letter => None,
+        }
+    }
+
+    pub fn has(self, flag: u16) -> bool {
+        matches!(self, Cell::Field(field) if field.flags & flag == flag)
+    }
+
+    pub fn is_fixed(self) -> bool {
+        self.region().is_none() || self.has(access::FINAL)
+    }
+}
+
+impl<'a> Meaning<'a> {
+    pub fn of(origin: Origin<'a>, declared: Type) -> Meaning<'a> {
+        Meaning { origin, declared, class: None, is_never_null: origin == Origin::New }
+    }
+
+    pub fn described(origin: Origin<'a>, descriptor: &'a str) -> Meaning<'a> {
+        let declared = Type::of(descriptor).unwrap_or(Type::Int);
+        Meaning { class: (declared == Type::Reference).then_some(descriptor), ..Meaning::of(origin, declared) }
+    }
+}
+
+pub fn type_of(kind: Kind) -> Type {
+    [Type::Int, Type::Long, Type::Float, Type::Double]
+        .into_iter()
+        .find(|it| it.kind() == kind)
+        .unwrap_or(Type::Reference)
+}
+
+/// The kind of the terms that stand for values of this kind.
+fn width(kind: Kind) -> Kind {
+    if kind.slots() == 2 { Kind::Long } else { Kind::Int }
+}
+
+impl<'a> Symbols<'a> {
+    /// A number that was not given out before, and is not 0.
+    pub fn serial(&mut self) -> u32 {
+        self.serial += 1;
+        self.serial
+    }
+
+    pub fn fresh(&mut self, meaning: Meaning<'a>) -> Term {
+        let symbol = self.terms.symbol(width(meaning.declared.kind()));
+        self.meanings.insert(symbol, meaning);
+        symbol
+    }
+
+    pub fn meaning(&self, term: Term) -> Option<Meaning<'a>> {
+        self.meanings.get(&term).copied()
+    }
+
+    pub fn origin(&self, term: Term) -> Origin<'a> {
+        self.meaning(term).map_or(Origin::Unknown, |meaning| meaning.origin)
+    }
+
+    pub fn is_reference(&self, term: Term) -> bool {
+        self.meaning(term).is_some_and(|meaning| meaning.declared == Type::Reference)
+    }
+
+    pub fn is_integer(&self, term: Term) -> bool {
+        self.meaning(term).is_none_or(|meaning| meaning.declared.kind().is_integer())
+    }
+
+    pub fn int(&mut self, number: i64) -> Term {
+        self.terms.number(Kind::Int, number)
+    }
+
+    pub fn term(&mut self, value: Value, kind: Kind) -> Term {
+        match value {
+            Value::Number(bits) => {
+                self.terms.number(width(kind), hangproof_bytecode::arithmetic::wrap(width(kind), bits))
+            }
+            Value::Term(term) if self.terms.kind(term) == width(kind) => term,
+            _ => {
+                if let Some(&known) = self.untyped.get(&(value, kind)) {
+                    return known;
+                }
+                let origin = if let Value::Slot(slot) = value { Origin::Slot(slot) } else { Origin::Unknown };
+                let symbol = self.fresh(Meaning::of(origin, type_of(kind)));
+                self.untyped.insert((value, kind), symbol);
+                symbol
+            }
+        }
+    }
+
+    pub fn value(&self, term: Term) -> Value {
+        self.terms.known(term).map_or(Value::Term(term), Value::Number)
+    }
+
+    /// The symbols in a term.
+    pub fn within(&mut self, term: Term) -> Rc<[Term]> {
+        let terms = &self.terms;
+        self.contents.entry(term).or_insert_with(|| terms.symbols([term]).into_iter().collect()).clone()
+    }
+
+    /// The symbols in the terms, and in the addresses from which those were read.
+    pub fn behind(&mut self, terms: &[Term]) -> BTreeSet<Term> {
+        let (mut found, mut pending) = (BTreeSet::new(), terms.to_vec());
+        while let Some(term) = pending.pop() {
+            for &symbol in self.within(term).iter() {
+                if let (true, Origin::Read(address, _)) = (found.insert(symbol), self.origin(symbol)) {
+                    pending.extend([address.object, address.index]);
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether the state at the loop's head alone decides the term's value.
+    pub fn is_of_head(&mut self, term: Term) -> bool {
+        self.behind(&[term]).into_iter().all(|it| matches!(self.origin(it), Origin::Slot(_) | Origin::Read(_, 0)))
+    }
+
+    /// A term as its variable part, if it has one, and a constant that is added to it.
+    pub fn split(&self, term: Term) -> (Option<Term>, i64) {
+        match self.terms.node(term) {
+            Node::Number(_, bits) => (None, bits),
+            Node::Binary(_, Binary::Add, base, amount) => {
+                self.terms.known(amount).map_or((Some(term), 0), |it| (Some(base), it))
+            }
+            _ => (Some(term), 0),
+        }
+    }
+
+    /// Every condition in a scan is a comparison.
+    pub fn sides(&self, condition: Term) -> (Comparison, Term, Term) {
+        match self.terms.node(condition) {
+            Node::Compare(how, left, right) => (how, left, right),
+            other => unreachable!("{other:?} is no comparison"),
+        }
+    }
+
+    pub fn negated(&mut self, condition: Term) -> Term {
+        let (how, left, right) = self.sides(condition);
+        self.terms.compare(how.negated(), left, right)
+    }
+
+    pub fn against(&mut self, term: Term, how: Comparison, number: i64) -> Term {
+        let number = self.terms.number(self.terms.kind(term), number);
+        self.terms.compare(how, term, number)
+    }
+
+    pub fn combine(&mut self, left: Term, operator: Binary, right: Term) -> Term {
+        self.terms.binary(self.terms.kind(left), operator, left, right)
+    }
+
+    pub fn with_number(&mut self, term: Term, operator: Binary, number: i64) -> Term {
+        let number = self.terms.number(operator.right_operand(self.terms.kind(term)), number);
+        self.combine(term, operator, number)
+    }
+
+    /// The least and the greatest value of the term's kind.
+    pub fn extremes(&self, term: Term) -> (i64, i64) {
+        if self.terms.kind(term) == Kind::Int { (i32::MIN.into(), i32::MAX.into()) } else { (i64::MIN, i64::MAX) }
+    }
+
+    /// 1 if the terms differ, and 0 if not.
+    pub fn differ(&mut self, left: Term, right: Term) -> Term {
+        let order = self.combine(left, Binary::CompareLow, right);
+        self.with_number(order, Binary::And, 1)
+    }
+
+    /// The truth of a condition, if it is plain without a solver.
+    pub fn evident(&self, condition: Term) -> Option<bool> {
+        let (how, left, right) = self.sides(condition);
+        let ((left_base, left_offset), (right_base, right_offset)) = (self.split(left), self.split(right));
+        let is_object = |term| self.meaning(term).is_some_and(|meaning| meaning.is_never_null);
+        let are_apart = (left_base == right_base && left_offset != right_offset)
+            || (is_object(left) && self.terms.known(right) == Some(0));
+        match how {
+            Comparison::Equal | Comparison::NotEqual if are_apart => Some(how == Comparison::NotEqual),
+            _ => self.terms.evident(condition),
+        }
+    }
+
+    /// What holds of a symbol whatever the path.
+    pub fn axioms(&mut self, symbol: Term) -> Vec<Term> {
+        let Some(meaning) = self.meaning(symbol) else { return Vec::new() };
+        let (least, most) = match (meaning.declared, meaning.origin) {
+            _ if meaning.is_never_null => return vec![self.against(symbol, Comparison::NotEqual, 0)],
+            (_, Origin::Read(Address { cell: Cell::Length, .. }, _)) => {
+                return vec![self.against(symbol, Comparison::GreaterOrEqual, 0)];
+            }
+            (Type::Boolean, _) => (0, 1),
+            (Type::Byte, _) => (i8::MIN.into(), i8::MAX.into()),
+            (Type::Char, _) => (0, u16::MAX.into()),
+            (Type::Short, _) => (i16::MIN.into(), i16::MAX.into()),
+            _ => return Vec::new(),
+        };
+        self.between(symbol, least, most).into()
+    }
+
+    pub fn between(&mut self, term: Term, least: i64, most: i64) -> [Term; 2] {
+        [self.against(term, Comparison::GreaterOrEqual, least), self.against(term, Comparison::LessOrEqual, most)]
+    }
+
+    /// Says that two reads of one memory agree if their addresses do (Ackermann's reduction).
+    pub fn congruences(&mut self, symbols: &BTreeSet<Term>) -> Vec<Term> {
+        let reads = symbols.iter().filter_map(|&symbol| match self.origin(symbol) {
+            Origin::Read(address, version) => Some((symbol, address, version)),
+            _ => None,
+        });
+        let reads: Vec<_> = reads.collect();
+        let mut congruences = Vec::new();
+        for (position, &(symbol, address, version)) in reads.iter().enumerate() {
+            for &(other, at, _) in reads[..position].iter().filter(|it| (it.1.cell, it.2) == (address.cell, version)) {
+                let (objects, indices) = (self.differ(address.object, at.object), self.differ(address.index, at.index));
+                let (values, addresses) = (self.differ(symbol, other), self.combine(objects, Binary::Or, indices));
+                congruences.push(self.terms.compare(Comparison::LessOrEqual, values, addresses));
+            }
+        }
+        congruences
+    }
+}
+
+/// A node with other operands, in any collection of terms. None for a symbol.
+pub fn rebuild(terms: &mut Terms, node: Node, operands: &FxHashMap<Term, Term>) -> Option<Term> {
+    Some(match node {
+        Node::Number(kind, bits) => terms.number(kind, bits),
+        Node::Unary(operator, operand) => terms.unary(operator, operands[&operand]),
+        Node::Binary(kind, operator, left, right) => terms.binary(kind, operator, operands[&left], operands[&right]),
+        Node::Compare(how, left, right) => terms.compare(how, operands[&left], operands[&right]),
+        _ => return None,
+    })
+}

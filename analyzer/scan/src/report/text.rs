@@ -1,0 +1,68 @@
+//! The report for a terminal.
+
+use super::{Concern, Finding, Sources, Verdict, shown};
+use crate::{Scan, Skipped};
+use hangproof_words::{count, listed, printable};
+
+const EXCERPT_LINES: usize = 8;
+
+pub fn report(scan: &Scan, sources: &Sources, shows_all: bool) -> String {
+    let mut lines: Vec<String> =
+        shown(&scan.findings, shows_all).into_iter().flat_map(|it| paragraph(it, sources)).collect();
+    lines.push(totals(scan));
+    lines.extend(hidden(scan).filter(|_| !shows_all));
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+pub fn skipped(Skipped { origin, reason }: &Skipped) -> String {
+    format!("hangproof: skipped {}: {}", printable(origin), printable(reason))
+}
+
+fn paragraph(finding: &Finding, sources: &Sources) -> Vec<String> {
+    let (claim, notes) = finding.sentences();
+    let mut lines = vec![format!("{}: {claim}", finding.verdict.name()), format!("    at {}", finding.place)];
+    let excerpt = sources.excerpt(&finding.place, EXCERPT_LINES).unwrap_or_default();
+    let indent = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let margin = excerpt.first().map_or(0, |(_, line)| indent(line));
+    for (position, (number, line)) in excerpt.iter().enumerate() {
+        // The loop's statement ends where the text comes back to its margin.
+        let is_end = position > 0 && !line.is_empty() && indent(line) <= margin;
+        if !is_end || (indent(line) == margin && line.trim_start().starts_with('}')) {
+            lines.push(format!("{number:>8} | {}", &line[indent(line).min(margin)..]));
+        }
+        if is_end {
+            break;
+        }
+    }
+    lines.extend(notes.iter().map(|note| format!("    {note}")));
+    lines.push(String::new());
+    lines
+}
+
+fn counted(number: usize, one: &str, several: &str) -> String {
+    format!("{} {}", count(number as u64), if number == 1 { one } else { several })
+}
+
+fn totals(scan: &Scan) -> String {
+    let verdicts = Verdict::ALL.map(|verdict| {
+        let number = scan.findings.iter().filter(|finding| finding.verdict == verdict).count();
+        format!("{} {}", count(number as u64), verdict.name())
+    });
+    let (loops, classes) = (counted(scan.findings.len(), "loop", "loops"), counted(scan.classes, "class", "classes"));
+    let skipped =
+        (!scan.skipped.is_empty()).then(|| format!(" Skipped {}.", counted(scan.skipped.len(), "entry", "entries")));
+    format!("{loops} in {classes}: {}.{}", verdicts.join(", "), skipped.unwrap_or_default())
+}
+
+fn hidden(scan: &Scan) -> Option<String> {
+    let kinds = [
+        (Concern::Service, "service loop", "service loops"),
+        (Concern::Circular, "loop that hangs on a circular structure", "loops that hang on a circular structure"),
+    ];
+    let parts = kinds.into_iter().filter_map(|(concern, one, several)| {
+        let number = scan.findings.iter().filter(|finding| finding.concern == Some(concern)).count();
+        (number > 0).then(|| counted(number, one, several))
+    });
+    let parts: Vec<String> = parts.collect();
+    (!parts.is_empty()).then(|| format!("Not shown without --all: {}.", listed(&parts, "and")))
+}

@@ -1,0 +1,186 @@
+//! Widening a state until it covers another.
+
+use std::collections::VecDeque;
+
+use hangproof_bytecode::Kind;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use hangproof_kernel::check::Cell;
+use hangproof_kernel::machine::{Context, Fresh, Ref, State, Subject, Value};
+use hangproof_kernel::models::{Condition, Container};
+use hangproof_logic::Term;
+use hangproof_world::Refusal;
+use hangproof_world::{Holder, Location, World};
+
+/// A real array of which more elements than this keep changing is given up as a whole.
+const CHANGING_ELEMENTS: usize = 64;
+
+/// Where the two differ, the result has `Any`, or a grown collection. The symbols of `general` stay.
+pub fn join(world: &mut World, general: &State, specific: &State) -> Result<State, Refusal> {
+    let mut joiner = Joiner {
+        general,
+        specific,
+        joined: State::default(),
+        pairs: FxHashMap::default(),
+        taken: FxHashSet::default(),
+        pending: VecDeque::new(),
+    };
+    joiner.joined.heap.blurred = general.heap.blurred.union(&specific.heap.blurred).copied().collect();
+    joiner.joined.slots =
+        general.slots.iter().zip(&specific.slots).map(|(&wide, &narrow)| joiner.value(wide, narrow)).collect();
+    let mut locations: Vec<Location> =
+        general.heap.written.keys().chain(specific.heap.written.keys()).copied().collect();
+    locations.sort_unstable();
+    locations.dedup();
+    for locations in locations.chunk_by(|first, second| first.holder == second.holder) {
+        joiner.real(world, locations)?;
+    }
+    while let Some((index, wide, narrow)) = joiner.pending.pop_front() {
+        joiner.fresh(world, index, wide, narrow)?;
+    }
+    let State { mut slots, mut heap, .. } = joiner.joined;
+    heap.written.retain(|location, _| !matches!(location.holder, Holder::Object(id) if heap.blurred.contains(&id)));
+    heap.collect(&mut slots);
+    Ok(State { point: general.point.clone(), slots, heap })
+}
+
+struct Joiner<'a> {
+    general: &'a State,
+    specific: &'a State,
+    joined: State,
+    /// From a fresh object of the general state to its partner and to the joined object.
+    pairs: FxHashMap<u32, (u32, Ref)>,
+    taken: FxHashSet<u32>,
+    /// Breadth first, so that of a growing chain the links nearest to the frame are kept.
+    pending: VecDeque<(u32, u32, u32)>,
+}
+
+impl Joiner<'_> {
+    fn value(&mut self, wide: Value, narrow: Value) -> Value {
+        let (Value::Object(Ref::Fresh(wide)), Value::Object(Ref::Fresh(narrow))) = (wide, narrow) else {
+            return if wide == narrow || matches!(wide, Value::Term(_)) { wide } else { Value::Any };
+        };
+        if let Some(&(partner, joined)) = self.pairs.get(&wide) {
+            return if partner == narrow { joined.into() } else { Value::Any };
+        }
+        let (first, second) = (&self.general.heap.fresh[wide as usize], &self.specific.heap.fresh[narrow as usize]);
+        if first.class != second.class || !self.taken.insert(narrow) {
+            return Value::Any;
+        }
+        let has_length = first.length == second.length && first.length.is_known();
+        let index = self.joined.heap.fresh.len() as u32;
+        let joined = self.joined.heap.add(Fresh {
+            class: first.class,
+            length: if has_length { first.length } else { Value::Any },
+            cells: Vec::new(),
+            is_blurred: first.is_blurred || second.is_blurred || !has_length,
+            is_anonymous: first.is_anonymous || second.is_anonymous,
+        });
+        self.pairs.insert(wide, (narrow, joined));
+        self.pending.push_back((index, wide, narrow));
+        joined.into()
+    }
+
+    fn real(&mut self, world: &mut World, locations: &[Location]) -> Result<(), Refusal> {
+        let (holder, mut grown, mut changing) = (locations[0].holder, Vec::new(), 0);
+        if let Holder::Object(id) = holder {
+            grown = self.grown_slots(world, Ref::Real(id), Ref::Real(id))?;
+            self.joined.heap.written.extend(grown.iter().map(|&slot| (Location { holder, slot }, Value::Grown)));
+        }
+        for &location in locations.iter().filter(|location| !grown.contains(&location.slot)) {
+            let (wide, narrow) = (self.general.heap.at(world, location)?, self.specific.heap.at(world, location)?);
+            let value = self.value(wide, narrow);
+            changing += usize::from(!value.is_known());
+            self.joined.heap.written.insert(location, value);
+        }
+        if let Holder::Object(id) = holder
+            && changing > CHANGING_ELEMENTS
+            && world.object(id).map(|object| object.class).and_then(|class| world.class(class))?.element.is_some()
+        {
+            self.joined.heap.blurred.insert(id);
+        }
+        Ok(())
+    }
+
+    fn fresh(&mut self, world: &mut World, index: u32, wide: u32, narrow: u32) -> Result<(), Refusal> {
+        if self.joined.heap.fresh[index as usize].is_blurred {
+            return Ok(());
+        }
+        let grown = self.grown_slots(world, Ref::Fresh(wide), Ref::Fresh(narrow))?;
+        let (general, specific) = (self.general, self.specific);
+        let pairs = general.heap.fresh[wide as usize].cells.iter().zip(&specific.heap.fresh[narrow as usize].cells);
+        let cells = (0..).zip(pairs).map(
+            |(slot, (&wide, &narrow))| if grown.contains(&slot) { Value::Grown } else { self.value(wide, narrow) },
+        );
+        self.joined.heap.fresh_mut(index).cells = cells.collect();
+        Ok(())
+    }
+
+    /// The slots to give up, if this is a well-formed collection whose size differs.
+    fn grown_slots(&mut self, world: &mut World, wide: Ref, narrow: Ref) -> Result<Vec<u32>, Refusal> {
+        let class = self.general.heap.class_of(world, wide).and_then(|class| world.class(class))?;
+        let Some(container) = Container::of(&class) else { return Ok(Vec::new()) };
+        let conditions = [
+            Container::condition(world, &self.general.heap, wide)?,
+            Container::condition(world, &self.specific.heap, narrow)?,
+        ];
+        let mut has_grown = conditions.contains(&Condition::Grown);
+        for slot in container.count_slots(&class) {
+            has_grown |= self.general.heap.cell(world, wide, slot)? != self.specific.heap.cell(world, narrow, slot)?;
+        }
+        if !has_grown || conditions.contains(&Condition::Other) {
+            return Ok(Vec::new());
+        }
+        for condition in conditions {
+            if let Condition::WellFormed(Ref::Real(storage)) = condition {
+                self.joined.heap.blurred.insert(storage);
+            }
+        }
+        Ok(container.slots(&class))
+    }
+}
+
+/// The cells whose values are wanted, in a fixed order.
+pub fn cells(state: &State, is_wanted: impl Fn(&Value) -> bool) -> Vec<(Cell, Value)> {
+    let slots = state.slots.iter().enumerate().map(|(slot, &value)| (Cell::Slot(slot), value));
+    let real = state.heap.written.iter().map(|(&location, &value)| (Cell::Real(location), value));
+    let fresh = (0..).zip(&state.heap.fresh).flat_map(|(index, object)| {
+        (0..).zip(&object.cells).map(move |(slot, &value)| (Cell::Fresh(index, slot), value))
+    });
+    let mut cells: Vec<_> = slots.chain(real).chain(fresh).filter(|(_, value)| is_wanted(value)).collect();
+    cells.sort_unstable_by_key(|&(cell, _)| cell);
+    cells
+}
+
+pub fn symbols(state: &State) -> Vec<(Cell, Term)> {
+    let symbol = |(cell, value)| if let Value::Term(symbol) = value { Some((cell, symbol)) } else { None };
+    cells(state, |value| matches!(value, Value::Term(_))).into_iter().filter_map(symbol).collect()
+}
+
+/// Gives each number that is not known a symbol of its own, or `Any` if there are to be no symbols. A term over other
+/// symbols counts as not known, unless `keeps` says that it is this state's own.
+pub fn symbolize(
+    context: &mut Context,
+    subject: &Subject,
+    state: &mut State,
+    wants_symbols: bool,
+    keeps: impl Fn(Term) -> bool,
+) -> Result<(), Refusal> {
+    let is_open = |value: &Value| matches!(*value, Value::Any) || matches!(*value, Value::Term(term) if !keeps(term));
+    for (cell, _) in cells(state, is_open) {
+        let kind =
+            cell.kind(&mut context.world, subject, state)?.filter(|&kind| wants_symbols && kind != Kind::Reference);
+        let value = kind.map_or(Value::Any, |kind| Value::Term(context.terms.symbol(kind)));
+        match cell {
+            Cell::Slot(slot) => state.slots[slot] = value,
+            Cell::Real(location) => drop(state.heap.written.insert(location, value)),
+            Cell::Fresh(index, slot) => state.heap.fresh_mut(index).cells[slot as usize] = value,
+        }
+    }
+    for index in 0..state.heap.fresh.len() {
+        if matches!(state.heap.fresh[index].length, Value::Term(_)) {
+            state.heap.fresh_mut(index as u32).length = Value::Any;
+        }
+    }
+    Ok(())
+}

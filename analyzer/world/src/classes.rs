@@ -1,0 +1,229 @@
+//! Finding classes, and how they relate.
+
+use std::rc::Rc;
+
+use hangproof_bytecode::class_file::ClassFile;
+use hangproof_bytecode::pool::Pool;
+use hangproof_bytecode::{Signature, Type, access};
+use hangproof_trace::fact::{self, ClassId, Datum, Fact, Layout, Loader};
+use hangproof_trace::question::Question;
+
+use super::{Class, Field, FieldRef, Holder, Location, Method, World, ask, entry, wrong_answer};
+use crate::{Refusal, refusal, refuse};
+
+/// No real hierarchy is this deep, but a damaged one may be circular.
+const DEPTH_LIMIT: u32 = 300;
+
+impl World {
+    #[inline]
+    pub fn class(&mut self, id: ClassId) -> Result<Rc<Class>, Refusal> {
+        self.class_below(id, 0)
+    }
+
+    #[inline]
+    fn class_below(&mut self, id: ClassId, subclasses: u32) -> Result<Rc<Class>, Refusal> {
+        match self.classes.get(id.0 as usize) {
+            Some(Some(class)) => Ok(class.clone()),
+            _ => self.fetch_class(Question::Class(id), subclasses),
+        }
+    }
+
+    pub(super) fn fetch_class(&mut self, question: Question, subclasses: u32) -> Result<Rc<Class>, Refusal> {
+        let (fact, is_prepared) = match self.ask(question)?.pop() {
+            Some(Fact::Class(class)) if subclasses < DEPTH_LIMIT => (class, true),
+            Some(Fact::Unprepared(class)) if subclasses < DEPTH_LIMIT => (class, false),
+            _ => return Err(wrong_answer()),
+        };
+        if let Some(known) = entry(&mut self.classes, fact.id.0)?.as_ref().filter(|known| known.is_prepared) {
+            return Ok(known.clone());
+        }
+        let superclass = fact.superclass.map(|id| self.class_below(id, subclasses + 1)).transpose()?;
+        let class = Rc::new(describe(&fact, is_prepared, superclass)?);
+        for (id, member) in fact.methods {
+            let signature = Signature::parse(&member.descriptor)?;
+            let method = Method {
+                id,
+                class: class.clone(),
+                argument_slots: signature.slots() + usize::from(member.modifiers & access::STATIC == 0),
+                signature,
+                name: member.name,
+                descriptor: member.descriptor,
+                modifiers: member.modifiers,
+                body: Default::default(),
+            };
+            self.methods.insert(id, Rc::new(method));
+        }
+        Ok(entry(&mut self.classes, fact.id.0)?.insert(class).clone())
+    }
+
+    /// What a name in `from`'s constant pool stands for, if its loader has already been asked.
+    pub fn resolve(&mut self, from: Option<&Class>, name: &str) -> Result<Rc<Class>, Refusal> {
+        if let Some(component) = name.strip_prefix('[') {
+            let component = match Type::of(component) {
+                Some(Type::Reference) => self.resolve(from, class_name(component))?,
+                Some(primitive) => self.primitive_class(primitive)?,
+                None => refuse!("{name} is no class name"),
+            };
+            return self.array_of(&component);
+        }
+        let is_boot = from.is_none_or(|from| from.loader == Loader::Boot && !from.is_hidden());
+        let key = (from.filter(|_| !is_boot).map(|from| from.id), name.to_owned());
+        if let Some(class) = self.resolved.get(&key) {
+            return Ok(class.clone());
+        }
+        let class = self.fetch_class(Question::Resolve { from: key.0, name: key.1.clone() }, 0)?;
+        self.resolved.insert(key, class.clone());
+        Ok(class)
+    }
+
+    pub fn boot_class(&mut self, name: &str) -> Result<Rc<Class>, Refusal> {
+        self.resolve(None, name)
+    }
+
+    pub fn primitive_class(&mut self, primitive: Type) -> Result<Rc<Class>, Refusal> {
+        let wrapper = self.boot_class(&format!("java/lang/{}", primitive.names().2))?;
+        let slot = wrapper.static_field("TYPE").ok_or_else(wrong_answer)?.slot;
+        let Datum::Object(mirror) = self.datum(Location { holder: Holder::Statics(wrapper.id), slot })? else {
+            refuse!("{} is not initialised", wrapper.java_name());
+        };
+        let mirrored = self.object(mirror)?.mirrored.ok_or_else(wrong_answer)?;
+        self.class(mirrored)
+    }
+
+    pub fn primitive_array(&mut self, element: Type) -> Result<ClassId, Refusal> {
+        if let Some(&array) = self.primitive_arrays.get(&element) {
+            return Ok(array);
+        }
+        let component = self.primitive_class(element)?;
+        let array = self.array_of(&component)?.id;
+        self.primitive_arrays.insert(element, array);
+        Ok(array)
+    }
+
+    pub fn array_of(&mut self, component: &Class) -> Result<Rc<Class>, Refusal> {
+        if let Some(&array) = component.array.get() {
+            return self.class(array);
+        }
+        let array = self.fetch_class(Question::ArrayOf(component.id), 0)?;
+        component.array.get_or_init(|| array.id);
+        Ok(array)
+    }
+
+    pub fn is_subtype(&mut self, class: ClassId, target: ClassId) -> Result<bool, Refusal> {
+        if class == target {
+            return Ok(true);
+        }
+        if let Some(&known) = self.subtypes.get(&(class, target)) {
+            return Ok(known);
+        }
+        let (sub, sup) = (self.class(class)?, self.class(target)?);
+        let is_subtype = match (sub.component, sup.component) {
+            _ if sub.is_primitive || sup.is_primitive => false,
+            _ if sup.is("java/lang/Object") => true,
+            (Some(component), Some(wanted)) => self.is_subtype(component, wanted)?,
+            (Some(_), None) => sup.is("java/lang/Cloneable") || sup.is("java/io/Serializable"),
+            (None, _) if sup.is_interface() => self.all_interfaces(&sub)?.iter().any(|found| found.id == target),
+            (None, _) => sub.lineage().any(|class| class.id == target),
+        };
+        self.subtypes.insert((class, target), is_subtype);
+        Ok(is_subtype)
+    }
+
+    /// Each interface that the class or its superclasses implement, directly or not, once.
+    pub fn all_interfaces(&mut self, class: &Class) -> Result<Vec<Rc<Class>>, Refusal> {
+        require_prepared(class)?;
+        let mut pending: Vec<ClassId> = class.lineage().flat_map(|class| class.interfaces.clone()).collect();
+        let mut found: Vec<Rc<Class>> = Vec::new();
+        while let Some(id) = pending.pop() {
+            if found.iter().all(|interface| interface.id != id) {
+                let interface = self.class(id)?;
+                require_prepared(&interface)?;
+                pending.extend(&interface.interfaces);
+                found.push(interface);
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn field(&mut self, field: FieldRef) -> Result<Rc<Field>, Refusal> {
+        let owner = self.class(field.owner)?;
+        let fields = if field.is_static { &owner.statics } else { &owner.slots };
+        fields.get(field.slot as usize).cloned().ok_or_else(wrong_answer)
+    }
+
+    pub fn pool(&mut self, class: &Class) -> Result<Rc<Pool>, Refusal> {
+        if let Some(pool) = class.pool.get() {
+            return Ok(pool.clone());
+        }
+        let pool = Pool::parse(&ask!(self, Question::ConstantPool(class.id), ConstantPool)?)?;
+        Ok(class.pool.get_or_init(|| Rc::new(pool)).clone())
+    }
+
+    pub fn class_file(&mut self, class: &Class) -> Result<Rc<ClassFile>, Refusal> {
+        let fetch = || Ok(Rc::new(ClassFile::parse(&ask!(self, Question::ClassFile(class.id), ClassFile)?)?));
+        class.file.get_or_init(fetch).clone()
+    }
+
+    pub fn layout(&mut self, class: &Class) -> Result<Rc<Layout>, Refusal> {
+        if let Some(layout) = class.layout.get() {
+            return Ok(layout.clone());
+        }
+        let layout = ask!(self, Question::Layout(class.id), Layout)?;
+        Ok(class.layout.get_or_init(|| Rc::new(layout)).clone())
+    }
+}
+
+pub(super) fn require_prepared(class: &Class) -> Result<(), Refusal> {
+    if class.is_prepared { Ok(()) } else { Err(refusal!("{} is not linked yet", class.java_name())) }
+}
+
+/// `Ljava/lang/String;` without its wrapping. Any other descriptor is its own name.
+pub fn class_name(descriptor: &str) -> &str {
+    descriptor.strip_prefix('L').and_then(|name| name.strip_suffix(';')).unwrap_or(descriptor)
+}
+
+fn describe(fact: &fact::Class, is_prepared: bool, superclass: Option<Rc<Class>>) -> Result<Class, Refusal> {
+    let name = class_name(&fact.signature);
+    let mut slots = superclass.as_ref().map_or_else(Vec::new, |superclass| superclass.slots.clone());
+    let (mut statics, mut declared_fields) = (Vec::new(), Vec::new());
+    for member in &fact.fields {
+        let is_static = member.modifiers & access::STATIC != 0;
+        let siblings = if is_static { &mut statics } else { &mut slots };
+        let reference = FieldRef {
+            owner: fact.id,
+            slot: siblings.len() as u32,
+            declared: Type::of(&member.descriptor).ok_or_else(wrong_answer)?,
+            is_static,
+        };
+        let (name, descriptor) = (member.name.clone(), member.descriptor.clone());
+        let field = Rc::new(Field { name, descriptor, modifiers: member.modifiers, reference });
+        siblings.push(field.clone());
+        declared_fields.push(field);
+    }
+    let declares_finalizer =
+        fact.methods.iter().any(|(_, method)| method.name == "finalize" && method.descriptor == "()V");
+    Ok(Class {
+        id: fact.id,
+        name: name.to_owned(),
+        mirror: fact.mirror,
+        loader: fact.loader,
+        modifiers: fact.modifiers,
+        is_primitive: fact.signature.len() == 1,
+        is_prepared,
+        has_finalizer: superclass.as_ref().is_some_and(|superclass| superclass.has_finalizer || declares_finalizer),
+        superclass,
+        interfaces: fact.interfaces.clone(),
+        component: fact.component,
+        element: fact.signature.strip_prefix('[').and_then(Type::of),
+        source_file: fact.source_file.clone(),
+        declared_fields,
+        slots,
+        statics,
+        methods: fact.methods.iter().map(|&(id, _)| id).collect(),
+        pool: Default::default(),
+        file: Default::default(),
+        layout: Default::default(),
+        array: Default::default(),
+        linked: Default::default(),
+    })
+}
