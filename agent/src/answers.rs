@@ -11,17 +11,16 @@ mod threads;
 
 use std::time::Duration;
 
-use hangproof_trace::event;
-use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId, Stance};
+use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId};
 use hangproof_trace::question::Question;
 
-use crate::grip::Grip;
+use crate::hold::Hold;
 use crate::jdk::Jdk;
+use crate::jdk::frames::{LiveFrame, Slot};
 use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
-use crate::recorder::{LiveFrame, Slot, typed_frames};
 pub use registry::Registry;
 
-pub struct Oracle<'t> {
+pub struct Answerer<'t> {
     env: Env<'t>,
     jdk: &'t Jdk,
     inspector: &'t Inspector,
@@ -34,30 +33,30 @@ pub struct Oracle<'t> {
     pinned: Vec<Global>,
 }
 
-impl<'t> Oracle<'t> {
+impl<'t> Answerer<'t> {
     pub fn new(
         env: Env<'t>,
         jdk: &'t Jdk,
         inspector: &'t Inspector,
         thread: &'t Object,
         pause: Duration,
-    ) -> Oracle<'t> {
+    ) -> Answerer<'t> {
         let registry = Registry::new(env, jdk, inspector);
-        Oracle { env, jdk, inspector, thread, pause, registry, namespaces: Default::default(), pinned: Vec::new() }
+        Answerer { env, jdk, inspector, thread, pause, registry, namespaces: Default::default(), pinned: Vec::new() }
     }
 
-    pub fn answer(&mut self, question: Question, grip: &Grip) -> Vec<Fact> {
+    pub fn answer(&mut self, question: Question, hold: &dyn Hold) -> Vec<Fact> {
         let is_about_one_hold = question.is_about_one_hold();
-        let ensure_held = || if is_about_one_hold { grip.ensure_held() } else { Ok(()) };
+        let ensure_held = || if is_about_one_hold { hold.ensure_held() } else { Ok(()) };
         // The thread may also be let go while the answer is found.
-        let facts = ensure_held().and_then(|()| self.try_answer(question, grip));
+        let facts = ensure_held().and_then(|()| self.try_answer(question, hold));
         facts.and_then(|facts| ensure_held().map(|()| facts)).unwrap_or_else(|failure| vec![Fact::Refused(failure.0)])
     }
 
-    fn try_answer(&mut self, question: Question, grip: &Grip) -> Result<Vec<Fact>> {
+    fn try_answer(&mut self, question: Question, hold: &dyn Hold) -> Result<Vec<Fact>> {
         let env = self.env;
         let fact = match question {
-            Question::Frames(count) => Fact::Frames(self.frames(count, grip)?),
+            Question::Frames(count) => Fact::Frames(self.frames(count, hold)?),
             Question::Owner(method) => self.describe(&*env.declaring_class(self.registry.method(method)?)?)?,
             Question::Class(class) => self.describe(&self.registry.class(class)?.mirror)?,
             Question::Resolve { from, name } => self.resolve(from, &name)?,
@@ -77,21 +76,16 @@ impl<'t> Oracle<'t> {
                 Fact::Value(Datum::Bits(env.identity_hash(&*self.registry.live_object(object)?)?.into()))
             }
             Question::Evaluate { method, arguments } => Fact::Value(self.evaluate(method, &arguments)?),
-            Question::Threads => Fact::Threads(self.threads(grip)?),
+            Question::Threads => Fact::Threads(self.threads(hold)?),
             Question::Reach => Fact::Reach(self.reach()?),
             Question::Reachers(object) => Fact::Reachers(self.reachers(object)?),
             Question::Anchored { objects, cut_objects, cut_classes } => {
                 Fact::Anchored(self.anchored(&objects, &cut_objects, &cut_classes)?)
             }
-            Question::Recorder(method) => Fact::Recorder(match grip {
-                Grip::Step(it) if it.have_probes_recorded(self.registry.method(method)?) => event::Recorder::Probes,
-                Grip::Step(_) => event::Recorder::Step,
-                Grip::Ahead(_) => event::Recorder::Ahead,
-            }),
-            Question::Stance => Fact::Stance(match grip {
-                Grip::Step(_) => Stance::Before,
-                Grip::Ahead(suspension) => suspension.stance()?,
-            }),
+            Question::Recorder(method) => {
+                Fact::Recorder(hold.recorder(hold.have_probes_recorded(self.registry.method(method)?)))
+            }
+            Question::Stance => Fact::Stance(hold.stance()?),
             Question::Lambdas(host) => Fact::Classes(self.lambdas(host)?),
             Question::IsAtEnd(descriptor) => Fact::Value(Datum::Bits(
                 descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?.into(),
@@ -101,15 +95,8 @@ impl<'t> Oracle<'t> {
         Ok(vec![fact])
     }
 
-    fn frames(&mut self, count: u32, grip: &Grip) -> Result<Vec<FrameValues>> {
-        let frames = match grip {
-            Grip::Step(_) if self.env.is_java_8() => typed_frames::read(self.env, self.thread, count)?,
-            Grip::Step(recorder) => recorder.run_on_thread(move |env, jdk, thread| {
-                jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)
-            })?,
-            Grip::Ahead(suspension) => suspension.frames(count)?,
-        };
-        frames.into_iter().map(|frame| self.frame_values(frame)).collect()
+    fn frames(&mut self, count: u32, hold: &dyn Hold) -> Result<Vec<FrameValues>> {
+        hold.frames(count)?.into_iter().map(|frame| self.frame_values(frame)).collect()
     }
 
     /// A peek can show a method handle that only a call site holds. No heap walk finds that reference, though every

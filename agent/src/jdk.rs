@@ -1,12 +1,18 @@
 //! The JDK's classes, fields and methods that checks use. They are looked up once, before any thread is held.
 
+pub mod class_files;
+mod escape_analysis;
+pub mod frames;
+pub mod memory;
+mod take_class;
+pub mod typed_frames;
+
 use std::sync::{Arc, Mutex};
 
-use crate::escape_analysis;
 use crate::jvm::{Env, Field, Function, Global, Local, Object, Result};
 use crate::life::lock;
-use crate::memory::Memory;
-use crate::recorder::FrameReader;
+use frames::FrameReader;
+use memory::Memory;
 
 pub struct Jdk {
     pub class: Global,

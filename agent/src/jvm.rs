@@ -23,12 +23,11 @@ macro_rules! jvmti {
 mod calls;
 mod class_file;
 mod classes;
-mod entry;
+mod events;
 mod handles;
 mod hooks;
 mod identity;
 mod inspector;
-mod junit;
 mod locals;
 pub mod os;
 mod roots;
@@ -45,7 +44,7 @@ use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiError};
 
 pub use calls::{Argument, Function};
 pub use classes::Method;
-pub use entry::as_daemon_in;
+pub use events::{Handlers, as_daemon_in, env, join_at_start, join_live, shielded};
 pub use handles::{Global, Local, Object, Weak};
 pub use inspector::{Edge, Inspector, InspectorId, Link, Tag, Visit};
 pub use roots::StackRoot;

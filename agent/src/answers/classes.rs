@@ -3,8 +3,8 @@
 use hangproof_trace::fact::{Class, ClassId, Code, Fact, Layout, Loader, MethodId, Statics};
 use rustc_hash::FxHashMap;
 
-use super::Oracle;
-use crate::class_files;
+use super::Answerer;
+use crate::jdk::class_files;
 use crate::jvm::{Argument, Failure, Field, Global, Kind, Local, Object, Result, Tag};
 
 /// The classes that each loader knows by name. A loader is keyed by its tag, and the boot loader by zero.
@@ -18,7 +18,7 @@ struct Namespace {
     listed: usize,
 }
 
-impl<'t> Oracle<'t> {
+impl<'t> Answerer<'t> {
     pub(super) fn describe(&mut self, mirror: &Object) -> Result<Fact> {
         let env = self.env;
         let is_prepared = env.is_prepared(mirror)?;

@@ -3,13 +3,13 @@
 //! The JDK's lists are read without their locks, which the held thread may own. A list that changes under the reader,
 //! is too long, or has a shape that is not known here, counts as holding such code.
 
-use super::Oracle;
+use super::Answerer;
 use crate::jvm::{Local, Object, Result};
 
 const LIST_LIMIT: usize = 50_000;
 const FINALIZABLE_LIMIT: usize = 256;
 
-impl<'t> Oracle<'t> {
+impl<'t> Answerer<'t> {
     /// The application's objects that are still to be finalized, and whether one is queued or left out.
     pub(super) fn finalizable_objects(&mut self) -> Result<(Vec<Local<'t>>, bool)> {
         let env = self.env;

@@ -2,14 +2,14 @@
 
 use hangproof_trace::fact::{self, Body, Datum, Fact, ObjectId, PAGE};
 
-use super::Oracle;
+use super::Answerer;
 use super::registry::KnownClass;
 use crate::jvm::{Kind, Local, Object, Result};
 
 /// Bounds the memory that one answer takes inside the JVM.
 const CHAIN_LIMIT: u32 = 1 << 21;
 
-impl<'t> Oracle<'t> {
+impl<'t> Answerer<'t> {
     pub(super) fn objects(&mut self, ids: &[ObjectId]) -> Result<Vec<Fact>> {
         let mut facts = Vec::with_capacity(ids.len());
         for &id in ids {

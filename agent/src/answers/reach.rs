@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use hangproof_trace::fact::{ClassId, ObjectId, Reach};
 use rustc_hash::FxHashSet;
 
-use super::Oracle;
+use super::Answerer;
 use super::registry::{id_of, tag_of};
 use crate::jvm::{Argument, Edge, Global, Kind, Link, Local, Result, Visit};
 
@@ -24,7 +24,7 @@ struct ClassRoots {
     open_fields: usize,
 }
 
-impl<'t> Oracle<'t> {
+impl<'t> Answerer<'t> {
     /// Follows every root but the held thread's stack, and every edge but those to its `ThreadLocal` maps.
     pub(super) fn reach(&mut self) -> Result<Reach> {
         if let Some(reason) = self.jdk.blind_spot {

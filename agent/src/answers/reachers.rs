@@ -8,11 +8,11 @@ use std::time::Instant;
 use hangproof_trace::fact::{ObjectId, Reachers};
 use rustc_hash::FxHashSet;
 
-use super::Oracle;
+use super::Answerer;
 use super::registry::tag_of;
 use crate::jvm::{Edge, Link, Result, Tag, Visit};
 
-impl Oracle<'_> {
+impl Answerer<'_> {
     pub(super) fn reachers(&mut self, object: ObjectId) -> Result<Reachers> {
         let env = self.env;
         let (held, mirror) = (self.registry.mark(self.thread)?, self.registry.mark(&self.jdk.class)?);

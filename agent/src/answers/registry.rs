@@ -11,7 +11,7 @@ use hangproof_trace::event::{Place, Stack};
 use hangproof_trace::fact::{ClassId, Datum, MethodId, ObjectId};
 use rustc_hash::FxHashMap;
 
-use crate::instrument::Originals;
+use crate::hold::instrument::Originals;
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Field, Frame, Global, Inspector, Kind, Local, Method, Object, Result, Tag, Value, Weak};
 

@@ -6,11 +6,10 @@ use std::time::Duration;
 use hangproof_trace::event::Stack;
 use hangproof_trace::fact::{OtherThread, Threads};
 
-use super::Oracle;
-use crate::grip::Grip;
-use crate::jvm::{Argument, Frame, Global, Local, Object, Result};
+use super::Answerer;
+use crate::hold::Hold;
+use crate::jvm::{Frame, Global, Local, Object, Result};
 use crate::life;
-use crate::recorder::Recorder;
 
 /// More frames than any of the JVM's own threads has.
 const OWN_STACK_LIMIT: usize = 64;
@@ -29,12 +28,12 @@ const OWN_THREADS: [(&str, &str, &str); 7] = [
     ("DestroyJavaVM", PLAIN_THREAD, "main"),
 ];
 
-impl<'t> Oracle<'t> {
-    pub(super) fn threads(&mut self, grip: &Grip) -> Result<Threads> {
+impl<'t> Answerer<'t> {
+    pub(super) fn threads(&mut self, hold: &dyn Hold) -> Result<Threads> {
         let env = self.env;
         let carrier = self.jdk.carrier(env, self.thread)?;
         let is_ours = |thread: &Object| {
-            env.is_same(thread, &carrier) || life::is_own_thread(env, thread) || grip.has_started(thread)
+            env.is_same(thread, &carrier) || life::is_own_thread(env, thread) || hold.has_started(thread)
         };
 
         let mut others = Vec::new();
@@ -65,7 +64,7 @@ impl<'t> Oracle<'t> {
             None => false,
         };
 
-        let mut others = self.describe_others(&others, grip)?;
+        let mut others = self.describe_others(&others, hold)?;
         // No list shows an unmounted virtual thread, but there is none before its class is initialised.
         if others.is_empty()
             && let Some(class) = self.find_loaded(None, "Ljava/lang/VirtualThread;")?
@@ -125,7 +124,7 @@ impl<'t> Oracle<'t> {
         Ok(self.are_all_boot(&frames) && self.env.describe_method(callee.method)?.name == "remove")
     }
 
-    fn describe_others(&mut self, threads: &[Local], grip: &Grip) -> Result<Vec<OtherThread>> {
+    fn describe_others(&mut self, threads: &[Local], hold: &dyn Hold) -> Result<Vec<OtherThread>> {
         let env = self.env;
         let states: Vec<_> = threads.iter().map(|thread| env.thread_state(thread)).collect();
         let mut monitors: Vec<(usize, Global)> = Vec::new();
@@ -134,10 +133,7 @@ impl<'t> Oracle<'t> {
                 monitors.push((index, env.global(&monitor)?));
             }
         }
-        let behind_monitors = match grip {
-            Grip::Step(recorder) if !monitors.is_empty() => indices_of_owned(monitors, recorder),
-            _ => Vec::new(),
-        };
+        let behind_monitors = hold.owned_monitors(monitors);
 
         let mut others = Vec::new();
         for (index, thread) in threads.iter().enumerate() {
@@ -159,14 +155,4 @@ impl<'t> Oracle<'t> {
         lock.and_then(|lock| env.read(&lock, jdk.lock_owner).object())
             .is_some_and(|owner| env.is_same(&owner, self.thread))
     }
-}
-
-/// Only the owner of a monitor can ask about it without a safepoint. This serves explanations, so it may come up empty.
-fn indices_of_owned(monitors: Vec<(usize, Global)>, recorder: &Recorder) -> Vec<usize> {
-    let owned = recorder.run_on_thread(move |env, jdk, _| {
-        let holds =
-            |monitor| env.call(&jdk.holds_lock, &[Argument::Object(monitor)]).is_ok_and(|held| held.bits() != 0);
-        Ok(monitors.iter().filter(|(_, monitor)| holds(monitor)).map(|&(index, _)| index).collect())
-    });
-    owned.unwrap_or_default()
 }

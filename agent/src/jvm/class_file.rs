@@ -1,4 +1,4 @@
-//! The class-file hook. It passes classes to [`instrument`], and copies a loaded class's class file.
+//! The class-file hook. It passes classes to their handler, and copies a loaded class's class file.
 //!
 //! JVMTI shows that file only to a retransformation, and as it was before it got probes. The hook takes the copy and
 //! returns invalid bytes. The retransformation then fails, so nothing is redefined and no compiled code is thrown away.
@@ -10,8 +10,7 @@ use std::{ptr, slice};
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jobject};
 use jvmti_bindings::sys::jvmti::{JVMTI_DISABLE, JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, jvmtiEnv};
 
-use super::{Env, Object, Result, entry, text};
-use crate::instrument;
+use super::{Env, Object, Result, events, text};
 
 thread_local! {
     static WANTED: Cell<jclass> = const { Cell::new(ptr::null_mut()) };
@@ -32,7 +31,7 @@ impl Env<'_> {
         let outcome = unsafe { jvmti!(self.jvmti, RetransformClasses, 1, &class.0) };
         WANTED.set(ptr::null_mut());
         let copy = COPY.take();
-        self.hook_class_files(instrument::is_on())?;
+        self.hook_class_files((events::handlers().wants_classes)())?;
         copy.ok_or_else(|| outcome.err().unwrap_or_else(|| "the JVM did not show the class file".into()))
     }
 }
@@ -50,12 +49,12 @@ pub(super) unsafe extern "system" fn on_class_file(
     new_bytes: *mut *mut c_uchar,
 ) {
     const INVALID: [u8; 8] = [0; 8];
-    entry::shielded(|| {
+    events::shielded(|| {
         let wanted = WANTED.get();
         // SAFETY: The JVM's arguments are valid during the callback, `wanted` is borrowed by `class_file` further up
         // this stack, and the new bytes are allocated as JVMTI requires.
         unsafe {
-            let (env, bytes) = (entry::env(jni), slice::from_raw_parts(bytes, length as usize));
+            let (env, bytes) = (events::env(jni), slice::from_raw_parts(bytes, length as usize));
             // HotSpot also passes `wanted` for a class that loads during the retransformation.
             let is_named = |wanted: String| wanted == text::decode_c_string(name).replace('/', ".");
             let is_wanted = !wanted.is_null()
@@ -68,7 +67,7 @@ pub(super) unsafe extern "system" fn on_class_file(
             } else if loader.is_null() {
                 None
             } else {
-                instrument::on_load(env, &Object(loader), text::decode_c_string(name), bytes)
+                (events::handlers().on_class_load)(env, &Object(loader), text::decode_c_string(name), bytes)
             };
             let mut memory = ptr::null_mut();
             if let Some(replacement) = replacement

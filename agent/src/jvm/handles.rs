@@ -5,7 +5,7 @@ use std::ptr;
 
 use jvmti_bindings::sys::jni::jobject;
 
-use super::{Env, Result, entry};
+use super::{Env, Result, events};
 
 /// A reference that is not null. It is only ever borrowed, from a [`Local`], a [`Global`] or a callback.
 pub struct Object(pub(super) jobject);
@@ -95,7 +95,7 @@ impl Drop for Local<'_> {
 
 impl Drop for Global {
     fn drop(&mut self) {
-        if let Some(env) = entry::current_env() {
+        if let Some(env) = events::current_env() {
             // SAFETY: The reference is ours.
             unsafe { jni!(env, DeleteGlobalRef, self.0.0) }
         }
@@ -104,7 +104,7 @@ impl Drop for Global {
 
 impl Drop for Weak {
     fn drop(&mut self) {
-        if let Some(env) = entry::current_env() {
+        if let Some(env) = events::current_env() {
             // SAFETY: The reference is ours.
             unsafe { jni!(env, DeleteWeakGlobalRef, self.0) }
         }

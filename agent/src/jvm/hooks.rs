@@ -1,14 +1,10 @@
-//! What the probes' runtime needs of the JVM: its native methods, its one field, and its redefinition.
-//!
-//! The JVM finds the native methods by name. `RegisterNatives` would make it print a warning to standard output.
+//! What the probes' runtime and the JUnit extension need of the JVM: a redefinition, and fields to be written.
 
-use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint};
+use jvmti_bindings::sys::jni::jint;
 use jvmti_bindings::sys::jvmti::{jvmtiCapabilities, jvmtiClassDefinition};
 
 use super::handles::raw_or_null;
-use super::{Env, Field, Object, Result, entry};
-use crate::instrument::trips;
-use crate::recorder;
+use super::{Env, Field, Object, Result};
 
 impl Env<'_> {
     pub fn redefine(self, class: &Object, class_file: &[u8]) -> Result<()> {
@@ -23,22 +19,13 @@ impl Env<'_> {
         }
     }
 
+    pub fn set_field(self, holder: &Object, field: Field, value: &Object) {
+        // SAFETY: The references are live, and the field is an instance field of the holder that takes the value's type.
+        unsafe { jni!(self, SetObjectField, holder.0, field.id, value.0) }
+    }
+
     pub fn set_static(self, class: &Object, field: Field, value: Option<&Object>) {
         // SAFETY: The references are live, and the field is a static one of the class that takes the value's type.
         unsafe { jni!(self, SetStaticObjectField, class.0, field.id, raw_or_null(value)) }
     }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "system" fn Java_java_lang_HangproofHooks_hit(jni: *mut JNIEnv, _class: jclass, tag: jint) {
-    // SAFETY: The JVM passes the current thread's interface.
-    entry::shielded(|| recorder::on_probe(unsafe { entry::env(jni) }, tag as u8));
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "system" fn Java_java_lang_HangproofHooks_trip(jni: *mut JNIEnv, _class: jclass) {
-    // SAFETY: The JVM passes the current thread's interface.
-    let env = unsafe { entry::env(jni) };
-    // A trip that fails leaves the loop to the watchdog.
-    entry::shielded(|| trips::on_trip(env));
 }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use jvmti_bindings::sys::jni::{jint, jlong};
 use jvmti_bindings::sys::jvmti::*;
 
-use super::{Env, Object, Result, entry};
+use super::{Env, Object, Result, events};
 
 pub struct Inspector {
     pub(super) jvmti: *mut jvmtiEnv,
@@ -76,7 +76,7 @@ impl Inspector {
         capabilities.set_can_suspend(!env.can_step());
         capabilities.set_can_signal_thread(!env.can_step());
         let mut callbacks = jvmtiEventCallbacks::default();
-        callbacks.SingleStep = Some(entry::on_step);
+        callbacks.SingleStep = Some(events::on_step);
         // SAFETY: Both structures are copied by the JVM, which is told the size of the second.
         unsafe {
             jvmti!(inspector.jvmti, AddCapabilities, &capabilities)
@@ -88,10 +88,10 @@ impl Inspector {
 
     /// One that has tags of its own, and holds no thread.
     pub(super) fn tagger(env: Env) -> Result<Inspector> {
-        let inspector = Inspector { jvmti: entry::new_jvmti()?, stopped: 0.into(), longest_stop: 0.into() };
+        let inspector = Inspector { jvmti: events::new_jvmti()?, stopped: 0.into(), longest_stop: 0.into() };
         let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_tag_objects(true);
-        capabilities.set_can_support_virtual_threads(entry::has_virtual_threads(env.jvmti));
+        capabilities.set_can_support_virtual_threads(events::has_virtual_threads(env.jvmti));
         // SAFETY: The structure is copied by the JVM.
         unsafe { jvmti!(inspector.jvmti, AddCapabilities, &capabilities) }?;
         Ok(inspector)
@@ -207,7 +207,7 @@ unsafe extern "system" fn on_edge(
     };
     walk.is_stopped |= walk.edges.is_multiple_of(EDGES_PER_LOOK_AT_THE_CLOCK) && Instant::now() >= walk.deadline;
     walk.edges += 1;
-    let visit = if walk.is_stopped { None } else { entry::shielded(|| (walk.visitor)(&edge)) };
+    let visit = if walk.is_stopped { None } else { events::shielded(|| (walk.visitor)(&edge)) };
     match visit {
         Some(Visit::Follow) => JVMTI_VISIT_OBJECTS,
         Some(Visit::Skip) => 0,

@@ -1,7 +1,5 @@
 //! The little that the recorder must know about bytecode: how control leaves an instruction.
 
-use crate::jvm::{Env, Frame, Result};
-
 const ILOAD: u8 = 0x15;
 const ALOAD_0: u8 = 0x2a;
 const CALOAD: u8 = 0x34;
@@ -69,44 +67,5 @@ fn length(code: &[u8], pc: usize) -> usize {
         WIDE if code.get(pc + 1) == Some(&IINC) => 6,
         WIDE | 0xc5 => 4,
         _ => 1,
-    }
-}
-
-/// Whether the frame stands at a call that takes arguments, which HotSpot does not show on its operand stack.
-pub(super) fn has_pending_arguments(env: Env, frame: Frame) -> Result<bool> {
-    match env.bytecodes(frame.method)?.get(frame.pc.into()..) {
-        Some(&[INVOKESTATIC | INVOKEDYNAMIC, high, low, ..]) => {
-            let pool = env.constant_pool(&*env.declaring_class(frame.method)?)?;
-            Ok(!descriptor(&pool, u16::from_be_bytes([high, low]))
-                .is_some_and(|descriptor| descriptor.starts_with(b"()")))
-        }
-        Some([INVOKEVIRTUAL..=INVOKEINTERFACE, ..]) => Ok(true),
-        _ => Ok(false),
-    }
-}
-
-/// The descriptor of a method reference or a dynamic call site.
-fn descriptor(pool: &[u8], reference: u16) -> Option<&[u8]> {
-    let second_index = |entry: &[u8]| Some(u16::from_be_bytes([*entry.get(3)?, *entry.get(4)?]));
-    let name_and_type = entry(pool, second_index(entry(pool, reference)?)?)?;
-    entry(pool, second_index(name_and_type)?)?.get(3..)
-}
-
-fn entry(pool: &[u8], wanted: u16) -> Option<&[u8]> {
-    let (mut rest, mut index) = (pool.get(2..)?, 1);
-    loop {
-        let (size, slots) = match *rest {
-            [1, high, low, ..] => (3 + usize::from(u16::from_be_bytes([high, low])), 1),
-            [7 | 8 | 16 | 19 | 20, ..] => (3, 1),
-            [15, ..] => (4, 1),
-            [3 | 4 | 9..=12 | 17 | 18, ..] => (5, 1),
-            [5 | 6, ..] => (9, 2),
-            _ => return None,
-        };
-        let (entry, tail) = rest.split_at_checked(size)?;
-        if index == u32::from(wanted) {
-            return Some(entry);
-        }
-        (rest, index) = (tail, index + slots);
     }
 }

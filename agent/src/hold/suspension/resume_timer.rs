@@ -8,14 +8,14 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use crate::grip::overdue;
+use crate::hold::overdue;
 use crate::jvm::{self, Env, Failure, Global, Inspector, Object, Result};
 use crate::life::lock;
 
 const INTERVAL: Duration = Duration::from_millis(20);
 
 /// Its thread has left the JVM by the time that this is dropped.
-pub struct Lifeguard {
+pub struct ResumeTimer {
     pub thread: Global,
     watch: Arc<Watch>,
     /// Closing the channel ends the thread.
@@ -30,12 +30,12 @@ struct Watch {
 #[derive(Default)]
 struct State {
     held_since: Option<Instant>,
-    has_stepped_in: bool,
+    has_fired: bool,
 }
 
-impl Lifeguard {
+impl ResumeTimer {
     /// Joining the JVM allocates and takes locks, so it is done before anything is suspended.
-    pub fn start(env: Env, inspector: Arc<Inspector>, checked: &Object, limit: Duration) -> Result<Lifeguard> {
+    pub fn start(env: Env, inspector: Arc<Inspector>, checked: &Object, limit: Duration) -> Result<ResumeTimer> {
         let (checked, group) = (env.global(checked)?, env.global(&*env.system_thread_group()?)?);
         let watch = Arc::new(Watch { limit, state: Mutex::default() });
         let ((introduce, introduction), (duty, relief), own_watch) = (mpsc::channel(), mpsc::channel(), watch.clone());
@@ -49,22 +49,22 @@ impl Lifeguard {
         let cannot_start = || Failure::from("the JVM has no room for the thread that watches over a suspension");
         let handle = thread::Builder::new().spawn(serve).map_err(|_| cannot_start())?;
         let thread = introduction.recv().map_err(|_| cannot_start())??;
-        Ok(Lifeguard { thread, watch, duty: Some((duty, handle)) })
+        Ok(ResumeTimer { thread, watch, duty: Some((duty, handle)) })
     }
 
-    /// Comes before each suspension. After the lifeguard has stepped in, there may be no other.
+    /// Comes before each suspension. After the timer has fired, there may be no other.
     pub fn watch(&self) -> Result<()> {
         lock(&self.watch.state).held_since = Some(Instant::now());
         self.ensure_idle()
     }
 
-    pub fn stand_down(&self) {
+    pub fn cancel(&self) {
         lock(&self.watch.state).held_since = None;
     }
 
-    /// Fails from before the moment at which the lifeguard resumes the thread.
+    /// Fails from before the moment at which the timer resumes the thread.
     pub fn ensure_idle(&self) -> Result<()> {
-        if lock(&self.watch.state).has_stepped_in { Err(overdue(self.watch.limit)) } else { Ok(()) }
+        if lock(&self.watch.state).has_fired { Err(overdue(self.watch.limit)) } else { Ok(()) }
     }
 }
 
@@ -73,7 +73,7 @@ impl Watch {
         while relief.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
             let mut state = lock(&self.state);
             let is_overdue = state.held_since.is_some_and(|since| since.elapsed() > self.limit);
-            state.has_stepped_in |= is_overdue;
+            state.has_fired |= is_overdue;
             drop(state);
             // This fails while the suspension is still under way.
             if is_overdue && inspector.resume(checked).is_ok() {
@@ -83,7 +83,7 @@ impl Watch {
     }
 }
 
-impl Drop for Lifeguard {
+impl Drop for ResumeTimer {
     fn drop(&mut self) {
         if let Some((duty, handle)) = self.duty.take() {
             drop(duty);

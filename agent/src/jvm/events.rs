@@ -1,53 +1,67 @@
-//! Where the JVM calls the agent. No panic gets past these functions.
+//! Joins the JVM, and passes its events to the [`Handlers`]. No panic gets past these functions.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use jvmti_bindings::sys::jni::{
-    JNI_ERR, JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, JavaVMAttachArgs, jint, jmethodID, jthread,
-};
+use jvmti_bindings::sys::jni::{JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, JavaVMAttachArgs, jint, jmethodID, jthread};
 use jvmti_bindings::sys::jvmti::*;
 
 use super::{Env, Frame, Global, InspectorId, Object, Result, class_file, identity};
-use crate::{life, recorder, visit};
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
 static JVMTI: AtomicPtr<jvmtiEnv> = AtomicPtr::new(ptr::null_mut());
+static HANDLERS: OnceLock<Handlers> = OnceLock::new();
 
 thread_local! {
     /// Steps that the agent's own calls into Java make are not the program's.
     static IS_IN_STEP: Cell<bool> = const { Cell::new(false) };
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "system" fn Agent_OnLoad(vm: *mut JavaVM, options: *const c_char, _reserved: *mut c_void) -> jint {
-    // SAFETY: The JVM passes null or a string that ends in a zero byte.
-    let options = if options.is_null() { c"" } else { unsafe { CStr::from_ptr(options) } };
-    let loaded = shielded(|| {
-        life::configure(options.to_bytes());
-        // If the agent is named twice, its last options hold and it runs once.
-        if VM.swap(vm, Ordering::SeqCst).is_null() {
-            life::warn_if_failed(subscribe());
-        }
-    });
-    if loaded.is_some() { JNI_OK } else { JNI_ERR }
+/// What the layers above do at each of the JVM's events.
+pub struct Handlers {
+    pub on_start: fn(Env),
+    /// The body of the thread of [`Env::start_agent_thread`].
+    pub on_agent_thread: fn(Env),
+    pub on_death: fn(),
+    pub on_collection: fn(),
+    pub on_step: fn(Env, InspectorId, &Object, Frame),
+    /// Whether `on_class_load` is to be called.
+    pub wants_classes: fn() -> bool,
+    pub on_class_load: ClassRewriter,
 }
 
-/// The argument is the path of the command's socket. A failure would make the JVM unload this library.
-#[unsafe(no_mangle)]
-unsafe extern "system" fn Agent_OnAttach(vm: *mut JavaVM, socket: *const c_char, _reserved: *mut c_void) -> jint {
-    // SAFETY: The JVM passes null or a string that ends in a zero byte.
-    let socket = if socket.is_null() { c"" } else { unsafe { CStr::from_ptr(socket) } };
-    shielded(|| {
-        VM.store(vm, Ordering::SeqCst);
-        let joined = if JVMTI.load(Ordering::SeqCst).is_null() { join_running_jvm() } else { Ok(()) };
-        visit::run(joined.and_then(|()| current_env().ok_or("the JVM is exiting".into())), socket.to_bytes());
-    });
-    JNI_OK
+/// Gets a loader, a name and a class file, and may replace the file.
+type ClassRewriter = fn(Env, &Object, String, &[u8]) -> Option<Vec<u8>>;
+
+/// Joins a JVM that is starting. If the agent is named twice, it joins once.
+///
+/// # Safety
+/// `vm` must be the JVM's own pointer.
+pub unsafe fn join_at_start(vm: *mut JavaVM, handlers: Handlers) -> Result<()> {
+    HANDLERS.get_or_init(|| handlers);
+    if VM.swap(vm, Ordering::SeqCst).is_null() { subscribe() } else { Ok(()) }
+}
+
+/// Joins a JVM that is running, unless that has been done.
+///
+/// # Safety
+/// `vm` must be the JVM's own pointer, and the result must not outlive the JVM's call.
+pub unsafe fn join_live<'t>(vm: *mut JavaVM, handlers: Handlers) -> Result<Env<'t>> {
+    HANDLERS.get_or_init(|| handlers);
+    VM.store(vm, Ordering::SeqCst);
+    if JVMTI.load(Ordering::SeqCst).is_null() {
+        join_running_jvm()?;
+    }
+    current_env().ok_or_else(|| "the JVM is exiting".into())
+}
+
+pub(super) fn handlers() -> &'static Handlers {
+    HANDLERS.get().expect("the handlers are set before the JVM is joined")
 }
 
 fn join_running_jvm() -> Result<()> {
@@ -157,12 +171,12 @@ fn interface<T>(version: jint) -> Option<*mut T> {
 
 /// # Safety
 /// `jni` must be the current thread's.
-pub(super) unsafe fn env<'t>(jni: *mut JNIEnv) -> Env<'t> {
+pub unsafe fn env<'t>(jni: *mut JNIEnv) -> Env<'t> {
     Env { jni, jvmti: JVMTI.load(Ordering::Relaxed), thread: PhantomData }
 }
 
 /// `None` if `work` panicked.
-pub(super) fn shielded<T>(work: impl FnOnce() -> T) -> Option<T> {
+pub fn shielded<T>(work: impl FnOnce() -> T) -> Option<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).ok()
 }
 
@@ -172,7 +186,7 @@ impl Env<'_> {
         potential(self.jvmti).can_generate_single_step_events()
     }
 
-    /// Runs [`life::run`] as this unstarted `Thread`, a daemon that Java code does not see.
+    /// Runs [`Handlers::on_agent_thread`] as this unstarted `Thread`, a daemon that Java code does not see.
     pub fn start_agent_thread(self, thread: &Object) -> Result<()> {
         let priority = JVMTI_THREAD_NORM_PRIORITY;
         // SAFETY: The thread reference is live, and the function takes no argument.
@@ -182,20 +196,20 @@ impl Env<'_> {
 
 unsafe extern "system" fn on_init(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv, _thread: jthread) {
     // SAFETY: The JVM passes the current thread's interface.
-    shielded(|| life::start(unsafe { env(jni) }));
+    shielded(|| (handlers().on_start)(unsafe { env(jni) }));
 }
 
 unsafe extern "system" fn on_agent_thread(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv, _argument: *mut c_void) {
     // SAFETY: The JVM passes the current thread's interface.
-    shielded(|| life::run(unsafe { env(jni) }));
+    shielded(|| (handlers().on_agent_thread)(unsafe { env(jni) }));
 }
 
 unsafe extern "system" fn on_death(_jvmti: *mut jvmtiEnv, _jni: *mut JNIEnv) {
-    shielded(life::stop);
+    shielded(|| (handlers().on_death)());
 }
 
 unsafe extern "system" fn on_collection(_jvmti: *mut jvmtiEnv) {
-    shielded(life::note_collection);
+    shielded(|| (handlers().on_collection)());
 }
 
 pub(super) unsafe extern "system" fn on_step(
@@ -212,7 +226,7 @@ pub(super) unsafe extern "system" fn on_step(
     let env = unsafe { env(jni) };
     let frame = Frame::from_raw(&jvmtiFrameInfo { method, location });
     shielded(|| {
-        recorder::on_step(env, InspectorId(jvmti.addr()), &Object(thread), frame);
+        (handlers().on_step)(env, InspectorId(jvmti.addr()), &Object(thread), frame);
         env.throw_what_is_due();
     });
     IS_IN_STEP.set(false);

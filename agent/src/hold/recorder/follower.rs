@@ -9,7 +9,7 @@ use hangproof_bytecode::rewrite::{ProbedMethod, Route, Tag};
 use rustc_hash::FxHashMap;
 
 use super::Log;
-use crate::instrument::{Gate, Originals};
+use crate::hold::instrument::{Gate, Originals};
 use crate::jvm::{Env, Frame, Method, Result};
 
 #[derive(Default)]

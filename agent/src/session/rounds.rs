@@ -7,14 +7,15 @@ use hangproof_trace::Verdict;
 use hangproof_trace::event::{Command, Event};
 use hangproof_trace::options::{OnHang, Options};
 
-use crate::analyzer::Analyzer;
-use crate::check::Check;
-use crate::instrument::trips;
+use super::analyzer::Analyzer;
+use super::check::Check;
+use super::supervisor::Supervisor;
+use crate::hold::instrument::trips;
+use crate::hold::junit;
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Inspector, Result};
-use crate::supervisor::Supervisor;
-use crate::watchdog::{Suspect, Watchdog};
-use crate::{junit, life, output};
+use crate::watch::{Suspect, Watchdog};
+use crate::{life, output};
 
 /// Findings are not kept back for longer than this for the sake of merging them.
 const PUBLISH_INTERVAL: Duration = Duration::from_secs(10);

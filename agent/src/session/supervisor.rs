@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hangproof_trace::options::Options;
 
-use crate::analyzer::Analyzer;
+use super::analyzer::Analyzer;
 use crate::jvm::{Failure, Result};
 use crate::{life, output};
 

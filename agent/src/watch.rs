@@ -13,8 +13,8 @@ use hangproof_trace::event::Conclusion;
 use hangproof_trace::options::Options;
 use rustc_hash::FxHashMap;
 
-use crate::instrument::trips::{self, Trip};
-use crate::junit::Test;
+use crate::hold::instrument::trips::{self, Trip};
+use crate::hold::junit::Test;
 use crate::jvm::{Env, Frame, Global, Object, Result, Weak};
 use crate::life::{self, Wakening};
 pub use glance::glance;

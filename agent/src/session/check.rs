@@ -4,30 +4,29 @@ use std::process;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use hangproof_trace::event::{self, Command, Conclusion, Event, Hold, Peek, Place, Resume, Run};
+use hangproof_trace::event::{self, Command, Conclusion, Event, Peek, Place, Resume, Run};
 use hangproof_trace::fact::{Fact, Pauses};
 use hangproof_trace::options::Options;
 use hangproof_trace::question::Question;
 
-use crate::analyzer::Analyzer;
-use crate::answers::Oracle;
-use crate::grip::{Grip, overdue};
-use crate::instrument::{self, trips::Turn};
+use super::analyzer::Analyzer;
+use crate::answers::Answerer;
+use crate::hold::instrument::{self, trips::Turn};
+use crate::hold::{self, Goal, Hold, Plan, Progress, Record, overdue};
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Inspector, Result};
 use crate::life::{self, lock};
-use crate::recorder::{Goal, Plan, Progress, Record};
-use crate::watchdog::Suspect;
+use crate::watch::Suspect;
 
-/// The watchdog and a visit take turns.
+/// The watchdog and an attach take turns.
 static CHECKING: Mutex<()> = Mutex::new(());
 
 /// The thread goes free when this is dropped.
 pub struct Check<'t> {
     // The fields are dropped in this order, so that the thread does not wait for the references to be deleted.
     turn: Turn,
-    grip: Grip<'t>,
-    oracle: Oracle<'t>,
+    hold: Box<dyn Hold + 't>,
+    answerer: Answerer<'t>,
     _checking: MutexGuard<'static, ()>,
     env: Env<'t>,
     inspector: &'t Inspector,
@@ -53,10 +52,10 @@ impl Budget {
         self.spent.unwrap_or_else(|| self.since.elapsed())
     }
 
-    fn enforce(&mut self, grip: &mut Grip) {
+    fn enforce(&mut self, hold: &mut dyn Hold) {
         if self.spent.is_none() && self.used() > self.limit {
             self.spent = Some(self.used());
-            grip.lose(overdue(self.limit));
+            hold.lose(overdue(self.limit));
         }
     }
 }
@@ -73,11 +72,11 @@ impl<'t> Check<'t> {
     ) -> Check<'t> {
         let checking = lock(&CHECKING);
         let budget = Budget { since: Instant::now(), limit: options.hold, spent: None };
-        let grip = Grip::take(env, jdk, inspector, &suspect.thread, options.hold, deadline);
+        let hold = hold::take(env, jdk, inspector, &suspect.thread, options.hold, deadline);
         Check {
             turn: Turn::begin(env, &suspect.thread),
-            grip,
-            oracle: Oracle::new(env, jdk, inspector, &suspect.thread, options.pause),
+            hold,
+            answerer: Answerer::new(env, jdk, inspector, &suspect.thread, options.pause),
             _checking: checking,
             env,
             inspector,
@@ -92,17 +91,13 @@ impl<'t> Check<'t> {
     /// The thread stays where it is held at the end.
     pub fn converse(&mut self, analyzer: &mut Analyzer, number: u32, began: Instant) -> Result<Conclusion> {
         let suspect = self.suspect;
-        let stack = self.oracle.registry.stack(suspect.stack.len() as u32, &suspect.stack);
-        let has_probes = suspect.stack.iter().any(|frame| self.oracle.registry.probed(frame.method).is_some());
+        let stack = self.answerer.registry.stack(suspect.stack.len() as u32, &suspect.stack);
+        let has_probes = suspect.stack.iter().any(|frame| self.answerer.registry.probed(frame.method).is_some());
         let opening = event::Check {
             number,
             pid: process::id(),
             java_version: self.env.java_version(),
-            recorder: match self.grip {
-                Grip::Ahead(_) => event::Recorder::Ahead,
-                Grip::Step(_) if has_probes => event::Recorder::Probes,
-                Grip::Step(_) => event::Recorder::Step,
-            },
+            recorder: self.hold.recorder(has_probes),
             thread_name: suspect.name.clone(),
             thread_id: suspect.id,
             is_virtual: suspect.is_virtual,
@@ -116,13 +111,10 @@ impl<'t> Check<'t> {
         analyzer.send(&Event::Check(opening), self.deadline)?;
         self.relay_until_held(analyzer)?;
         loop {
-            match analyzer.receive_while(self.deadline, || self.budget.enforce(&mut self.grip))? {
+            match analyzer.receive_while(self.deadline, || self.budget.enforce(&mut *self.hold))? {
                 Command::Resume(resume) => {
                     let (time, plan) = (Duration::from_millis(resume.max_millis.into()), self.plan(resume)?);
-                    match &mut self.grip {
-                        Grip::Step(recorder) => recorder.resume(plan, time),
-                        Grip::Ahead(_) => self.coast(time),
-                    }
+                    self.budget.since += self.hold.resume(plan, time, self.deadline);
                     self.relay_until_held(analyzer)?;
                 }
                 Command::Coast(millis) => {
@@ -138,24 +130,24 @@ impl<'t> Check<'t> {
 
     /// Lets the thread go with an `Error`, if it is still held inside the frame of the loop.
     pub fn throw(self, conclusion: &Conclusion) -> Result<()> {
-        self.grip.ensure_held()?;
+        self.hold.ensure_held()?;
         if self.env.frame_count(&self.suspect.thread)? < conclusion.loop_depth {
             return Err("the thread has left the loop".into());
         }
         // The thread may come to its next hang before this check has been cleared away.
         drop(self.turn);
-        self.grip.throw(conclusion)
+        self.hold.throw(conclusion)
     }
 
     fn coast(&mut self, time: Duration) {
         let time = time.min(self.deadline.saturating_duration_since(Instant::now()));
-        self.grip.coast(time);
+        self.hold.coast(time);
         self.budget.since += time;
     }
 
     fn answer(&mut self, question: Question) -> Vec<Fact> {
         if question != Question::Pauses {
-            return self.oracle.answer(question, &self.grip);
+            return self.answerer.answer(question, &*self.hold);
         }
         let (thread_micros, [all_micros, longest_micros]) =
             (self.budget.used().as_micros() as u64, self.inspector.stops());
@@ -163,7 +155,7 @@ impl<'t> Check<'t> {
     }
 
     fn plan(&mut self, resume: Resume) -> Result<Plan> {
-        let registry = &mut self.oracle.registry;
+        let registry = &mut self.answerer.registry;
         let goal = match resume.stop {
             Some(stop) => Some(Goal { frame: registry.frame(stop.place)?, depth: stop.depth, arrivals: stop.arrivals }),
             None => None,
@@ -178,14 +170,14 @@ impl<'t> Check<'t> {
 
     fn relay_until_held(&mut self, analyzer: &mut Analyzer) -> Result<()> {
         loop {
-            self.budget.enforce(&mut self.grip);
-            let (records, progress) = self.grip.poll();
+            self.budget.enforce(&mut *self.hold);
+            let (records, progress) = self.hold.poll();
             for event in self.events_of(records)? {
                 analyzer.send(&event, self.deadline)?;
             }
             // Every proof ends with a leg that confirms it, so none that rests on replaced code gets past this.
             let redefined =
-                matches!(progress, Progress::Held).then(|| self.oracle.registry.redefined_class()).flatten();
+                matches!(progress, Progress::Held).then(|| self.answerer.registry.redefined_class()).flatten();
             if let Some(class) = redefined {
                 return analyzer.send(&Event::Lost(format!("{class} was redefined during the check")), self.deadline);
             }
@@ -198,10 +190,10 @@ impl<'t> Check<'t> {
                     continue;
                 }
                 Progress::Held => {
-                    let stack = self.oracle.registry.stack_of(&self.suspect.thread, usize::MAX)?;
+                    let stack = self.answerer.registry.stack_of(&self.suspect.thread, usize::MAX)?;
                     self.holds += 1;
                     self.held_at = stack.frames.first().map(|&place| (place, stack.depth));
-                    Event::Hold(Hold { number: self.holds - 1, stack })
+                    Event::Hold(event::Hold { number: self.holds - 1, stack })
                 }
                 Progress::Lost(reason) => Event::Lost(reason.0),
             };
@@ -214,15 +206,15 @@ impl<'t> Check<'t> {
         for record in records {
             match record {
                 Record::Run { method, depth, pcs } => {
-                    let run = Run { method: self.oracle.registry.method_id(method), depth, pcs };
+                    let run = Run { method: self.answerer.registry.method_id(method), depth, pcs };
                     match events.last_mut() {
                         Some(Event::Steps(runs)) => runs.push(run),
                         _ => events.push(Event::Steps(vec![run])),
                     }
                 }
                 Record::Peek { watch, frame } => {
-                    let watch = Place { method: self.oracle.registry.method_id(watch.method), pc: watch.pc };
-                    events.push(Event::Peek(Peek { watch, frame: self.oracle.peeked_values(frame)? }));
+                    let watch = Place { method: self.answerer.registry.method_id(watch.method), pc: watch.pc };
+                    events.push(Event::Peek(Peek { watch, frame: self.answerer.peeked_values(frame)? }));
                 }
             }
         }

@@ -5,7 +5,7 @@
 
 mod code;
 mod compiled;
-mod lifeguard;
+mod resume_timer;
 mod stream;
 mod structs;
 mod walk;
@@ -15,13 +15,15 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use hangproof_trace::event::{self, Conclusion};
 use hangproof_trace::fact::Stance;
 
+use super::{Hold, Plan, Progress, Record};
 use crate::jdk::Jdk;
+use crate::jdk::frames::{LiveFrame, Slot};
 use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Object, Result, StackRoot};
 use crate::life;
-use crate::recorder::{LiveFrame, Slot};
-use lifeguard::Lifeguard;
+use resume_timer::ResumeTimer;
 use structs::{Address, Vm, unreadable};
 use walk::{Newest, RawFrame, RawSlot, Walk};
 
@@ -42,7 +44,7 @@ pub struct Suspension<'t> {
     inspector: &'t Inspector,
     thread: &'t Object,
     vm: Result<Vm>,
-    lifeguard: Result<Lifeguard>,
+    timer: Result<ResumeTimer>,
     held: Result<()>,
     /// At the moment of the suspension, since a sleep runs out all the same.
     was_asleep: bool,
@@ -62,100 +64,19 @@ impl<'t> Suspension<'t> {
         } else {
             Err("attaching reads the frames of JDK 11 to 25 on x86-64 only; start this JVM with the agent".into())
         };
-        let lifeguard = Lifeguard::start(env, inspector.clone(), thread, limit);
-        let mut suspension = Suspension { env, jdk, inspector, thread, vm, lifeguard, held: Ok(()), was_asleep: false };
+        let timer = ResumeTimer::start(env, inspector.clone(), thread, limit);
+        let mut suspension = Suspension { env, jdk, inspector, thread, vm, timer, held: Ok(()), was_asleep: false };
         suspension.suspend();
         suspension
     }
 
-    pub fn ensure_held(&self) -> Result<()> {
-        self.held.clone()?;
-        self.lifeguard()?.ensure_idle()
-    }
-
-    /// Whether it is the thread that this suspension has started.
-    pub fn has_started(&self, thread: &Object) -> bool {
-        self.lifeguard().is_ok_and(|lifeguard| self.env.is_same(&lifeguard.thread, thread))
-    }
-
-    /// Lets a held thread run for this long, and until it has had a processor, and holds it again.
-    pub fn run_for(&mut self, time: Duration) {
-        if self.ensure_held().is_err() {
-            return;
-        }
-        let (env, start, time_used) = (self.env, Instant::now(), self.env.cpu_time(self.thread).ok());
-        self.lose("the thread is running".into());
-        let is_waiting_its_turn = || {
-            start.elapsed() < TIME_TO_BE_SCHEDULED
-                && env.thread_state(self.thread).is_running_java()
-                && env.cpu_time(self.thread).is_ok_and(|now| Some(now) == time_used)
-        };
-        life::nap(time.max(MOMENT));
-        while is_waiting_its_turn() {
-            thread::sleep(MOMENT);
-        }
-        self.suspend();
-    }
-
-    /// Lets the thread go for good.
-    pub fn lose(&mut self, reason: Failure) {
-        if std::mem::replace(&mut self.held, Err(reason)).is_ok() {
-            // This fails only for a thread that has ended.
-            let _ = self.inspector.resume(self.thread);
-        }
-        self.lifeguard.iter().for_each(Lifeguard::stand_down);
-    }
-
-    pub fn stance(&self) -> Result<Stance> {
-        self.walk(&self.env.frames(self.thread, 1)?)
-            .map(|(_, stance)| if stance == Stance::InNative && self.was_asleep { Stance::Asleep } else { stance })
-    }
-
-    /// The newest frames. What cannot be read is null, and null is a zero. The operands of a native frame are the
-    /// references that its code has made.
-    pub fn frames(&self, count: u32) -> Result<Vec<LiveFrame>> {
-        let env = self.env;
-        self.ensure_held()?;
-        let places = env.frames(self.thread, count.min(env.frame_count(self.thread)?) as usize)?;
-        let (mut walk, _) = self.walk(&places)?;
-        while walk.frames.len() < places.len() {
-            walk.pass_caller()?;
-        }
-        // From JDK 16 on this also puts together the objects that a compiler took apart.
-        let roots = self.inspector.stack_roots(env, self.thread, places.len())?;
-        let frames = places.into_iter().zip(walk.frames).enumerate();
-        frames.map(|(index, (place, raw))| self.join(place, raw, &roots[index])).collect()
-    }
-
-    /// Lets the thread go with a `java.lang.Error`. The less deep it is in the loop's calls, the less likely it is to
-    /// be halfway through something, such as taking a lock.
-    pub fn throw(mut self, message: &str, loop_depth: u32) -> Result<()> {
-        let env = self.env;
-        let error = env.construct(&self.jdk.new_error, &[Argument::Object(&*env.new_string(message)?)])?;
-        for attempt in 0.. {
-            self.ensure_held()?;
-            match env.frame_count(self.thread)?.checked_sub(loop_depth) {
-                None => return Err("the thread has left the loop".into()),
-                Some(calls) if calls <= attempt / TRIES_PER_DEPTH => break,
-                Some(_) => self.run_for(Duration::ZERO),
-            }
-        }
-        // The JVM also interrupts the thread, to wake it. That would make its next file channel close itself.
-        let flag = env.field(&self.jdk.thread, "interrupted").ok();
-        let is_awake = env.thread_state(self.thread).is_runnable();
-        let flag = flag.filter(|&flag| is_awake && env.read(self.thread, flag).bits() == 0);
-        self.inspector.stop(self.thread, &error)?;
-        flag.into_iter().for_each(|flag| env.clear_flag(self.thread, flag));
-        Ok(())
-    }
-
     fn suspend(&mut self) {
         let is_alive = || self.env.thread_state(self.thread).is_alive();
-        let watched = self.vm.as_ref().map_err(Clone::clone).and_then(|_| self.lifeguard()?.watch());
+        let watched = self.vm.as_ref().map_err(Clone::clone).and_then(|_| self.timer()?.watch());
         self.held = watched.and_then(|()| {
             self.inspector.suspend(self.thread).map_err(|it| if is_alive() { it } else { "the thread ended".into() })
         });
-        self.lifeguard.iter().filter(|_| self.held.is_err()).for_each(Lifeguard::stand_down);
+        self.timer.iter().filter(|_| self.held.is_err()).for_each(ResumeTimer::cancel);
         self.was_asleep = self.held.is_ok() && self.is_asleep().unwrap_or(false);
     }
 
@@ -175,8 +96,8 @@ impl<'t> Suspension<'t> {
         Ok(self.env.read(&carrier, self.env.field(&self.jdk.thread, "eetop")?).bits() as Address)
     }
 
-    fn lifeguard(&self) -> Result<&Lifeguard> {
-        self.lifeguard.as_ref().map_err(Clone::clone)
+    fn timer(&self) -> Result<&ResumeTimer> {
+        self.timer.as_ref().map_err(Clone::clone)
     }
 
     fn walk(&self, places: &[Frame]) -> Result<(Walk<'_>, Stance)> {
@@ -219,6 +140,102 @@ impl<'t> Suspension<'t> {
             operands.push(Slot::Object(env.global(&root.object)?));
         }
         Ok(LiveFrame { frame: place, is_compiled: true, locals, operands, monitors: Vec::new() })
+    }
+}
+
+impl Hold for Suspension<'_> {
+    fn recorder(&self, _is_probed: bool) -> event::Recorder {
+        event::Recorder::Ahead
+    }
+
+    fn has_started(&self, thread: &Object) -> bool {
+        self.timer().is_ok_and(|timer| self.env.is_same(&timer.thread, thread))
+    }
+
+    fn ensure_held(&self) -> Result<()> {
+        self.held.clone()?;
+        self.timer()?.ensure_idle()
+    }
+
+    fn poll(&self) -> (Vec<Record>, Progress) {
+        (Vec::new(), self.ensure_held().map_or_else(Progress::Lost, |()| Progress::Held))
+    }
+
+    fn stance(&self) -> Result<Stance> {
+        self.walk(&self.env.frames(self.thread, 1)?)
+            .map(|(_, stance)| if stance == Stance::InNative && self.was_asleep { Stance::Asleep } else { stance })
+    }
+
+    /// The newest frames. What cannot be read is null, and null is a zero. The operands of a native frame are the
+    /// references that its code has made.
+    fn frames(&self, count: u32) -> Result<Vec<LiveFrame>> {
+        let env = self.env;
+        self.ensure_held()?;
+        let places = env.frames(self.thread, count.min(env.frame_count(self.thread)?) as usize)?;
+        let (mut walk, _) = self.walk(&places)?;
+        while walk.frames.len() < places.len() {
+            walk.pass_caller()?;
+        }
+        // From JDK 16 on this also puts together the objects that a compiler took apart.
+        let roots = self.inspector.stack_roots(env, self.thread, places.len())?;
+        let frames = places.into_iter().zip(walk.frames).enumerate();
+        frames.map(|(index, (place, raw))| self.join(place, raw, &roots[index])).collect()
+    }
+
+    /// No step can be seen, so no plan can be followed.
+    fn resume(&mut self, _plan: Plan, time: Duration, deadline: Instant) -> Duration {
+        let time = time.min(deadline.saturating_duration_since(Instant::now()));
+        self.coast(time);
+        time
+    }
+
+    /// Lets a held thread run for this long, and until it has had a processor, and holds it again.
+    fn coast(&mut self, time: Duration) {
+        if self.ensure_held().is_err() {
+            return;
+        }
+        let (env, start, time_used) = (self.env, Instant::now(), self.env.cpu_time(self.thread).ok());
+        self.lose("the thread is running".into());
+        let is_waiting_its_turn = || {
+            start.elapsed() < TIME_TO_BE_SCHEDULED
+                && env.thread_state(self.thread).is_running_java()
+                && env.cpu_time(self.thread).is_ok_and(|now| Some(now) == time_used)
+        };
+        life::nap(time.max(MOMENT));
+        while is_waiting_its_turn() {
+            thread::sleep(MOMENT);
+        }
+        self.suspend();
+    }
+
+    fn lose(&mut self, reason: Failure) {
+        if std::mem::replace(&mut self.held, Err(reason)).is_ok() {
+            // This fails only for a thread that has ended.
+            let _ = self.inspector.resume(self.thread);
+        }
+        self.timer.iter().for_each(ResumeTimer::cancel);
+    }
+
+    /// Lets the thread go with a `java.lang.Error`. The less deep it is in the loop's calls, the less likely it is to
+    /// be halfway through something, such as taking a lock.
+    fn throw(mut self: Box<Self>, conclusion: &Conclusion) -> Result<()> {
+        let (env, message, loop_depth) = (self.env, &conclusion.text, conclusion.loop_depth);
+        let error = env.construct(&self.jdk.new_error, &[Argument::Object(&*env.new_string(message)?)])?;
+        for attempt in 0.. {
+            self.ensure_held()?;
+            match env.frame_count(self.thread)?.checked_sub(loop_depth) {
+                None => return Err("the thread has left the loop".into()),
+                Some(calls) if calls <= attempt / TRIES_PER_DEPTH => break,
+                Some(_) => self.coast(Duration::ZERO),
+            }
+        }
+        // The JVM also interrupts the thread, to wake it. That would make its next file channel close itself.
+        let flag = env.field(&self.jdk.thread, "interrupted").ok();
+        let is_awake = env.thread_state(self.thread).is_runnable();
+        let flag = flag.filter(|&flag| is_awake && env.read(self.thread, flag).bits() == 0);
+        self.inspector.stop(self.thread, &error)?;
+        flag.into_iter().for_each(|flag| env.clear_flag(self.thread, flag));
+        Ok(())
     }
 }
 

@@ -6,26 +6,26 @@
 
 mod callback;
 mod follower;
-mod frames;
 mod instruction;
 mod plan;
 mod probes;
-mod take_class;
 mod tracker;
-pub mod typed_frames;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use hangproof_trace::event::{self, Conclusion};
+use hangproof_trace::fact::Stance;
+
 pub use callback::on_step;
-pub use frames::{FrameReader, LiveFrame, Slot};
 pub use plan::{Goal, Plan};
 pub use probes::on_probe;
 
-use crate::instrument::{Gate, Originals};
-use crate::jdk::Jdk;
-use crate::junit;
-use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Method, Object, Result};
+use super::instrument::{Gate, Originals};
+use super::{Hold, Progress, Record, junit};
+use crate::jdk::frames::LiveFrame;
+use crate::jdk::{Jdk, typed_frames};
+use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Method, Object, Result};
 use crate::life::{self, lock};
 use probes::Probes;
 use tracker::Tracker;
@@ -90,17 +90,6 @@ enum Phase {
 /// Work for the held thread, which is given its own `Thread`. Its steps are not reported meanwhile.
 type Errand = Box<dyn FnOnce(Env, &Jdk, &Object) + Send>;
 
-pub enum Record {
-    Run { method: Method, depth: u32, pcs: Vec<u16> },
-    Peek { watch: Frame, frame: LiveFrame },
-}
-
-pub enum Progress {
-    Running,
-    Held,
-    Lost(Failure),
-}
-
 /// The thread goes free, at full speed, when this is dropped.
 pub struct Recorder<'t> {
     env: Env<'t>,
@@ -111,7 +100,7 @@ pub struct Recorder<'t> {
 }
 
 impl<'t> Recorder<'t> {
-    /// Asks the thread to stop at its next step. [`Recorder::poll`] says when it has.
+    /// Asks the thread to stop at its next step. [`Hold::poll`] says when it has.
     pub fn start(
         env: Env<'t>,
         jdk: Arc<Jdk>,
@@ -132,87 +121,12 @@ impl<'t> Recorder<'t> {
         let outcome = inspector.set_stepping(thread, true);
         let recorder = Recorder { env, inspector, thread, hold_at: Instant::now(), gate: None };
         if let Err(failure) = outcome {
-            recorder.lose(if env.thread_state(thread).is_alive() { failure } else { "the thread ended".into() });
+            recorder.give_up(if env.thread_state(thread).is_alive() { failure } else { "the thread ended".into() });
         }
         recorder
     }
 
-    pub fn resume(&mut self, plan: Plan, time: Duration) {
-        if plan.may_use_probes() && self.is_in_probed_loop() {
-            // If the gate does not open, no probe takes over from stepping.
-            self.gate = self.gate.take().or_else(|| Gate::open(self.env).ok());
-            self.gate.iter().for_each(|gate| gate.admit(Some(self.thread)));
-        }
-        self.hold_at = Instant::now() + time;
-        if let Some(Session { phase: phase @ Phase::Held(_), .. }) = &mut *lock(&SESSION) {
-            *phase = Phase::Running(plan);
-        }
-        CHANGED.notify_all();
-    }
-
-    /// Lets a held thread run unobserved for a while, and asks it to stop at its next step.
-    pub fn coast(&mut self, time: Duration) {
-        if self.ensure_held().is_err() {
-            return;
-        }
-        let session = lock(&SESSION).take();
-        self.gate = None;
-        self.let_go();
-        life::nap(time);
-        let phase = Phase::Running(Plan::hold_at_once());
-        *lock(&SESSION) = session.map(|session| Session { phase, tracker: Tracker::default(), ..session });
-        self.hold_at = Instant::now();
-        if self.inspector.set_stepping(self.thread, true).is_err() {
-            self.lose("the thread ended".into());
-        }
-    }
-
-    /// Waits a moment for the thread to be held, and takes what it has recorded so far.
-    pub fn poll(&self) -> (Vec<Record>, Progress) {
-        self.retry_first_step();
-        let reason_to_give_up = self.reason_to_give_up();
-        let is_running =
-            |session: &mut Option<Session>| matches!(session, Some(Session { phase: Phase::Running(_), .. }));
-        let mut guard = wait_while(lock(&SESSION), Instant::now() + DRAIN_INTERVAL, is_running);
-        let Some(session) = guard.as_mut() else { return (Vec::new(), Progress::Lost("the check is over".into())) };
-        let progress = match (&mut session.phase, reason_to_give_up) {
-            (Phase::Running(_), Some(reason)) if session.log.backlog == 0 => Progress::Lost(reason),
-            (Phase::Running(plan), _) if Instant::now() >= self.hold_at => {
-                plan.cut_short();
-                // This fails only for a thread that has ended, which is noticed next.
-                let _ = session.record_by_probes(self.thread, false);
-                Progress::Running
-            }
-            (Phase::Running(_), _) => Progress::Running,
-            (Phase::Held(_), _) => Progress::Held,
-            (Phase::Lost(reason), _) => Progress::Lost(reason.clone()),
-        };
-        let Log { records, backlog } = std::mem::take(&mut session.log);
-        if backlog >= callback::LONGEST_BACKLOG {
-            CHANGED.notify_all();
-        }
-        drop(guard);
-        if !matches!(progress, Progress::Running) {
-            self.gate.iter().for_each(|gate| gate.admit(None));
-        }
-        if let Progress::Lost(reason) = &progress {
-            self.lose(reason.clone());
-        }
-        (records, progress)
-    }
-
-    pub fn have_probes_recorded(&self, method: Method) -> bool {
-        lock(&SESSION).as_ref().is_some_and(|session| session.probes.recorded.contains(&method))
-    }
-
-    pub fn ensure_held(&self) -> Result<()> {
-        match &*lock(&SESSION) {
-            Some(Session { phase: Phase::Held(_), .. }) => Ok(()),
-            _ => Err("the thread is not held".into()),
-        }
-    }
-
-    pub fn run_on_thread<T: Send + 'static>(
+    fn run_on_thread<T: Send + 'static>(
         &self,
         work: impl FnOnce(Env, &Jdk, &Object) -> Result<T> + Send + 'static,
     ) -> Result<T> {
@@ -226,18 +140,8 @@ impl<'t> Recorder<'t> {
         CHANGED.notify_all();
         receiver.recv_timeout(ERRAND_LIMIT).unwrap_or_else(|_| {
             let failure = Failure::from("the held thread did not respond");
-            self.lose(failure.clone());
+            self.give_up(failure.clone());
             Err(failure)
-        })
-    }
-
-    /// Lets the thread go with a `java.lang.Error`, thrown at the instruction where it is held.
-    pub fn throw(self, message: String) -> Result<()> {
-        self.run_on_thread(move |env, jdk, thread| {
-            let message = env.new_string(&message)?;
-            let error = env.construct(&jdk.new_error, &[Argument::Object(&message)])?;
-            junit::note_error(env, jdk, thread, &error)?;
-            env.throw_on_return(&error)
         })
     }
 
@@ -286,7 +190,7 @@ impl<'t> Recorder<'t> {
         Some(reason.into())
     }
 
-    pub fn lose(&self, reason: Failure) {
+    fn give_up(&self, reason: Failure) {
         if let Some(session) = lock(&SESSION).as_mut() {
             session.phase = Phase::Lost(reason);
         }
@@ -297,6 +201,128 @@ impl<'t> Recorder<'t> {
         // This fails only for a thread that has ended.
         let _ = self.inspector.set_stepping(self.thread, false);
         CHANGED.notify_all();
+    }
+}
+
+impl Hold for Recorder<'_> {
+    fn recorder(&self, is_probed: bool) -> event::Recorder {
+        if is_probed { event::Recorder::Probes } else { event::Recorder::Step }
+    }
+
+    fn have_probes_recorded(&self, method: Method) -> bool {
+        lock(&SESSION).as_ref().is_some_and(|session| session.probes.recorded.contains(&method))
+    }
+
+    fn ensure_held(&self) -> Result<()> {
+        match &*lock(&SESSION) {
+            Some(Session { phase: Phase::Held(_), .. }) => Ok(()),
+            _ => Err("the thread is not held".into()),
+        }
+    }
+
+    fn poll(&self) -> (Vec<Record>, Progress) {
+        self.retry_first_step();
+        let reason_to_give_up = self.reason_to_give_up();
+        let is_running =
+            |session: &mut Option<Session>| matches!(session, Some(Session { phase: Phase::Running(_), .. }));
+        let mut guard = wait_while(lock(&SESSION), Instant::now() + DRAIN_INTERVAL, is_running);
+        let Some(session) = guard.as_mut() else { return (Vec::new(), Progress::Lost("the check is over".into())) };
+        let progress = match (&mut session.phase, reason_to_give_up) {
+            (Phase::Running(_), Some(reason)) if session.log.backlog == 0 => Progress::Lost(reason),
+            (Phase::Running(plan), _) if Instant::now() >= self.hold_at => {
+                plan.cut_short();
+                // This fails only for a thread that has ended, which is noticed next.
+                let _ = session.record_by_probes(self.thread, false);
+                Progress::Running
+            }
+            (Phase::Running(_), _) => Progress::Running,
+            (Phase::Held(_), _) => Progress::Held,
+            (Phase::Lost(reason), _) => Progress::Lost(reason.clone()),
+        };
+        let Log { records, backlog } = std::mem::take(&mut session.log);
+        if backlog >= callback::LONGEST_BACKLOG {
+            CHANGED.notify_all();
+        }
+        drop(guard);
+        if !matches!(progress, Progress::Running) {
+            self.gate.iter().for_each(|gate| gate.admit(None));
+        }
+        if let Progress::Lost(reason) = &progress {
+            self.give_up(reason.clone());
+        }
+        (records, progress)
+    }
+
+    fn stance(&self) -> Result<Stance> {
+        Ok(Stance::Before)
+    }
+
+    fn frames(&self, count: u32) -> Result<Vec<LiveFrame>> {
+        if self.env.is_java_8() {
+            return typed_frames::read(self.env, self.thread, count);
+        }
+        self.run_on_thread(move |env, jdk, thread| {
+            jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)
+        })
+    }
+
+    /// Only the owner of a monitor can ask about it without a safepoint.
+    fn owned_monitors(&self, monitors: Vec<(usize, Global)>) -> Vec<usize> {
+        if monitors.is_empty() {
+            return Vec::new();
+        }
+        let owned = self.run_on_thread(move |env, jdk, _| {
+            let holds =
+                |monitor| env.call(&jdk.holds_lock, &[Argument::Object(monitor)]).is_ok_and(|held| held.bits() != 0);
+            Ok(monitors.iter().filter(|(_, monitor)| holds(monitor)).map(|&(index, _)| index).collect())
+        });
+        owned.unwrap_or_default()
+    }
+
+    fn resume(&mut self, plan: Plan, time: Duration, _deadline: Instant) -> Duration {
+        if plan.may_use_probes() && self.is_in_probed_loop() {
+            // If the gate does not open, no probe takes over from stepping.
+            self.gate = self.gate.take().or_else(|| Gate::open(self.env).ok());
+            self.gate.iter().for_each(|gate| gate.admit(Some(self.thread)));
+        }
+        self.hold_at = Instant::now() + time;
+        if let Some(Session { phase: phase @ Phase::Held(_), .. }) = &mut *lock(&SESSION) {
+            *phase = Phase::Running(plan);
+        }
+        CHANGED.notify_all();
+        Duration::ZERO
+    }
+
+    /// Lets a held thread run unobserved for a while, and asks it to stop at its next step.
+    fn coast(&mut self, time: Duration) {
+        if self.ensure_held().is_err() {
+            return;
+        }
+        let session = lock(&SESSION).take();
+        self.gate = None;
+        self.let_go();
+        life::nap(time);
+        let phase = Phase::Running(Plan::hold_at_once());
+        *lock(&SESSION) = session.map(|session| Session { phase, tracker: Tracker::default(), ..session });
+        self.hold_at = Instant::now();
+        if self.inspector.set_stepping(self.thread, true).is_err() {
+            self.give_up("the thread ended".into());
+        }
+    }
+
+    fn lose(&mut self, reason: Failure) {
+        self.give_up(reason);
+    }
+
+    /// Lets the thread go with a `java.lang.Error`, thrown at the instruction where it is held.
+    fn throw(self: Box<Self>, conclusion: &Conclusion) -> Result<()> {
+        let message = conclusion.text.clone();
+        self.run_on_thread(move |env, jdk, thread| {
+            let message = env.new_string(&message)?;
+            let error = env.construct(&jdk.new_error, &[Argument::Object(&message)])?;
+            junit::note_error(env, jdk, thread, &error)?;
+            env.throw_on_return(&error)
+        })
     }
 }
 

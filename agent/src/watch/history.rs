@@ -7,7 +7,7 @@ use hangproof_trace::event::Conclusion;
 use hangproof_trace::options::{OnHang, Options};
 use rustc_hash::FxHashMap;
 
-use crate::junit::{self, Test};
+use crate::hold::junit::{self, Test};
 
 /// After a check, a thread runs undisturbed for this many times as long as the check took.
 pub(super) const REST_FACTOR: u32 = 3;

@@ -4,8 +4,8 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use crate::jdk::memory::Memory;
 use crate::jvm::{Env, Result};
-use crate::memory::Memory;
 
 /// Growth is measured over this long.
 const WINDOW: Duration = Duration::from_secs(3);

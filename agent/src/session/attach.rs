@@ -13,14 +13,14 @@ use hangproof_trace::Verdict;
 use hangproof_trace::event::{Command, Event, Farewell};
 use hangproof_trace::options::{OnHang, Options, Pattern};
 
-use crate::analyzer::Analyzer;
-use crate::check::Check;
+use super::analyzer::Analyzer;
+use super::check::Check;
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Failure, Inspector, Result};
 use crate::life;
-use crate::watchdog::{Suspect, glance};
+use crate::watch::{Suspect, glance};
 
-/// A loop that stays unknown is checked again with more effort this often, while the visit is still young.
+/// A loop that stays unknown is checked again with more effort this often, while the round is still young.
 const RETRIES: u32 = 2;
 const TIME_FOR_RETRIES: Duration = Duration::from_secs(5);
 /// Far from the numbers of the watchdog's checks, since both name the folders that `save` fills.
@@ -35,7 +35,7 @@ pub fn run(env: Result<Env>, socket: &[u8]) {
     let must_exit = on_hang == OnHang::Exit && !farewell.acted_on.is_empty();
     // The command may be gone.
     let _ = analyzer.send(&Event::Farewell(farewell), analyzer.deadline());
-    env.into_iter().filter(|_| must_exit).for_each(life::exit_for_hang);
+    env.into_iter().filter(|_| must_exit).for_each(super::exit_for_hang);
 }
 
 fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(Farewell, OnHang)> {
@@ -47,27 +47,27 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(Farewell, OnHang)> {
     let jdk = Jdk::shared(env)?;
     let suspects = glance(env, &options, &names)?;
     let farewell = Farewell::default();
-    let mut visit = Visit { env, jdk: &jdk, options: &options, analyzer, began: Instant::now(), farewell };
+    let mut round = Round { env, jdk: &jdk, options: &options, analyzer, began: Instant::now(), farewell };
 
     let (mut numbers, mut in_grace) = (Vec::new(), Vec::new());
     for mut suspect in suspects {
-        let finding = visit.check_until_decided(&mut suspect)?;
+        let finding = round.check_until_decided(&mut suspect)?;
         numbers.push(finding.number);
         in_grace.extend(finding.awaits_grace.map(|standing| (suspect, standing)));
     }
-    visit.publish(numbers)?;
+    round.publish(numbers)?;
     if !in_grace.is_empty() {
         life::nap(options.grace);
     }
     for (suspect, standing) in &in_grace {
-        let finding = visit.check(suspect, Some(standing))?;
+        let finding = round.check(suspect, Some(standing))?;
         let is_news = finding.awaits_grace.is_some() || !options.hang.contains(&finding.verdict);
-        visit.publish(is_news.then_some(finding.number).into_iter().collect())?;
+        round.publish(is_news.then_some(finding.number).into_iter().collect())?;
     }
-    Ok((visit.farewell, options.on_hang))
+    Ok((round.farewell, options.on_hang))
 }
 
-struct Visit<'v, 't> {
+struct Round<'v, 't> {
     env: Env<'t>,
     jdk: &'v Arc<Jdk>,
     options: &'v Options,
@@ -87,7 +87,7 @@ struct Finding {
     awaits_grace: Option<Standing>,
 }
 
-impl Visit<'_, '_> {
+impl Round<'_, '_> {
     fn check_until_decided(&mut self, suspect: &mut Suspect) -> Result<Finding> {
         loop {
             let finding = self.check(suspect, None)?;

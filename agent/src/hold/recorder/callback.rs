@@ -1,8 +1,9 @@
 //! What the checked thread does at each step.
 
 use super::tracker::Step;
-use super::{CHANGED, Guard, Phase, Record, SESSION, Session, instruction, typed_frames, wait_while};
-use crate::instrument::Origin;
+use super::{CHANGED, Guard, Phase, Record, SESSION, Session, wait_while};
+use crate::hold::instrument::Origin;
+use crate::jdk::{frames, typed_frames};
 use crate::jvm::{Argument, Env, Frame, InspectorId, Object, Result};
 use crate::life::lock;
 
@@ -96,7 +97,7 @@ impl Session {
     fn peek(&mut self, env: Env, thread: &Object, watch: Frame, frame: Frame) -> Result<()> {
         let frames = match &self.jdk.frame_reader {
             _ if env.is_java_8() => typed_frames::read_entered(env, thread, frame),
-            Ok(reader) if !instruction::has_pending_arguments(env, frame).unwrap_or(true) => {
+            Ok(reader) if !frames::has_pending_arguments(env, frame).unwrap_or(true) => {
                 self.inspector.set_stepping(thread, false)?;
                 let frames = reader.read(env, thread, 1);
                 self.inspector.set_stepping(thread, true)?;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::follower::Follower;
 use super::{CHANGED, Guard, Phase, SESSION, Session, callback};
-use crate::instrument::Originals;
+use crate::hold::instrument::Originals;
 use crate::jvm::{Env, Frame, Method, Object, Result};
 use crate::life::lock;
 

@@ -9,8 +9,8 @@ use hangproof_bytecode::slots::{self, live_kinds};
 use hangproof_bytecode::{Code, Instruction, Kind, Signature, access};
 use hangproof_trace::fact::Member;
 
-use super::{LiveFrame, Slot};
-use crate::class_files;
+use super::class_files;
+use super::frames::{LiveFrame, Slot};
 use crate::jvm::{Env, Frame, Object, Result, Value};
 
 /// The newest frames of a thread that is held. This runs on the agent's thread, since it may copy class files.

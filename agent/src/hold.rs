@@ -1,0 +1,95 @@
+//! The ways to hold a thread, behind one trait.
+
+pub mod instrument;
+pub mod junit;
+mod recorder;
+mod suspension;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hangproof_trace::event::{self, Conclusion};
+use hangproof_trace::fact::Stance;
+
+use crate::jdk::Jdk;
+use crate::jdk::frames::LiveFrame;
+use crate::jvm::{Env, Failure, Frame, Global, Inspector, Method, Object, Result};
+use recorder::Recorder;
+pub use recorder::{Goal, Plan, on_probe, on_step};
+use suspension::Suspension;
+
+/// Keeps one thread still for a check. The thread goes free when this is dropped.
+pub trait Hold {
+    /// What reports call this way of holding, for code that probes record or do not.
+    fn recorder(&self, is_probed: bool) -> event::Recorder;
+
+    fn have_probes_recorded(&self, _method: Method) -> bool {
+        false
+    }
+
+    /// Whether it is a thread of the agent's that lasts for this check.
+    fn has_started(&self, _thread: &Object) -> bool {
+        false
+    }
+
+    fn ensure_held(&self) -> Result<()>;
+
+    /// Waits a moment for the thread to be held, and takes what has been recorded so far.
+    fn poll(&self) -> (Vec<Record>, Progress);
+
+    /// How far the thread has come with its newest instruction.
+    fn stance(&self) -> Result<Stance>;
+
+    /// The newest frames, with their values.
+    fn frames(&self, count: u32) -> Result<Vec<LiveFrame>>;
+
+    /// The keys of the monitors that the thread owns. This serves explanations, so it may come up empty.
+    fn owned_monitors(&self, _monitors: Vec<(usize, Global)>) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Lets a held thread go on by the plan, for at most `time`. Returns how long it ran unobserved instead, which
+    /// does not go past the deadline.
+    fn resume(&mut self, plan: Plan, time: Duration, deadline: Instant) -> Duration;
+
+    /// Lets a held thread run unobserved for a while.
+    fn coast(&mut self, time: Duration);
+
+    /// Lets the thread go for good.
+    fn lose(&mut self, reason: Failure);
+
+    /// Lets the thread go with a `java.lang.Error` that carries the finding.
+    fn throw(self: Box<Self>, conclusion: &Conclusion) -> Result<()>;
+}
+
+pub enum Record {
+    Run { method: Method, depth: u32, pcs: Vec<u16> },
+    Peek { watch: Frame, frame: LiveFrame },
+}
+
+pub enum Progress {
+    Running,
+    Held,
+    Lost(Failure),
+}
+
+/// Holds the thread by single steps if the JVM grants them, and otherwise suspends it.
+pub fn take<'t>(
+    env: Env<'t>,
+    jdk: &'t Arc<Jdk>,
+    inspector: &'t Arc<Inspector>,
+    thread: &'t Object,
+    limit: Duration,
+    deadline: Instant,
+) -> Box<dyn Hold + 't> {
+    if env.can_step() {
+        Box::new(Recorder::start(env, jdk.clone(), inspector.clone(), thread, deadline))
+    } else {
+        Box::new(Suspension::start(env, jdk, inspector, thread, limit))
+    }
+}
+
+/// Why a thread was let go.
+pub fn overdue(limit: Duration) -> Failure {
+    Failure(format!("the thread was let go after {limit:?}, which is all that hold= allows"))
+}

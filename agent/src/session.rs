@@ -1,0 +1,112 @@
+//! The agent's work from load to exit: its options, the watchdog's rounds of checks, and the round of an attach.
+
+mod analyzer;
+pub mod attach;
+mod check;
+mod rounds;
+mod supervisor;
+
+use std::sync::Mutex;
+use std::time::Duration;
+use std::{panic, thread};
+
+use hangproof_trace::options::Options;
+
+use crate::hold::instrument::{self, trips};
+use crate::jvm::{self, Argument, Env, os};
+use crate::life::{self, lock};
+use crate::output;
+use rounds::Ending;
+
+const SET_UP_ERROR_STATUS: i32 = 2;
+const HANG_STATUS: i32 = hangproof_trace::HANG_STATUS as i32;
+/// How long shutdown hooks get under `on-hang=exit`. They may well wait for the thread that hangs.
+const TIME_FOR_HOOKS: Duration = Duration::from_secs(3);
+
+static OPTIONS: Mutex<Option<Options>> = Mutex::new(None);
+
+/// Ends the process if the options are wrong. Failing the load instead would bury the reason under the JVM's lines.
+pub fn configure(options: &[u8]) {
+    panic::set_hook(Box::new(|panic| output::warn(format_args!("internal error: {panic}"))));
+    let parsed = str::from_utf8(options)
+        .map_err(|_| "the options are not valid UTF-8".to_owned())
+        .and_then(|text| Options::parse(text).map_err(|error| error.to_string()))
+        .and_then(|options| output::check_destinations(&options).map(|()| options));
+    match parsed {
+        Ok(options) => {
+            if options.redact {
+                output::redact_panics();
+            }
+            *lock(&OPTIONS) = Some(options);
+        }
+        Err(reason) => {
+            output::warn(reason);
+            os::exit_at_once(SET_UP_ERROR_STATUS);
+        }
+    }
+}
+
+pub fn warn_if_failed(outcome: jvm::Result<()>) {
+    if let Err(failure) = outcome
+        && !life::is_dying()
+    {
+        output::warn(format_args!("{failure}; the program runs on unwatched"));
+    }
+}
+
+pub fn start(env: Env) {
+    let start_thread = || {
+        let class = env.boot_class("java.lang.Thread")?;
+        let constructor = env.function(&class, c"<init>", c"(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")?;
+        let (group, name) = (env.system_thread_group()?, env.new_string("hangproof")?);
+        let thread =
+            env.global(&*env.construct(&constructor, &[Argument::Object(&group), Argument::Object(&name)])?)?;
+        life::start_thread(env, thread)
+    };
+    let options = lock(&OPTIONS).clone();
+    if let Some(Err(failure)) = options.map(|options| instrument::set_up(env, &options)) {
+        output::warn(format_args!("no class gets probes: {failure}"));
+    }
+    warn_if_failed(start_thread().inspect_err(|_| trips::close()));
+}
+
+/// The body of the agent's thread.
+pub fn run(env: Env) {
+    struct ClosesTrips;
+    impl Drop for ClosesTrips {
+        fn drop(&mut self) {
+            trips::close();
+        }
+    }
+
+    let Some(options) = lock(&OPTIONS).take() else { return };
+    let guards = (ClosesTrips, life::Running::begin());
+    let ending = rounds::run(env, &options);
+    drop(guards);
+    match ending {
+        Ok(Ending::Death) => {}
+        Ok(Ending::Hang) => exit_for_hang(env),
+        Err(failure) => warn_if_failed(Err(failure)),
+    }
+}
+
+fn exit_for_hang(env: Env) {
+    let backstop = thread::Builder::new().spawn(|| {
+        thread::sleep(TIME_FOR_HOOKS);
+        os::exit_at_once(HANG_STATUS);
+    });
+    if backstop.is_ok()
+        && let Ok(system) = env.boot_class("java.lang.System")
+        && let Ok(exit) = env.static_function(&system, c"exit", c"(I)V")
+    {
+        // This returns only if a security manager forbids it.
+        let _ = env.call(&exit, &[Argument::Int(HANG_STATUS)]);
+    }
+    os::exit_at_once(HANG_STATUS);
+}
+
+/// For the JVM's exit.
+pub fn stop() {
+    instrument::report_unmatched_patterns();
+    life::stop();
+}
