@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::bail;
 use hangproof_trace::Verdict;
 use hangproof_trace::channel::{AnalyzerEnd, ChannelError};
-use hangproof_trace::event::{Check, Command, Event, Farewell, Report, Visit};
+use hangproof_trace::event::{AttachRequest, AttachResult, Check, Command, Event, Report};
 use hangproof_trace::fact::Fact;
 use hangproof_trace::file::Entry;
 use hangproof_trace::options::Options;
@@ -53,15 +53,15 @@ pub fn visit(
     options: &Options,
     threads: Vec<String>,
     mut report: impl FnMut(Verdict, Report) -> anyhow::Result<()>,
-) -> anyhow::Result<Farewell> {
+) -> anyhow::Result<AttachResult> {
     let lost = |error| anyhow::anyhow!("JVM {} stopped answering: {error}", host.pid);
     let mut desk = Desk::new(end, options, Some(&host));
     let for_agent = Options { report: None, save: None, ..options.clone() };
-    desk.live.send(Command::Visit(Visit { options: for_agent.to_string(), threads })).map_err(lost)?;
+    desk.live.send(Command::AttachRequest(AttachRequest { options: for_agent.to_string(), threads })).map_err(lost)?;
     loop {
         match desk.judge_checks().map_err(lost)? {
             Event::Publish(numbers) => desk.publish(&numbers).into_iter().try_for_each(|(a, b)| report(a, b))?,
-            Event::Farewell(farewell) => return Ok(farewell),
+            Event::AttachResult(result) => return Ok(result),
             _ => bail!("the agent spoke out of turn"),
         }
     }

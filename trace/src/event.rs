@@ -13,7 +13,7 @@
 //!                                 <-    Reports
 //! ```
 //!
-//! `hangproof attach` first sends `Visit`, sends no `Reports`, and hears `Farewell` last.
+//! `hangproof attach` first sends `AttachRequest`, sends no `Reports`, and hears `AttachResult` last.
 
 use serde::{Deserialize, Serialize};
 
@@ -36,12 +36,12 @@ pub enum Event {
     Answer(Vec<Fact>),
     /// Asks for the reports of these concluded checks, by number. Any other concluded check is forgotten.
     Publish(Vec<u32>),
-    Farewell(Farewell),
+    AttachResult(AttachResult),
 }
 
-/// Ends a visit.
+/// Ends the round that an `AttachRequest` asked for.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Farewell {
+pub struct AttachResult {
     /// The names of the threads on which `on-hang` acted.
     pub acted_on: Vec<String>,
     pub failure: Option<String>,
@@ -56,12 +56,12 @@ pub enum Command {
     Reports(Vec<Report>),
     /// Lets the thread run at full speed for this many milliseconds. `Hold` or `Lost` follows, without steps.
     Coast(u32),
-    Visit(Visit),
+    AttachRequest(AttachRequest),
 }
 
 /// Asks for one round of checks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Visit {
+pub struct AttachRequest {
     /// In the agent's grammar.
     pub options: String,
     /// Patterns of thread names. Without any, the threads that spin are meant.

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Command, Event, Farewell};
+use hangproof_trace::event::{AttachResult, Command, Event};
 use hangproof_trace::options::{OnHang, Options, Pattern};
 
 use super::analyzer::Analyzer;
@@ -30,24 +30,25 @@ static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1_000_001);
 pub fn run(env: Result<Env>, socket: &[u8]) {
     let Ok(mut analyzer) = Analyzer::connect(Path::new(OsStr::from_bytes(socket))) else { return };
     let outcome = env.clone().and_then(|env| life::as_agent_thread(|| serve(env, &mut analyzer)));
-    let failed = |failure: Failure| (Farewell { failure: Some(failure.0), ..Farewell::default() }, OnHang::Report);
-    let (farewell, on_hang) = outcome.unwrap_or_else(failed);
-    let must_exit = on_hang == OnHang::Exit && !farewell.acted_on.is_empty();
+    let failed =
+        |failure: Failure| (AttachResult { failure: Some(failure.0), ..AttachResult::default() }, OnHang::Report);
+    let (result, on_hang) = outcome.unwrap_or_else(failed);
+    let must_exit = on_hang == OnHang::Exit && !result.acted_on.is_empty();
     // The command may be gone.
-    let _ = analyzer.send(&Event::Farewell(farewell), analyzer.deadline());
+    let _ = analyzer.send(&Event::AttachResult(result), analyzer.deadline());
     env.into_iter().filter(|_| must_exit).for_each(super::exit_for_hang);
 }
 
-fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(Farewell, OnHang)> {
-    let Command::Visit(request) = analyzer.receive(analyzer.deadline())? else {
+fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, OnHang)> {
+    let Command::AttachRequest(request) = analyzer.receive(analyzer.deadline())? else {
         return Err("the command spoke out of turn".into());
     };
     let options = Options::parse(&request.options).map_err(|error| Failure(error.to_string()))?;
     let names: Vec<Pattern> = request.threads.iter().map(|name| Pattern::new(name)).collect();
     let jdk = Jdk::shared(env)?;
     let suspects = glance(env, &options, &names)?;
-    let farewell = Farewell::default();
-    let mut round = Round { env, jdk: &jdk, options: &options, analyzer, began: Instant::now(), farewell };
+    let result = AttachResult::default();
+    let mut round = Round { env, jdk: &jdk, options: &options, analyzer, began: Instant::now(), result };
 
     let (mut numbers, mut in_grace) = (Vec::new(), Vec::new());
     for mut suspect in suspects {
@@ -64,7 +65,7 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(Farewell, OnHang)> {
         let is_news = finding.awaits_grace.is_some() || !options.hang.contains(&finding.verdict);
         round.publish(is_news.then_some(finding.number).into_iter().collect())?;
     }
-    Ok((round.farewell, options.on_hang))
+    Ok((round.result, options.on_hang))
 }
 
 struct Round<'v, 't> {
@@ -73,7 +74,7 @@ struct Round<'v, 't> {
     options: &'v Options,
     analyzer: &'v mut Analyzer,
     began: Instant,
-    farewell: Farewell,
+    result: AttachResult,
 }
 
 /// A verdict and its loop.
@@ -110,8 +111,8 @@ impl Round<'_, '_> {
             && (verdict == Verdict::Infinite || self.options.grace.is_zero() || before_grace == Some(&standing));
         if acts {
             match if self.options.on_hang == OnHang::Throw { check.throw(&conclusion) } else { Ok(()) } {
-                Ok(()) => self.farewell.acted_on.push(suspect.name.clone()),
-                Err(it) => self.farewell.failure = Some(format!("cannot throw in thread \"{}\": {it}", suspect.name)),
+                Ok(()) => self.result.acted_on.push(suspect.name.clone()),
+                Err(it) => self.result.failure = Some(format!("cannot throw in thread \"{}\": {it}", suspect.name)),
             }
         }
         let has_loop = conclusion.loop_depth > 0;

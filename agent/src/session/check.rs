@@ -123,7 +123,7 @@ impl<'t> Check<'t> {
                 }
                 Command::Ask(question) => analyzer.send(&Event::Answer(self.answer(question)), self.deadline)?,
                 Command::Conclude(conclusion) => return Ok(conclusion),
-                Command::Reports(_) | Command::Visit(_) => return Err("the analyzer spoke out of turn".into()),
+                Command::Reports(_) | Command::AttachRequest(_) => return Err("the analyzer spoke out of turn".into()),
             }
         }
     }

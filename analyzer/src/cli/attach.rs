@@ -62,16 +62,16 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
     let pid = target.process.pid;
     let (end, reply) = load::load_agent(&target)?;
     let (mut verdicts, host) = (Vec::new(), Host { pid, is_trusted: target.is_at_home() });
-    let farewell = hangproof_analyzer::visit(end, host, &options, threads, |verdict, report| {
+    let result = hangproof_analyzer::visit(end, host, &options, threads, |verdict, report| {
         verdicts.push(verdict);
         publish::finding(&report, &options, pid)
     })?;
     // The reply says nothing new, and a JVM that is exiting sends none.
     drop(target.reply(reply));
-    for thread in &farewell.acted_on {
+    for thread in &result.acted_on {
         print(&action(&options, pid, thread))?;
     }
-    if let Some(failure) = farewell.failure {
+    if let Some(failure) = result.failure {
         bail!("JVM {pid}: {}", printable(&failure));
     }
     if verdicts.is_empty() {
@@ -79,7 +79,7 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
             "hangproof: no thread of JVM {pid} is spinning\n{}",
             waiting_threads(&target, true, &options)?
         ))?;
-    } else if farewell.acted_on.is_empty()
+    } else if result.acted_on.is_empty()
         // The findings stand without it.
         && let Some(blocked) = waiting_threads(&target, false, &options).ok().filter(|text| !text.is_empty())
     {
