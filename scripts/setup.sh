@@ -57,7 +57,7 @@ find_jdk() {
         echo "$JAVA_HOME"
         return
     fi
-    for home in /usr/lib/jvm/*; do
+    for home in /usr/lib/jvm/* "$target"/jdks/*{,/lib/jvm}; do
         echo "$(jdk_release "$home") $home"
     done | sort -n | awk -v least="$1" '$1 >= least && !found { print $2; found = 1 } END { exit !found }'
 }
@@ -115,11 +115,9 @@ need_jdk_releases() {
     for release in "$@"; do
         folder=$target/jdks/$release
         home=$(find_jdk "$release") && (($(jdk_release "$home") == release && release >= 17)) && continue
-        [[ -x $folder/bin/javac ]] && continue
-        if ! command -v micromamba >/dev/null; then
-            say "JDK $release is not tested: fetching it takes micromamba"
-            return 1
-        fi
+        [[ -x $folder/bin/javac || -x $folder/lib/jvm/bin/javac ]] && continue
+        command -v micromamba >/dev/null ||
+            die "the tests need JDK $release: install micromamba to have it fetched, or unpack one in $folder"
         say "Fetching JDK $release from conda-forge into $folder"
         # Its dependencies are for fonts and windows.
         micromamba create -y -q -p "$folder" -c conda-forge --no-deps "openjdk=$release" >/dev/null ||

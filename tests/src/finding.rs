@@ -30,6 +30,15 @@ impl Finding {
         format!("{}.{}", text(&self.json["loop"]["class"]), text(&self.json["loop"]["method"]))
     }
 
+    /// The loop's method and its callers, each as `pkg.Class.method`.
+    pub fn stack(&self) -> impl Iterator<Item = &str> {
+        self.json["stack"].as_array().into_iter().flatten().filter_map(|frame| text(frame).split('(').next())
+    }
+
+    pub fn names_thread(&self, name: &str) -> bool {
+        self.thread() == name || self.threads().contains(&name)
+    }
+
     pub fn thread(&self) -> &str {
         text(&self.json["thread"]["name"])
     }

@@ -6,13 +6,31 @@ use std::{env, fs};
 use crate::jdk::OLDEST_SUPPORTED;
 use crate::{Jdk, Launch, compile, paths};
 
+const VERDICTS: [&str; 10] = [
+    "infinite",
+    "stuck",
+    "waiting",
+    "overflow",
+    "finite",
+    "deadlock",
+    "likely-infinite",
+    "likely-finite",
+    "blocked",
+    "unknown",
+];
+
 #[derive(Clone, Debug)]
 pub struct Fixture {
     pub source: PathBuf,
     /// The right verdicts, best first.
     pub verdicts: Vec<String>,
-    /// The right places, as `pkg.Class.method`. Any place is right if there are none.
+    /// Further verdicts that would be false.
+    pub never: Vec<String>,
+    /// The right places, as `Class.method`, with or without the package and the outer classes. Any place is right if
+    /// there are none.
     pub loops: Vec<String>,
+    /// A thread that a right finding must name.
+    pub thread: Option<String>,
     pub ends: Ends,
     pub least_java: u32,
     /// The `-g` argument of javac.
@@ -47,17 +65,31 @@ impl Fixture {
             other => panic!("{path}: `// ends:` must be yes, late or no, and is {other:?}"),
         };
         let package = line_after("package ").map(|rest| rest.replace(';', ".")).unwrap_or_default();
+        let (verdicts, never) = (list("// verdict: ", '|'), list("// never: ", '|'));
+        if let Some(name) = verdicts.iter().chain(&never).find(|name| !VERDICTS.contains(&name.as_str())) {
+            panic!("{path}: there is no verdict called {name:?}");
+        }
+        let mut jars = list("// jars: ", ' ');
+        jars.extend(list("// maven: ", ' ').iter().map(|coordinates| pinned_jar(coordinates)));
         Fixture {
-            verdicts: list("// verdict: ", '|'),
+            verdicts,
+            never,
             loops: list("// loop: ", '|'),
+            thread: line_after("// thread: ").map(str::to_owned),
             ends,
             least_java: line_after("// java: ").map_or(OLDEST_SUPPORTED, |release| release.parse().unwrap()),
             debug_info: "-g",
-            jars: list("// jars: ", ' '),
+            jars,
             flags: list("// flags: ", ' '),
             main_class: package + source.file_stem().unwrap().to_str().unwrap(),
             source,
         }
+    }
+
+    /// Whether a method, given as `pkg.Class.method`, holds one of the labelled loops.
+    pub fn has_loop_in(&self, method: &str) -> bool {
+        let mut qualifiers = self.loops.iter().filter_map(|label| method.strip_suffix(label));
+        qualifiers.any(|qualifier| qualifier.is_empty() || qualifier.ends_with(['.', '$']))
     }
 
     /// Compiles the program for the preferred JDK.
@@ -71,4 +103,12 @@ impl Fixture {
         let launch = Launch::new(jdk, env::join_paths(class_path).unwrap(), &self.main_class);
         self.flags.iter().fold(launch, |launch, flag| launch.flag(flag))
     }
+}
+
+/// The file name of `group:artifact:version[:classifier]`.
+fn pinned_jar(coordinates: &str) -> String {
+    let pins = fs::read_to_string(paths::project("scripts/test-jars.txt")).unwrap();
+    let is_pinned = pins.lines().any(|line| line.split(' ').next() == Some(coordinates));
+    assert!(is_pinned, "add {coordinates} and its SHA-256 to scripts/test-jars.txt");
+    coordinates.split(':').skip(1).collect::<Vec<_>>().join("-") + ".jar"
 }

@@ -8,6 +8,9 @@ use crate::paths;
 use crate::process::quiet_command;
 
 pub(crate) const OLDEST_SUPPORTED: u32 = 17;
+const NEWEST_TESTED: u32 = 25;
+/// The releases before [`OLDEST_SUPPORTED`] on which the agent still works, with limits.
+const OLD_RELEASES: [u32; 2] = [8, 11];
 
 #[derive(Clone, Debug, Hash, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Jdk {
@@ -16,36 +19,33 @@ pub struct Jdk {
 }
 
 impl Jdk {
-    /// Every supported JDK: that of `JAVA_HOME` first, then those in `/usr/lib/jvm`, oldest first.
+    /// Every supported JDK: that of `JAVA_HOME` first, then the others, oldest first. Panics without the newest one,
+    /// since a test of every JDK would then pass on too few.
     pub fn all() -> Vec<Jdk> {
-        let homes = fs::read_dir("/usr/lib/jvm").into_iter().flatten().flatten();
-        let mut jdks: Vec<_> = homes.filter_map(|entry| Jdk::at(&entry.path())).collect();
-        jdks.sort();
-        jdks.dedup();
-        if let Some(chosen) = env::var_os("JAVA_HOME").and_then(|home| Jdk::at(Path::new(&home))) {
-            jdks.retain(|jdk| *jdk != chosen);
-            jdks.insert(0, chosen);
+        let jdks = Jdk::supported();
+        if jdks.iter().all(|jdk| jdk.release < NEWEST_TESTED) {
+            missing(NEWEST_TESTED);
         }
-        assert!(!jdks.is_empty(), "no JDK {OLDEST_SUPPORTED} or later was found: set JAVA_HOME");
         jdks
     }
 
     pub fn preferred() -> Jdk {
-        Jdk::all().remove(0)
+        Jdk::at_least(OLDEST_SUPPORTED)
     }
 
-    pub fn at_least(release: u32) -> Option<Jdk> {
-        Jdk::all().into_iter().find(|jdk| jdk.release >= release)
+    /// That of `JAVA_HOME` if it is new enough, or else the oldest one that is. An old release means just that one.
+    pub fn at_least(release: u32) -> Jdk {
+        let found = if OLD_RELEASES.contains(&release) {
+            Jdk::fetched().into_iter().find(|jdk| jdk.release == release)
+        } else {
+            Jdk::supported().into_iter().find(|jdk| jdk.release >= release)
+        };
+        found.unwrap_or_else(|| missing(release))
     }
 
-    /// One JDK of each release, old ones included: the installed ones, and those that the scripts have fetched.
+    /// One JDK of each release, old ones included.
     pub fn every_release() -> Vec<Jdk> {
-        let fetched = paths::entries(&paths::cache("jdks")).into_iter().filter_map(|folder| {
-            let release = folder.file_name()?.to_str()?.parse().ok()?;
-            let home = [folder.join("lib/jvm"), folder].into_iter().find(|home| home.join("bin/javac").exists())?;
-            Some(Jdk { release, home })
-        });
-        let mut jdks: Vec<_> = Jdk::all().into_iter().chain(fetched).collect();
+        let mut jdks: Vec<_> = Jdk::all().into_iter().chain(OLD_RELEASES.map(Jdk::at_least)).collect();
         jdks.sort_by_key(|jdk| jdk.release);
         jdks.dedup_by_key(|jdk| jdk.release);
         jdks
@@ -55,6 +55,29 @@ impl Jdk {
         quiet_command(&self.home.join("bin").join(name))
     }
 
+    fn supported() -> Vec<Jdk> {
+        let homes = fs::read_dir("/usr/lib/jvm").into_iter().flatten().flatten();
+        let installed = homes.filter_map(|entry| Jdk::at(&entry.path()));
+        let mut jdks: Vec<_> = installed.chain(Jdk::fetched()).filter(|jdk| jdk.release >= OLDEST_SUPPORTED).collect();
+        jdks.sort();
+        jdks.dedup();
+        if let Some(chosen) = env::var_os("JAVA_HOME").and_then(|home| Jdk::at(Path::new(&home))) {
+            jdks.retain(|jdk| *jdk != chosen);
+            jdks.insert(0, chosen);
+        }
+        jdks
+    }
+
+    /// Those that the scripts have fetched, each into a folder that is named for its release.
+    fn fetched() -> Vec<Jdk> {
+        let jdk_in = |folder: PathBuf| {
+            let release = folder.file_name()?.to_str()?.parse().ok()?;
+            let home = [folder.join("lib/jvm"), folder].into_iter().find(|home| home.join("bin/javac").exists())?;
+            Some(Jdk { release, home: home.canonicalize().ok()? })
+        };
+        paths::entries(&paths::cache("jdks")).into_iter().filter_map(jdk_in).collect()
+    }
+
     fn at(home: &Path) -> Option<Jdk> {
         let description = fs::read_to_string(home.join("release")).ok()?;
         let version = description.lines().find_map(|line| line.strip_prefix("JAVA_VERSION=\""))?;
@@ -62,4 +85,8 @@ impl Jdk {
         let is_usable = release >= OLDEST_SUPPORTED && home.join("bin/javac").exists();
         is_usable.then_some(Jdk { release, home: home.canonicalize().ok()? })
     }
+}
+
+fn missing(release: u32) -> ! {
+    panic!("this test needs JDK {release}: run scripts/test, which fetches it, or unpack one in target/jdks/{release}")
 }

@@ -21,7 +21,7 @@ fn millis(finding: &Finding) -> f64 {
 
 fn right_finding(fixture: &Fixture, jvm: &Jvm) -> Option<Finding> {
     let is_right = |it: &Finding| fixture.verdicts.iter().any(|verdict| verdict == it.verdict());
-    let is_placed = |it: &Finding| fixture.loops.is_empty() || fixture.loops.contains(&it.place());
+    let is_placed = |it: &Finding| fixture.loops.is_empty() || fixture.has_loop_in(&it.place());
     let found = || jvm.findings().into_iter().find(|it| is_right(it) && is_placed(it));
     poll(PATIENCE, || found().map(Some).or(jvm.process.status().map(|_| None))).flatten()
 }
@@ -32,7 +32,7 @@ pub fn cases(runs: usize) {
         (fs::read_to_string(paths::project("tests/cases/expected.txt")).unwrap(), vec![], vec![]);
     let names: Vec<_> = list.lines().filter_map(|line| line.strip_prefix("right ")).collect();
     for fixture in names.iter().map(|name| case(name)) {
-        let Some(jdk) = Jdk::at_least(fixture.least_java) else { continue };
+        let jdk = Jdk::at_least(fixture.least_java);
         let jvm = fixture.launch_on(&jdk).start();
         match right_finding(&fixture, &jvm) {
             Some(finding) => checks.push(millis(&finding)),

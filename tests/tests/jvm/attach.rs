@@ -93,7 +93,7 @@ fn each_verdict_and_each_unseen_call_has_its_case() {
         "interpreters/RhinoRingCompiled",
     ];
     names.into_iter().zip(jdks.iter().cycle()).for_each(|(name, jdk)| check_case(name, jdk));
-    Jdk::at_least(21).iter().for_each(|jdk| check_case("heap/VirtualThreadRing", jdk));
+    check_case("heap/VirtualThreadRing", &Jdk::at_least(21));
 }
 
 #[test]

@@ -24,6 +24,11 @@ fn start(launch: Launch) -> Jvm {
     jvm
 }
 
+#[track_caller]
+fn require_root() {
+    assert!(geteuid().is_root(), "this test acts as two users: run it as root, or leave it out with `--skip as_root`");
+}
+
 fn attach(id: u32) -> Output {
     Process::run(hangproof().args(["attach", &id.to_string()]))
 }
@@ -40,8 +45,10 @@ fn a_process_that_is_no_jvm_gets_no_signal() {
 
 #[test]
 fn a_jvm_that_forbids_it_is_left_alone() {
-    let mut launches = vec![(standstill().launch(), "-XX:+DisableAttachMechanism")];
-    launches.extend(Jdk::at_least(21).map(|jdk| (standstill().launch_on(&jdk), "-XX:-EnableDynamicAgentLoading")));
+    let launches = [
+        (standstill().launch(), "-XX:+DisableAttachMechanism"),
+        (standstill().launch_on(&Jdk::at_least(21)), "-XX:-EnableDynamicAgentLoading"),
+    ];
     for (launch, flag) in launches {
         let jvm = start(launch.flag(flag));
         jvm.attach(&[]).expect_status(2).expect_one_message(&[flag, "hangproof run"]);
@@ -59,10 +66,8 @@ fn a_stopped_jvm_is_refused_at_once() {
 }
 
 #[test]
-fn another_users_jvm_is_refused_with_the_remedy() {
-    if !geteuid().is_root() {
-        return eprintln!("not run: only root can act as two users");
-    }
+fn as_root_another_users_jvm_is_refused_with_the_remedy() {
+    require_root();
     let (jvm, folder) = (start(standstill().launch()), paths::scratch());
     fs::set_permissions(&folder, Permissions::from_mode(0o755)).unwrap();
     let copy = folder.path().join("hangproof");
@@ -75,15 +80,15 @@ fn another_users_jvm_is_refused_with_the_remedy() {
 
 /// The JVM is process 1 of its own namespace, with a `/tmp` of its own, and has planted a link where its socket goes.
 #[test]
-fn root_attaches_to_another_user_in_other_namespaces() {
+fn as_root_it_attaches_to_another_user_in_other_namespaces() {
     let isolated = || {
         let mut command = Command::new("unshare");
         command.args(["--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]);
         command
     };
-    if !geteuid().is_root() || Process::run(isolated().arg("true")).status != Some(0) {
-        return eprintln!("not run: it needs root, and the right to make namespaces");
-    }
+    require_root();
+    let probe = Process::run(isolated().arg("true"));
+    assert_eq!(probe.status, Some(0), "this test needs the right to make namespaces (CAP_SYS_ADMIN)\n{probe}");
     let (_slot, tmp) = (Slot::take(), paths::scratch());
     fs::set_permissions(&tmp, Permissions::from_mode(0o1777)).unwrap();
     fs::copy(paths::project("tests/cases/heap/RingOfOne.java"), tmp.path().join("RingOfOne.java")).unwrap();

@@ -2,71 +2,93 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::sync::Mutex;
-use std::time::Duration;
-use std::{env, fs, thread};
+use std::time::{Duration, Instant};
+use std::{env, fs};
 
 use hangproof_tests::{Fixture, Jdk, Outcome, Trial, paths};
+use rayon::prelude::*;
 
-/// `all`, or the start of a name such as `heap/Ring`: runs those cases, listed or not.
+/// `all`, or the start of a name such as `heap/Ring`: runs those cases, listed or not, with the agent and by attach.
 const SELECTION: &str = "HANGPROOF_CASES";
+/// The programs that tempt a false proof. They all run, listed or not, and by attach too.
+const TEMPTING: [&str; 2] = ["edges/", "traps/"];
 /// How long an endless program that need not be decided is watched for a lie.
 const WATCH: Duration = Duration::from_secs(15);
 /// How long a right verdict may take. Many misses at once must still fit the time of a CI run.
 const PATIENCE: Duration = Duration::from_secs(45);
+/// On a busy machine, a program may end before its check does. It then runs again, and is checked sooner.
+const AFTER: [&str; 3] = ["after=300ms", "after=100ms", "after=50ms"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Demand {
     Right,
-    /// No lie and no harm.
+    /// A check of the loop, with no lie and no harm.
     Sound,
 }
 
 #[test]
-fn labelled_cases() {
-    let cases = selected();
-    assert!(!cases.is_empty(), "no case matches {SELECTION}");
-    let queue = Mutex::new(cases.into_iter());
-    let next = || queue.lock().unwrap().next();
-    let work = || std::iter::from_fn(next).filter_map(|(name, demand)| check(&name, demand).err()).collect::<Vec<_>>();
-    let failures = thread::scope(|scope| {
-        let second = scope.spawn(work);
-        [work(), second.join().unwrap()].concat()
+fn labelled_cases_with_the_agent() {
+    let listed = listed();
+    let names = selected(|name| listed.contains_key(name) || is_tempting(name));
+    check_each(&names, "agent", |name, fixture, jdk, after| {
+        let demand = listed.get(name).copied().unwrap_or(Demand::Sound);
+        let patience = if demand == Demand::Right { PATIENCE } else { WATCH };
+        (Trial::run(fixture, fixture.launch_on(jdk).options(after), patience), demand)
     });
+}
+
+#[test]
+fn labelled_cases_by_attach() {
+    check_each(&selected(is_tempting), "attach", |_, fixture, jdk, _| {
+        (Trial::run_by_attach(fixture, fixture.launch_on(jdk), PATIENCE), Demand::Sound)
+    });
+}
+
+fn check_each(names: &[String], way: &str, run: impl Fn(&str, &Fixture, &Jdk, &str) -> (Trial, Demand) + Sync) {
+    let check = |name: &String| {
+        let fixture = Fixture::load(&format!("tests/cases/{name}.java"));
+        let jdk = Jdk::at_least(fixture.least_java);
+        let mut failure = None;
+        for after in AFTER {
+            let started = Instant::now();
+            let (trial, demand) = run(name, &fixture, &jdk, after);
+            // Written past the test runner's capture, to show the progress of a long run.
+            let line = format!("{name:45} {way:6} {:4.1} s {trial}\n", started.elapsed().as_secs_f64());
+            io::stderr().write_all(line.as_bytes()).unwrap();
+            if trial.outcome == Outcome::Right || (demand == Demand::Sound && trial.is_sound()) {
+                return None;
+            }
+            failure = Some(format!("{name}: wanted {}, got {trial}\n{}", fixture.verdicts.join(" or "), trial.output));
+            if trial.outcome != Outcome::Mute || trial.output.status.is_none() {
+                break;
+            }
+        }
+        failure
+    };
+    let failures: Vec<_> = names.iter().par_bridge().filter_map(check).collect();
     assert!(failures.is_empty(), "{} cases failed\n\n{}", failures.len(), failures.join("\n\n"));
 }
 
-fn check(name: &str, demand: Demand) -> Result<(), String> {
-    // Written past the test runner's capture, to show the progress of a long run.
-    let tell = |text: &str| io::stderr().write_all(format!("{name:45} {text}\n").as_bytes()).unwrap();
-    let fixture = Fixture::load(&format!("tests/cases/{name}.java"));
-    let Some(jdk) = Jdk::at_least(fixture.least_java) else {
-        tell(&format!("not run: it needs JDK {}", fixture.least_java));
-        return Ok(());
-    };
-    let trial = Trial::run(&fixture, fixture.launch_on(&jdk), if demand == Demand::Right { PATIENCE } else { WATCH });
-    tell(&trial.to_string());
-    if trial.outcome == Outcome::Right || (demand == Demand::Sound && trial.is_sound()) {
-        Ok(())
-    } else {
-        Err(format!("{name}: wanted {}, got {trial}\n{}", fixture.verdicts.join(" or "), trial.output))
-    }
+fn is_tempting(name: &str) -> bool {
+    TEMPTING.iter().any(|folder| name.starts_with(folder))
 }
 
-fn selected() -> BTreeMap<String, Demand> {
-    let listed = listed();
-    let Ok(selection) = env::var(SELECTION) else { return listed };
+fn selected(is_default: impl Fn(&str) -> bool) -> Vec<String> {
     let root = paths::project("tests/cases");
     let folders = paths::entries(&root).into_iter().filter(|entry| entry.is_dir());
-    folders
+    let mut names: Vec<_> = folders
         .flat_map(|folder| paths::entries(&folder))
         .map(|source| source.strip_prefix(&root).unwrap().with_extension("").display().to_string())
-        .filter(|name| selection == "all" || name.starts_with(&selection))
-        .map(|name| {
-            let demand = listed.get(&name).copied().unwrap_or(Demand::Sound);
-            (name, demand)
-        })
-        .collect()
+        .collect();
+    if let Some(name) = listed().keys().find(|name| !names.contains(name)) {
+        panic!("expected.txt lists {name}, but there is no such case");
+    }
+    match env::var(SELECTION) {
+        Ok(selection) => names.retain(|name| selection == "all" || name.starts_with(&selection)),
+        Err(_) => names.retain(|name| is_default(name)),
+    }
+    assert!(!names.is_empty(), "no case matches {SELECTION}");
+    names
 }
 
 fn listed() -> BTreeMap<String, Demand> {
