@@ -13,7 +13,6 @@ mod judge;
 mod jvm;
 pub mod paths;
 mod process;
-mod seeded;
 mod slot;
 
 pub use census::Census;
@@ -24,5 +23,4 @@ pub use jdk::Jdk;
 pub use judge::{Outcome, Trial};
 pub use jvm::{Jvm, Launch};
 pub use process::{DEADLINE, Output, Process, hangproof, poll};
-pub use seeded::Seeded;
 pub use slot::Slot;

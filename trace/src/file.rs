@@ -140,13 +140,15 @@ impl Checksum {
 mod tests {
     use tempfile::NamedTempFile;
 
+    use fastrand::Rng;
+
     use super::*;
     use crate::question::Question;
-    use crate::seeded::Seeded;
+    use crate::samples::random_steps;
 
     fn sample() -> (Vec<Entry>, Vec<u8>) {
-        let mut random = Seeded(2);
-        let mut entries: Vec<_> = (0..8).map(|_| Entry::Event(random.steps(20))).collect();
+        let mut random = Rng::with_seed(2);
+        let mut entries: Vec<_> = (0..8).map(|_| Entry::Event(random_steps(&mut random, 20))).collect();
         entries.push(Entry::Command(Command::Ask(Question::Reach)));
         let file = NamedTempFile::new().unwrap();
         let mut writer = Writer::create(&file).unwrap();
@@ -178,10 +180,10 @@ mod tests {
     #[test]
     fn every_changed_byte_is_damage() {
         let (_, bytes) = sample();
-        let mut random = Seeded(3);
+        let mut random = Rng::with_seed(3);
         for index in HEADER_SIZE..bytes.len() - TRAILER_SIZE {
             let mut damaged = bytes.clone();
-            damaged[index] ^= 1 << random.below(8);
+            damaged[index] ^= 1 << random.usize(..8);
             assert!(matches!(read_bytes(&damaged), Err(FileError::Damaged)), "at {index}");
         }
     }

@@ -10,7 +10,7 @@ pub mod file;
 pub mod options;
 pub mod question;
 #[cfg(test)]
-mod seeded;
+mod samples;
 pub mod text;
 mod verdict;
 

@@ -1,6 +1,7 @@
 //! A short local search for values that meet some conditions. It costs a small fraction of what the solver
 //! takes for products and remainders. What it finds is evaluated exactly, and its failure means nothing.
 
+use fastrand::Rng;
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary, wrap};
 
@@ -23,7 +24,8 @@ struct Search {
     operations: Vec<Operation>,
     values: Vec<i64>,
     conditions: Vec<usize>,
-    seed: u64,
+    /// Seeded, so that every run makes the same moves.
+    random: Rng,
 }
 
 /// Each condition comes with whether it is to hold.
@@ -47,7 +49,7 @@ pub fn guess(terms: &Terms, wanted: &[(Term, bool)]) -> Option<Assignment> {
         operations: operations.collect::<Option<_>>()?,
         values: parts.iter().map(|&part| terms.known(part).unwrap_or(0)).collect(),
         conditions: conditions.iter().map(|&condition| position(condition)).collect(),
-        seed: 1,
+        random: Rng::with_seed(1),
     };
     let symbols_of =
         |&condition: &Term| terms.symbols([condition]).into_iter().map(|it| (position(it), terms.kind(it))).collect();
@@ -56,13 +58,13 @@ pub fn guess(terms: &Terms, wanted: &[(Term, bool)]) -> Option<Assignment> {
     for _ in 0..MOVES {
         let broken: Vec<usize> =
             (0..conditions.len()).filter(|&it| search.values[search.conditions[it]] == 0).collect();
-        let Some(condition) = search.pick(&broken) else {
+        let Some(condition) = search.random.choice(broken) else {
             let symbols = terms.symbols(conditions.iter().copied());
             let model: Assignment =
                 symbols.into_iter().map(|symbol| (symbol, search.values[position(symbol)])).collect();
             return wanted.iter().all(|&(it, holds)| (terms.evaluate(it, &model) != 0) == holds).then_some(model);
         };
-        let (symbol, kind) = search.pick(&symbols[condition])?;
+        let &(symbol, kind) = search.random.choice(&symbols[condition])?;
         search.mend(search.conditions[condition], symbol, kind);
     }
     None
@@ -73,17 +75,18 @@ impl Search {
     fn mend(&mut self, condition: usize, symbol: usize, kind: Kind) {
         let Operation::Compare(_, left, right) = self.operations[condition] else { return };
         let (old, gap) = (self.values[symbol], self.values[right].wrapping_sub(self.values[left]));
-        let borrowed = self.below(self.values.len());
+        let borrowed = self.random.usize(..self.values.len());
         let near = [old.wrapping_add(gap), old.wrapping_sub(gap), self.values[borrowed]];
         let near = near.into_iter().flat_map(|value| [value, value.wrapping_add(1), value.wrapping_sub(1)]);
-        let (edge, small, bit) = (self.below(EDGES.len()), self.below(16), self.below(32 * kind.slots()));
+        let (edge, small, bit) =
+            (self.random.usize(..EDGES.len()), self.random.usize(..16), self.random.usize(..32 * kind.slots()));
         let far = [EDGES[edge], EDGES[(edge + 4) % EDGES.len()], small as i64, old ^ (1 << bit)];
         let candidates: Vec<i64> =
             near.chain(far).map(|value| wrap(kind, value)).filter(|&value| value != old).collect();
         let best = candidates.into_iter().min_by_key(|&value| {
             self.values[symbol] = value;
             let broken = self.evaluate(symbol);
-            (self.values[condition] == 0, broken, self.below(4))
+            (self.values[condition] == 0, broken, self.random.usize(..4))
         });
         self.values[symbol] = best.unwrap_or(old);
         self.evaluate(symbol);
@@ -101,17 +104,5 @@ impl Search {
             };
         }
         self.conditions.iter().filter(|&&condition| values[condition] == 0).count()
-    }
-
-    fn pick<T: Copy>(&mut self, items: &[T]) -> Option<T> {
-        items.get(self.below(items.len().max(1))).copied()
-    }
-
-    /// Marsaglia's xorshift, so that every run makes the same moves.
-    fn below(&mut self, bound: usize) -> usize {
-        self.seed ^= self.seed << 13;
-        self.seed ^= self.seed >> 7;
-        self.seed ^= self.seed << 17;
-        (self.seed >> 16) as usize % bound
     }
 }

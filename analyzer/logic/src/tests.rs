@@ -1,8 +1,8 @@
 //! The three meanings of an operator must agree: on known values, after simplification, and in SMT-LIB.
 
+use fastrand::Rng;
 use hangproof_bytecode::Kind::{self, Double, Float, Int, Long};
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary, from_double, from_float, wrap};
-use hangproof_tests::Seeded;
 
 use super::cases::settle;
 use super::smt::Script;
@@ -166,16 +166,16 @@ fn a_counter_stays_positive_only_if_it_does_not_wrap() {
     assert!(matches!(solver.implies(&terms, &[after, fits], &[before]), Answer::Unsure), "the budget is spent");
 }
 
-fn random_term(terms: &mut Terms, random: &mut Seeded, symbols: &[Term], kind: Kind, depth: u32) -> Term {
+fn random_term(terms: &mut Terms, random: &mut Rng, symbols: &[Term], kind: Kind, depth: u32) -> Term {
     use Binary::*;
-    let pick = |random: &mut Seeded, values: Vec<i64>| values[random.below(values.len())];
-    match random.below(if depth == 0 { 3 } else { 12 }) {
+    let pick = |random: &mut Rng, values: Vec<i64>| values[random.usize(..values.len())];
+    match random.usize(..if depth == 0 { 3 } else { 12 }) {
         0 => terms.number(kind, pick(random, edges(kind))),
-        1 | 2 => symbols[2 * random.below(2) + usize::from(kind == Long)],
+        1 | 2 => symbols[2 * random.usize(..2) + usize::from(kind == Long)],
         3 => {
             let narrowings =
                 [Unary::Convert(Long, Int), Unary::ToBoolean, Unary::ToByte, Unary::ToChar, Unary::ToShort];
-            let operator = match (kind, random.below(narrowings.len() + 1)) {
+            let operator = match (kind, random.usize(..narrowings.len() + 1)) {
                 (_, 0) => Unary::Negate(kind),
                 (Long, _) => Unary::Convert(Int, Long),
                 (_, choice) => narrowings[choice - 1],
@@ -199,10 +199,10 @@ fn random_term(terms: &mut Terms, random: &mut Seeded, symbols: &[Term], kind: K
                 Xor,
                 CompareLow,
             ];
-            let operator = operators[random.below(operators.len() - usize::from(kind == Long))];
+            let operator = operators[random.usize(..operators.len() - usize::from(kind == Long))];
             let of = if operator == CompareLow { Long } else { kind };
             let left = random_term(terms, random, symbols, of, depth - 1);
-            let right = match random.below(2) {
+            let right = match random.usize(..2) {
                 0 => terms.number(operator.right_operand(of), pick(random, edges(operator.right_operand(of)))),
                 _ => random_term(terms, random, symbols, operator.right_operand(of), depth - 1),
             };
@@ -215,28 +215,30 @@ fn random_term(terms: &mut Terms, random: &mut Seeded, symbols: &[Term], kind: K
 #[test]
 fn cases_never_rule_out_what_happens() {
     use Comparison::*;
-    let (mut random, mut found) = (Seeded(8), 0);
+    let (mut random, mut found) = (Rng::with_seed(8), 0);
     const QUERIES: usize = 20_000;
     for _ in 0..QUERIES {
         let mut terms = Terms::default();
         let symbols = [Int, Long, Int, Long].map(|kind| terms.symbol(kind));
-        let mut near_an_edge = |kind| wrap(kind, edges(kind)[random.below(9)].wrapping_add(random.below(3) as i64 - 1));
+        let mut near_an_edge = |kind| wrap(kind, edges(kind)[random.usize(..9)].wrapping_add(random.i64(..3) - 1));
         let truth: Assignment = symbols.iter().map(|&symbol| (symbol, near_an_edge(terms.kind(symbol)))).collect();
         let mut conditions = Vec::new();
-        for &symbol in &symbols[..random.below(symbols.len() + 1)] {
+        for &symbol in &symbols[..random.usize(..symbols.len() + 1)] {
             let number = terms.number(terms.kind(symbol), truth[&symbol]);
             conditions.push(terms.compare(Equal, symbol, number));
         }
-        for _ in 0..=random.below(3) {
-            let kind = [Int, Long][random.below(2)];
+        for _ in 0..=random.usize(..3) {
+            let kind = [Int, Long][random.usize(..2)];
             let [left, other] = [(); 2].map(|()| random_term(&mut terms, &mut random, &symbols, kind, 2));
             let own_value = terms.number(kind, terms.evaluate(left, &truth));
-            conditions.push(match random.below(8) {
-                0 => terms.fits([Binary::Add, Binary::Subtract, Binary::Multiply][random.below(3)], left, other),
+            conditions.push(match random.usize(..8) {
+                0 => terms.fits([Binary::Add, Binary::Subtract, Binary::Multiply][random.usize(..3)], left, other),
                 1..4 => terms.compare(Equal, left, own_value),
-                _ => {
-                    terms.compare([NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual][random.below(5)], left, other)
-                }
+                _ => terms.compare(
+                    [NotEqual, Less, LessOrEqual, Greater, GreaterOrEqual][random.usize(..5)],
+                    left,
+                    other,
+                ),
             });
         }
         let conditions: Vec<_> = conditions.into_iter().map(|it| (it, terms.evaluate(it, &truth) != 0)).collect();

@@ -26,6 +26,8 @@ use hangproof_trace::HANG_STATUS;
 use hangproof_trace::options::SPECS;
 use indicatif::{ProgressBar, ProgressStyle};
 use inputs::Input;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 use runner::Job;
 
 use super::{flag, options};
@@ -123,26 +125,20 @@ fn run_all<'a>(job: &Job, inputs: &'a [Input], jobs: usize) -> anyhow::Result<Ve
         .with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} inputs, {msg} hung, {elapsed}")?)
         .with_message("0");
     bar.enable_steady_tick(Duration::from_millis(500));
-    let (next, hung) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    let work = || {
-        let mut runs = Vec::new();
-        while let Some(input) = inputs.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let outcome = job.run(&input.path).inspect_err(|_| next.store(inputs.len(), Ordering::Relaxed))?;
-            let run = Run::new(input, outcome, &job.hang);
-            if run.kind == Kind::Hang {
-                bar.set_message((hung.fetch_add(1, Ordering::Relaxed) + 1).to_string());
-            }
-            bar.inc(1);
-            runs.push(run);
+    let hung = AtomicUsize::new(0);
+    let run = |input: &'a Input| {
+        let run = Run::new(input, job.run(&input.path)?, &job.hang);
+        if run.kind == Kind::Hang {
+            bar.set_message((hung.fetch_add(1, Ordering::Relaxed) + 1).to_string());
         }
-        Ok(runs)
+        bar.inc(1);
+        Ok(run)
     };
-    let shares: anyhow::Result<Vec<_>> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs.min(inputs.len())).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().map(|worker| worker.join().ok().context("a worker failed")?).collect()
-    });
+    let pool = ThreadPoolBuilder::new().num_threads(jobs.min(inputs.len())).build().context("cannot start a thread")?;
+    // A run may take seconds, so the workers share the inputs one by one.
+    let runs = pool.install(|| inputs.par_iter().with_max_len(1).map(run).collect());
     bar.finish_and_clear();
-    Ok(shares?.into_iter().flatten().collect())
+    runs
 }
 
 /// A launcher's complaint is about the command only if every input gets it.

@@ -4,10 +4,11 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use fastrand::Rng;
 use hangproof_kernel::check::{Certificate, Rank, check};
 use hangproof_kernel::machine::State;
 use hangproof_search::judge::{Effort, Evidence};
-use hangproof_tests::{Process, Seeded, paths};
+use hangproof_tests::{Process, paths};
 use hangproof_trace::Verdict;
 
 use crate::damage::Damage::{self, *};
@@ -121,7 +122,7 @@ fn for_each_proof(
 fn no_forgery_is_accepted_for_a_state_that_ends() {
     let mut refused = BTreeMap::<String, usize>::new();
     for_each_proof(1_000_000..1_000_150, |oracle, number, generated, mut held, evidence| {
-        let (mut random, hanging) = (Seeded(generated.seed), held.move_to(&generated.start));
+        let (mut random, hanging) = (Rng::with_seed(generated.seed), held.move_to(&generated.start));
         for _ in 0..NEIGHBOURS_PER_LOOP {
             let start = neighbour(&mut random, &generated.start);
             let fate = oracle.borrow_mut().fate(number, &start, FARTHEST / 4);
@@ -134,10 +135,10 @@ fn no_forgery_is_accepted_for_a_state_that_ends() {
             forgeries.push(("Transplanted".to_owned(), transplant(original, &hanging, &state)));
             for _ in 0..FORGERIES_PER_NEIGHBOUR {
                 let (damage, (_, base)) =
-                    (random.pick(&Damage::ALL), &forgeries[1 + random.below(forgeries.len() - 1)]);
+                    (random.choice(Damage::ALL).unwrap(), &forgeries[1 + random.usize(..forgeries.len() - 1)]);
                 let variants = damage.variants(&mut held.context.terms, base);
                 if !variants.is_empty() {
-                    forgeries.push((format!("{damage:?}"), random.pick(&variants)));
+                    forgeries.push((format!("{damage:?}"), random.choice(&variants).unwrap().clone()));
                 }
             }
             for (name, forgery) in forgeries {
@@ -152,14 +153,14 @@ fn no_forgery_is_accepted_for_a_state_that_ends() {
 }
 
 /// Changes about a third of the words.
-fn neighbour(random: &mut Seeded, start: &Start) -> Start {
+fn neighbour(random: &mut Rng, start: &Start) -> Start {
     let mut near = start.clone();
     for word in INTS.into_iter().chain(LONGS) {
-        let change = random.pick(&[0, 0, 0, 0, 0, 0, 0, 0, 1, -1, 1 << 21, -(1 << 16)]);
+        let change = random.choice([0, 0, 0, 0, 0, 0, 0, 0, 1, -1, 1 << 21, -(1 << 16)]).unwrap();
         near.set(word, start[word].wrapping_add(change));
     }
     for (word, value) in [(Word::Link, -1), (Word::Second, 0), (Word::Odd, 1), (Word::Aliased, 1), (Word::Mark, 2)] {
-        if random.below(4) == 0 {
+        if random.usize(..4) == 0 {
             near[word] = if start[word] == value { 0 } else { value };
         }
     }

@@ -3,7 +3,7 @@
 //! Each has a plot: something that creeps towards an exit, and may be kept from it by a hair. Random statements
 //! around the plot may spoil it either way, so only the real JVM knows the fate.
 
-use hangproof_tests::Seeded;
+use fastrand::Rng;
 
 use crate::oracle::Source;
 use crate::stand_in::Company;
@@ -28,7 +28,7 @@ struct Plot {
 
 pub fn generate(seed: u64) -> Generated {
     let [(plain, start), (twin, _)] = [false, true].map(|is_twin| {
-        let mut writer = Writer { random: Seeded(seed), start: Start::with(&[]), is_twin, names: 0 };
+        let mut writer = Writer { random: Rng::with_seed(seed), start: Start::with(&[]), is_twin, names: 0 };
         (writer.lap(), writer.start)
     });
     let company = match seed % 11 {

@@ -1,6 +1,6 @@
 //! Random Java expressions and statements over the variables of a [`Start`].
 
-use hangproof_tests::Seeded;
+use fastrand::Rng;
 
 use crate::start::{Start, Word};
 
@@ -68,7 +68,7 @@ pub fn double_literal(value: f64) -> String {
 
 /// Makes the same choices for a loop and for its twin.
 pub struct Writer {
-    pub random: Seeded,
+    pub random: Rng,
     pub start: Start,
     pub is_twin: bool,
     /// Keeps the names of nested declarations apart.
@@ -77,7 +77,7 @@ pub struct Writer {
 
 impl Writer {
     pub fn below(&mut self, bound: usize) -> usize {
-        self.random.below(bound)
+        self.random.usize(..bound)
     }
 
     pub fn one_in(&mut self, count: usize) -> bool {
@@ -85,7 +85,7 @@ impl Writer {
     }
 
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        self.random.pick(choices)
+        *self.random.choice(choices).unwrap()
     }
 
     pub fn width(&mut self) -> Width {

@@ -10,7 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs, thread};
 
 use client::Connection;
-use hangproof_tests::{Census, Platform, Seeded};
+use fastrand::Rng;
+use hangproof_tests::{Census, Platform};
 pub use rig::Loading;
 use rig::Rig;
 
@@ -46,9 +47,9 @@ pub fn run(platform: &Platform, loading: Loading) {
                     freed.fetch_add(1, Ordering::SeqCst);
                 }
             });
-            let mut seeded = Seeded(6);
+            let mut random = Rng::with_seed(6);
             while !hangs.is_finished() {
-                working[requests % working.len()].mix_at_random(requests, &mut seeded);
+                working[requests % working.len()].mix_at_random(requests, &mut random);
                 requests += 1;
             }
         });

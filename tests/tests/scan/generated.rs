@@ -5,9 +5,10 @@
 
 use std::env;
 
+use fastrand::Rng;
 use hangproof_tests::{Jdk, Process};
 
-use crate::{Dice, compile, folder_of, plain, scan};
+use crate::{compile, folder_of, plain, scan};
 
 const WATCHER: &str = r#"
     static final int[] EDGES = {0, 1, -1, 2, 3, 7, -4, 127, 200, Integer.MAX_VALUE, Integer.MAX_VALUE - 1, Integer.MIN_VALUE};
@@ -40,51 +41,65 @@ const WATCHER: &str = r#"
 
 const VARIABLES: [&str; 6] = ["x", "x", "x", "y", "y", "cells[0]"];
 
-fn operand(dice: &mut Dice) -> &'static str {
-    dice.choose(&["x", "y", "y", "z", "z", "0", "1", "2", "3", "-1", "100", "127", "cells[0]"])
+fn operand(random: &mut Rng) -> &'static str {
+    random.choice(["x", "y", "y", "z", "z", "0", "1", "2", "3", "-1", "100", "127", "cells[0]"]).unwrap()
 }
 
-fn condition(dice: &mut Dice) -> String {
-    format!("{} {} {}", dice.choose(&VARIABLES), dice.choose(&["<", "<", "<=", ">", ">=", "!=", "=="]), operand(dice))
+fn condition(random: &mut Rng) -> String {
+    format!(
+        "{} {} {}",
+        random.choice(VARIABLES).unwrap(),
+        random.choice(["<", "<", "<=", ">", ">=", "!=", "=="]).unwrap(),
+        operand(random)
+    )
 }
 
-fn statement(dice: &mut Dice, depth: usize) -> String {
-    let variable = dice.choose(&VARIABLES);
-    match dice.roll(if depth == 0 { 9 } else { 15 }) {
+fn statement(random: &mut Rng, depth: usize) -> String {
+    let variable = random.choice(VARIABLES).unwrap();
+    match random.usize(..if depth == 0 { 9 } else { 15 }) {
         0..=2 => format!("{variable}++;"),
         3 | 4 => format!("{variable}--;"),
-        5 | 6 => format!("{variable} {}= {};", dice.choose(&["+", "-", "+", "-", "&", "^"]), operand(dice)),
-        7 => format!("{variable} {}= {};", dice.choose(&[">>", ">>>", "<<", "/", "*"]), dice.choose(&["1", "2"])),
-        8 => format!("alias[(int) z & 1] {}= 1;", dice.choose(&["+", "-", ""])),
+        5 | 6 => format!("{variable} {}= {};", random.choice(["+", "-", "+", "-", "&", "^"]).unwrap(), operand(random)),
+        7 => format!(
+            "{variable} {}= {};",
+            random.choice([">>", ">>>", "<<", "/", "*"]).unwrap(),
+            random.choice(["1", "2"]).unwrap()
+        ),
+        8 => format!("alias[(int) z & 1] {}= 1;", random.choice(["+", "-", ""]).unwrap()),
         9..=11 => {
-            format!("if ({}) {{ {} }} else {{ {} }}", condition(dice), statement(dice, 0), statement(dice, depth - 1))
+            format!(
+                "if ({}) {{ {} }} else {{ {} }}",
+                condition(random),
+                statement(random, 0),
+                statement(random, depth - 1)
+            )
         }
-        12 => format!("if ({}) {};", condition(dice), dice.choose(&["break", "continue"])),
+        12 => format!("if ({}) {};", condition(random), random.choice(["break", "continue"]).unwrap()),
         13 => format!(
             "try {{ table[(int) {}] = 1; {} }} catch (RuntimeException e) {{ }}",
-            operand(dice),
-            statement(dice, 0)
+            operand(random),
+            statement(random, 0)
         ),
         _ => format!("table[(int) {variable}] = 0;"),
     }
 }
 
 /// `HEAD` marks where the twin watches.
-fn method_body(dice: &mut Dice) -> String {
+fn method_body(random: &mut Rng) -> String {
     let variables = [("x", "a"), ("y", "b"), ("z", "c")].map(|(name, argument)| {
-        let declared = dice.choose(&["int", "int", "int", "byte", "byte", "long"]);
-        format!("{declared} {name} = ({declared}) {};", dice.choose(&[argument, argument, "0", "5"]))
+        let declared = random.choice(["int", "int", "int", "byte", "byte", "long"]).unwrap();
+        format!("{declared} {name} = ({declared}) {};", random.choice([argument, argument, "0", "5"]).unwrap())
     });
-    let body: String = (0..=dice.roll(3)).map(|_| statement(dice, 2)).collect();
+    let body: String = (0..=random.usize(..3)).map(|_| statement(random, 2)).collect();
     let arrays = "int[] cells = {b, 0}, alias = c > 0 ? cells : new int[2], table = new int[8];";
-    format!("{} {arrays} while (HEAD {}) {{ {body} }}", variables.concat(), condition(dice))
+    format!("{} {arrays} while (HEAD {}) {{ {body} }}", variables.concat(), condition(random))
 }
 
 #[test]
 fn no_run_contradicts_a_verdict() {
     let count = env::var("SCAN_LOOPS").map_or(150, |count| count.parse().unwrap());
-    let mut dice = Dice(835);
-    let bodies: Vec<String> = (0..count).map(|_| method_body(&mut dice)).collect();
+    let mut random = Rng::with_seed(835);
+    let bodies: Vec<String> = (0..count).map(|_| method_body(&mut random)).collect();
     let methods = |head: &str| -> String {
         let method = |(number, body): (usize, &String)| {
             format!("static void m{number}(int a, int b, int c) {{ {} }}\n", body.replace("HEAD", head))

@@ -2,9 +2,11 @@ use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::thread;
 
+use fastrand::Rng;
+
 use super::*;
 use crate::question::Question;
-use crate::seeded::Seeded;
+use crate::samples::random_steps;
 
 fn within(millis: u64) -> Instant {
     Instant::now() + Duration::from_millis(millis)
@@ -20,15 +22,15 @@ fn messages_of_any_size_arrive_in_order() {
     let (mut agent, mut analyzer) = pair();
     let size = |round: u32| if round % 500 == 7 { 2 * ring::CAPACITY } else { 3000 };
     let peer = thread::spawn(move || {
-        let mut random = Seeded(4);
+        let mut random = Rng::with_seed(4);
         for round in 0..2000 {
-            assert!(analyzer.receive().unwrap() == random.steps(size(round)), "round {round}");
+            assert!(analyzer.receive().unwrap() == random_steps(&mut random, size(round)), "round {round}");
             analyzer.send(&Command::Ask(Question::Frames(round))).unwrap();
         }
     });
-    let mut random = Seeded(4);
+    let mut random = Rng::with_seed(4);
     for round in 0..2000 {
-        agent.send(&random.steps(size(round)), within(60_000)).unwrap();
+        agent.send(&random_steps(&mut random, size(round)), within(60_000)).unwrap();
         assert_eq!(agent.receive(within(60_000)).unwrap(), Command::Ask(Question::Frames(round)));
     }
     peer.join().unwrap();
@@ -58,12 +60,12 @@ fn each_side_sees_the_other_end() {
 
 #[test]
 fn scribbled_memory_is_an_error() {
-    let mut random = Seeded(5);
+    let mut random = Rng::with_seed(5);
     for _ in 0..50 {
         let (mut agent, invitation) = AgentEnd::create().unwrap();
         let memory = File::from(invitation.memory);
         assert!(memory.set_len(0).is_err());
-        let noise: Vec<u8> = (0..4096).map(|_| random.below(256) as u8).collect();
+        let noise: Vec<u8> = (0..4096).map(|_| random.u8(..)).collect();
         memory.write_all_at(&noise, 0).unwrap();
         assert!(matches!(agent.receive(within(60_000)), Err(ChannelError::Malformed)));
     }

@@ -1,5 +1,6 @@
+use fastrand::Rng;
+
 use super::*;
-use crate::seeded::Seeded;
 
 #[track_caller]
 fn check_refusal(text: &str, expected: &str) {
@@ -50,12 +51,12 @@ fn a_flag_is_turned_on_by_its_name() {
 
 #[test]
 fn any_path_survives_a_round_trip() {
-    let mut random = Seeded(1);
+    let mut random = Rng::with_seed(1);
     for _ in 0..2000 {
         let mut options = Options::default();
         for name in ["report", "save", "analyzer"] {
             let path: String =
-                (0..=random.below(6)).map(|_| [',', '=', ':', '\\', ' ', 'é'][random.below(6)]).collect();
+                (0..=random.usize(..6)).map(|_| [',', '=', ':', '\\', ' ', 'é'][random.usize(..6)]).collect();
             options.set(name, &path).unwrap();
         }
         assert_eq!(Options::parse(&options.to_string()), Ok(options));

@@ -5,7 +5,8 @@ use std::net::{Ipv4Addr, TcpStream};
 use std::thread;
 use std::time::Duration;
 
-use hangproof_tests::{DEADLINE, Jvm, Seeded};
+use fastrand::Rng;
+use hangproof_tests::{DEADLINE, Jvm};
 
 const MOMENT: Duration = Duration::from_millis(100);
 const PACE: Duration = Duration::from_millis(20);
@@ -48,9 +49,9 @@ impl Connection<'_> {
         assert_eq!(self.ask(&format!("mix {seed} {count}")), (generator_after(seed, count) as i64).to_string());
     }
 
-    pub fn mix_at_random(&mut self, turn: usize, seeded: &mut Seeded) {
-        let count = if turn.is_multiple_of(LONG_SHARE) { LONG_COUNT } else { seeded.below(1000) as u64 };
-        self.mix(seeded.below(1 << 30) as u64, count);
+    pub fn mix_at_random(&mut self, turn: usize, random: &mut Rng) {
+        let count = if turn.is_multiple_of(LONG_SHARE) { LONG_COUNT } else { random.u64(..1000) };
+        self.mix(random.u64(..1 << 30), count);
         thread::sleep(PACE);
     }
 

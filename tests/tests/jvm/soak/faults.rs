@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{fs, thread};
 
-use hangproof_tests::{Seeded, poll};
+use fastrand::Rng;
+use hangproof_tests::poll;
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process, prlimit};
 
 use super::rig::Rig;
@@ -17,7 +18,7 @@ const LASTING_TIME: Duration = Duration::from_secs(3);
 
 /// Takes turns with the faults until so many hangs have been freed, and at least once each. Says how many there were.
 pub fn inflict(rig: &Rig, freed: &AtomicUsize, wanted: usize) -> usize {
-    let (mut seeded, mut count) = (Seeded(6), 0);
+    let (mut random, mut count) = (Rng::with_seed(6), 0);
     let calm = (wanted / (2 * FAULTS.len())).clamp(1, LONGEST_CALM);
     loop {
         for _ in 0..calm {
@@ -28,7 +29,7 @@ pub fn inflict(rig: &Rig, freed: &AtomicUsize, wanted: usize) -> usize {
             return count;
         }
         // So that faults strike in every phase of a check.
-        thread::sleep(Duration::from_millis(seeded.below(150) as u64));
+        thread::sleep(Duration::from_millis(random.u64(..150)));
         FAULTS[count % FAULTS.len()](rig, freed);
         count += 1;
     }
