@@ -1,12 +1,13 @@
 //! Proves that a running Java loop never ends. `docs/architecture.md` shows how the parts fit.
 
-mod judge;
+mod check;
 mod save;
 mod serve;
 
 use std::path::Path;
 use std::time::Instant;
 
+use hangproof_search::judge;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
@@ -20,9 +21,8 @@ pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Repo
     }
     let started = Instant::now();
     let (check, legs, saved) = hangproof_world::link::Saved::new(hangproof_trace::file::read(trace)?)?;
-    let mut world = hangproof_world::World::new(Box::new(saved));
-    world.wants_picture = options.save.is_some();
-    let mut finding = judge::saved(world, &check, legs);
+    let world = hangproof_world::World::new(Box::new(saved));
+    let mut finding = check::run(world, &check, options.save.is_some(), |context| judge::saved(context, &check, legs));
     finding.millis = started.elapsed().as_millis() as u64;
     if let Some(folder) = &options.save {
         save::save_finding(folder, &finding, &[])?;

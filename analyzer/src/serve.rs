@@ -14,7 +14,9 @@ use hangproof_trace::file::Entry;
 use hangproof_trace::options::Options;
 use hangproof_trace::question::Question;
 
-use crate::judge;
+use hangproof_search::judge;
+
+use crate::check;
 use crate::save::save_finding;
 use hangproof_report::{Finding, reports};
 use hangproof_words::{printable, redact};
@@ -31,13 +33,13 @@ pub struct Host {
 
 /// Judges the checks of the agent that started this process, until its JVM is gone.
 pub fn serve(options: &Options) -> anyhow::Result<()> {
-    let mut desk = Desk::new(AnalyzerEnd::inherited()?, options, None);
+    let mut session = Session::new(AnalyzerEnd::inherited()?, options, None);
     let mut converse = || -> anyhow::Result<()> {
         loop {
-            let Event::Publish(numbers) = desk.judge_checks()? else { bail!("the agent spoke out of turn") };
-            desk.show_progress(&numbers);
-            let reports = desk.publish(&numbers).into_iter().map(|(_, report)| report).collect();
-            desk.live.send(Command::Reports(reports))?;
+            let Event::Publish(numbers) = session.judge_checks()? else { bail!("the agent spoke out of turn") };
+            session.show_progress(&numbers);
+            let reports = session.publish(&numbers).into_iter().map(|(_, report)| report).collect();
+            session.live.send(Command::Reports(reports))?;
         }
     };
     match converse() {
@@ -55,19 +57,22 @@ pub fn visit(
     mut report: impl FnMut(Verdict, Report) -> anyhow::Result<()>,
 ) -> anyhow::Result<AttachResult> {
     let lost = |error| anyhow::anyhow!("JVM {} stopped answering: {error}", host.pid);
-    let mut desk = Desk::new(end, options, Some(&host));
+    let mut session = Session::new(end, options, Some(&host));
     let for_agent = Options { report: None, save: None, ..options.clone() };
-    desk.live.send(Command::AttachRequest(AttachRequest { options: for_agent.to_string(), threads })).map_err(lost)?;
+    session
+        .live
+        .send(Command::AttachRequest(AttachRequest { options: for_agent.to_string(), threads }))
+        .map_err(lost)?;
     loop {
-        match desk.judge_checks().map_err(lost)? {
-            Event::Publish(numbers) => desk.publish(&numbers).into_iter().try_for_each(|(a, b)| report(a, b))?,
+        match session.judge_checks().map_err(lost)? {
+            Event::Publish(numbers) => session.publish(&numbers).into_iter().try_for_each(|(a, b)| report(a, b))?,
             Event::AttachResult(result) => return Ok(result),
             _ => bail!("the agent spoke out of turn"),
         }
     }
 }
 
-struct Desk<'a> {
+struct Session<'a> {
     live: Live,
     options: &'a Options,
     host: Option<&'a Host>,
@@ -75,13 +80,13 @@ struct Desk<'a> {
     concluded: BTreeMap<u32, (Finding, Vec<Entry>)>,
 }
 
-impl<'a> Desk<'a> {
-    fn new(end: AnalyzerEnd, options: &'a Options, host: Option<&'a Host>) -> Desk<'a> {
+impl<'a> Session<'a> {
+    fn new(end: AnalyzerEnd, options: &'a Options, host: Option<&'a Host>) -> Session<'a> {
         if options.redact {
             redact::begin();
         }
         let live = Live::new(end, options.save.is_some() && !options.redact);
-        Desk { live, options, host, concluded: BTreeMap::new() }
+        Session { live, options, host, concluded: BTreeMap::new() }
     }
 
     /// Gives the first event that opens no check.
@@ -97,11 +102,12 @@ impl<'a> Desk<'a> {
 
     fn judge(&mut self, check: Check) -> Result<(), ChannelError> {
         let (started, mut world) = (Instant::now(), World::new(Box::new(self.live.clone())));
-        world.wants_picture = self.options.save.is_some();
         // If the JVM is gone, the next command finds that out.
         self.live.leg().into_iter().for_each(|leg| drop(world.advance(leg)));
         // A fault in one check must not end the watch over the whole JVM.
-        let judged = catch_unwind(AssertUnwindSafe(|| judge::live(world, &check)));
+        let judged = catch_unwind(AssertUnwindSafe(|| {
+            check::run(world, &check, self.options.save.is_some(), |context| judge::live(context, &check))
+        }));
         let mut finding = judged.unwrap_or_else(|_| Finding::of_fault(&check));
         finding.millis = (check.elapsed_micros / 1_000).saturating_add(started.elapsed().as_millis() as u64);
         if let Ok(&[Fact::Pauses(pauses)]) = self.live.ask(Question::Pauses).as_deref() {

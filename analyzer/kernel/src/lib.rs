@@ -1,5 +1,16 @@
-//! All that a proof trusts, beyond the instructions, the solver and the agent's facts.
+//! All that a proof trusts, beyond the instructions, the solver and the agent's facts. It never searches, and words
+//! no finding. Each module uses only those before it: [`machine`], [`models`], [`holds`], [`premises`], [`checker`].
 
-pub mod check;
+pub mod checker;
+pub mod holds;
 pub mod machine;
 pub mod models;
+pub mod premises;
+
+use hangproof_trace::event::Check;
+use hangproof_world::World;
+
+/// Sets the machine up for one check.
+pub fn context(world: World, check: &Check) -> machine::Context {
+    machine::Context::with(world, holds::of(check.recorder), &models::Jdk)
+}

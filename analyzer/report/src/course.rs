@@ -8,8 +8,8 @@ use super::exits::shown;
 use super::names::{self, Locals, count};
 use super::observe::{Observation, Series};
 use super::source::Source;
-use hangproof_kernel::check::Certificate;
-use hangproof_kernel::machine::{Ref, State, Subject, Value};
+use hangproof_kernel::checker::Certificate;
+use hangproof_kernel::machine::{LoopInvocation, Ref, State, Value};
 use hangproof_search::prove::Hypothesis;
 use hangproof_world::{Holder, Location, World};
 
@@ -36,25 +36,25 @@ pub struct Round {
     pub length: u64,
 }
 
-pub fn cycles(world: &mut World, subject: &Subject, seen: &Observation, hypothesis: Hypothesis) -> Cycles {
+pub fn cycles(world: &mut World, invocation: &LoopInvocation, seen: &Observation, hypothesis: Hypothesis) -> Cycles {
     let mut cycles = Cycles::default();
-    let Some(source) = Source::of(world, &subject.method) else { return cycles };
+    let Some(source) = Source::of(world, &invocation.method) else { return cycles };
     if seen.guest.frame.is_some() {
         cycles.rings = seen.guest.rings();
         return cycles;
     }
     let is_stored = |slot: usize| {
-        let instructions = seen.executed.iter().map(|&index| subject.body.code.instructions[index as usize]);
+        let instructions = seen.executed.iter().map(|&index| invocation.body.code.instructions[index as usize]);
         instructions.into_iter().any(|it| matches!(it, Instruction::Store(_, local) if usize::from(local) == slot))
     };
-    for (&slot, series) in seen.heads.iter().filter(|&(&slot, _)| slot < subject.body.max_locals) {
-        let (Some(kind), [(first, _), rest @ ..]) = (subject.kinds[slot], &series.distinct[..]) else { continue };
+    for (&slot, series) in seen.heads.iter().filter(|&(&slot, _)| slot < invocation.body.max_locals) {
+        let (Some(kind), [(first, _), rest @ ..]) = (invocation.kinds[slot], &series.distinct[..]) else { continue };
         // A ring too long to watch is known from the proof.
         let length = series.returns_after.or(first.real().filter(|_| !seen.is_complete).map(|_| hypothesis.period));
         let is_ring_of_one = is_stored(slot) && first.real().is_some_and(|id| points_to_itself(world, id));
         let Some(length) = length.filter(|_| !rest.is_empty() || is_ring_of_one) else { continue };
-        let declared = source.declared(slot, subject.head, kind);
-        let round = Round::new(source.locals.name(slot, subject.place().pc), series, length, declared);
+        let declared = source.declared(slot, invocation.head, kind);
+        let round = Round::new(source.locals.name(slot, invocation.place().pc), series, length, declared);
         if kind == Kind::Reference && cycles.members.is_empty() {
             cycles.members = series.distinct.iter().filter_map(|(value, _)| value.real()).collect();
         }
@@ -80,13 +80,14 @@ impl Round {
 }
 
 fn points_to_itself(world: &mut World, id: ObjectId) -> bool {
-    let slots = world.object(id).map_or(0, |object| object.length.min(32));
-    (0..slots).any(|slot| world.datum(Location::of(id, slot)).is_ok_and(|datum| Value::from(datum) == id.into()))
+    let slots = world.snapshot.object(id).map_or(0, |object| object.length.min(32));
+    (0..slots)
+        .any(|slot| world.snapshot.datum(Location::of(id, slot)).is_ok_and(|datum| Value::from(datum) == id.into()))
 }
 
 /// The streams and readers in the loop's variables, each followed down to its source.
-pub fn streams(world: &mut World, subject: &Subject, held: &State) -> Vec<String> {
-    let locals = Locals::of(world, &subject.method);
+pub fn streams(world: &mut World, invocation: &LoopInvocation, held: &State) -> Vec<String> {
+    let locals = Locals::of(world, &invocation.method);
     let mut viewer = Viewer { world, heap: &held.heap };
     let chain = |(slot, value): (usize, &Value)| {
         let (mut layers, mut next) = (Vec::new(), value.object());
@@ -105,7 +106,7 @@ pub fn streams(world: &mut World, subject: &Subject, held: &State) -> Vec<String
             let position = position.map_or_else(String::new, |(position, end)| format!(", at {position} of {end}"));
             layers.push(names::simple(&class) + &position);
         }
-        (!layers.is_empty()).then(|| format!("{}: {}", locals.name(slot, subject.place().pc), layers.join(" > ")))
+        (!layers.is_empty()).then(|| format!("{}: {}", locals.name(slot, invocation.place().pc), layers.join(" > ")))
     };
     held.slots.iter().enumerate().filter_map(chain).take(SHOWN_CYCLES).collect()
 }
@@ -118,8 +119,10 @@ pub fn growth(world: &mut World, seen: &Observation, certificate: &Certificate) 
     });
     let fresh =
         (0..).zip(&heap.fresh).filter(|(_, it)| it.cells.contains(&Value::Grown)).map(|(index, _)| Ref::Fresh(index));
-    let class =
-        real.chain(fresh).next().and_then(|object| heap.class_of(world, object).and_then(|it| world.class(it)).ok());
+    let class = real
+        .chain(fresh)
+        .next()
+        .and_then(|object| heap.class_of(world, object).and_then(|it| world.classes.class(it)).ok());
     let what = match class {
         Some(class) => format!("it keeps adding to one {}", names::simple(&class)),
         None if seen.piles_up => "it keeps the objects that it makes".to_owned(),

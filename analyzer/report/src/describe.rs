@@ -6,8 +6,8 @@ use hangproof_bytecode::Type;
 pub use hangproof_words::{literal, number};
 
 use super::{names, redact, rhino};
+use hangproof_kernel::machine::is_immutable;
 use hangproof_kernel::machine::{Heap, Ref, Value};
-use hangproof_kernel::models::is_immutable;
 use hangproof_world::{Class, World};
 
 const SHOWN_LETTERS: u32 = 40;
@@ -21,7 +21,7 @@ pub struct Viewer<'a> {
 
 impl Viewer<'_> {
     pub fn class(&mut self, object: Ref) -> Option<Rc<Class>> {
-        self.heap.class_of(self.world, object).and_then(|class| self.world.class(class)).ok()
+        self.heap.class_of(self.world, object).and_then(|class| self.world.classes.class(class)).ok()
     }
 
     pub fn field(&mut self, object: Ref, name: &str) -> Option<Value> {

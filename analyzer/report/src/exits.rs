@@ -9,26 +9,27 @@ use super::describe::number;
 use super::names::{count, listed};
 use super::observe::{Observation, Series};
 use super::source::{Expression, Source};
-use hangproof_kernel::machine::{Subject, Value};
+use hangproof_kernel::machine::{LoopInvocation, Value};
 use hangproof_world::World;
 
 const SHOWN_EXITS: usize = 4;
 const SHOWN_CALLS: usize = 3;
 const SHOWN_LINES: usize = 6;
 
-pub fn describe(world: &mut World, subject: &Subject, seen: &Observation, is_proved: bool) -> Vec<String> {
+pub fn describe(world: &mut World, invocation: &LoopInvocation, seen: &Observation, is_proved: bool) -> Vec<String> {
     // The dispatch loop of an interpreter says nothing about the script that it runs.
-    let (Some(source), true) = (Source::of(world, &subject.method), seen.laps > 0 && seen.guest.frame.is_none()) else {
+    let (Some(source), true) = (Source::of(world, &invocation.method), seen.laps > 0 && seen.guest.frame.is_none())
+    else {
         return Vec::new();
     };
-    let instructions = &subject.body.code.instructions;
-    let (reached, unreached): (Vec<u32>, Vec<u32>) = exits(subject).partition(|index| seen.executed.contains(index));
+    let instructions = &invocation.body.code.instructions;
+    let (reached, unreached): (Vec<u32>, Vec<u32>) = exits(invocation).partition(|index| seen.executed.contains(index));
 
     let mut lines = Vec::new();
     let mut mentioned = BTreeSet::new();
     for &index in reached.iter().take(SHOWN_EXITS) {
         let instruction = instructions[index as usize];
-        let Some((condition, sides)) = condition(&source, subject, index) else { continue };
+        let Some((condition, sides)) = condition(&source, invocation, index) else { continue };
         mentioned.extend(sides.iter().filter_map(|side| side.producer));
         let is_null_test = matches!(instruction, Instruction::IfNull(..));
         let facts: Vec<String> = sides.iter().filter_map(|side| fact(side, seen, is_null_test)).collect();
@@ -57,35 +58,35 @@ pub fn describe(world: &mut World, subject: &Subject, seen: &Observation, is_pro
     if !is_proved {
         lines.push(format!("(in the next {} iterations)", count(seen.laps)));
     } else if seen.is_complete {
-        lines.extend(idle_lines(subject, seen));
+        lines.extend(idle_lines(invocation, seen));
     }
     lines
 }
 
 /// The exit tests alone.
-pub fn tests(world: &mut World, subject: &Subject) -> Vec<String> {
-    let Some(source) = Source::of(world, &subject.method) else { return Vec::new() };
-    let conditions = exits(subject).take(SHOWN_EXITS).filter_map(|index| condition(&source, subject, index));
+pub fn tests(world: &mut World, invocation: &LoopInvocation) -> Vec<String> {
+    let Some(source) = Source::of(world, &invocation.method) else { return Vec::new() };
+    let conditions = exits(invocation).take(SHOWN_EXITS).filter_map(|index| condition(&source, invocation, index));
     conditions.map(|(condition, _)| format!("it leaves when {condition}")).collect()
 }
 
-fn members(subject: &Subject) -> impl Iterator<Item = u32> {
-    (0..).zip(&subject.is_member).filter(|(_, is_member)| **is_member).map(|(index, _)| index)
+fn members(invocation: &LoopInvocation) -> impl Iterator<Item = u32> {
+    (0..).zip(&invocation.is_member).filter(|(_, is_member)| **is_member).map(|(index, _)| index)
 }
 
 /// The branches of which one side is outside the loop.
-pub fn exits(subject: &Subject) -> impl Iterator<Item = u32> {
-    members(subject).filter(|&index| {
-        let instruction = subject.body.code.instructions[index as usize];
+pub fn exits(invocation: &LoopInvocation) -> impl Iterator<Item = u32> {
+    members(invocation).filter(|&index| {
+        let instruction = invocation.body.code.instructions[index as usize];
         let sides = instruction.target().filter(|_| instruction.falls_through()).map(|to| [to, index + 1]);
-        sides.into_iter().flatten().any(|side| !subject.is_member[side as usize])
+        sides.into_iter().flatten().any(|side| !invocation.is_member[side as usize])
     })
 }
 
 /// The test as it reads when it sends the thread out of the loop, and the values that it compares.
-pub fn condition(source: &Source, subject: &Subject, index: u32) -> Option<(String, Vec<Expression>)> {
-    let instruction = subject.body.code.instructions[index as usize];
-    let leaves_by_jump = !subject.is_member[instruction.target()? as usize];
+pub fn condition(source: &Source, invocation: &LoopInvocation, index: u32) -> Option<(String, Vec<Expression>)> {
+    let instruction = invocation.body.code.instructions[index as usize];
+    let leaves_by_jump = !invocation.is_member[instruction.target()? as usize];
     let equality = |is_equal| if is_equal { Comparison::Equal } else { Comparison::NotEqual };
     let (how, implied) = match instruction {
         Instruction::IfZero(how, _) => (how, "0"),
@@ -134,10 +135,10 @@ pub fn shown((value, description): &(Value, String), declared: Type) -> String {
 }
 
 /// The step that was meant to make progress is often among these.
-fn idle_lines(subject: &Subject, seen: &Observation) -> Option<String> {
-    let line = |index: u32| subject.body.line(subject.body.code.offsets[index as usize]);
+fn idle_lines(invocation: &LoopInvocation, seen: &Observation) -> Option<String> {
+    let line = |index: u32| invocation.body.line(invocation.body.code.offsets[index as usize]);
     let busy: BTreeSet<u32> = seen.executed.iter().copied().filter_map(line).collect();
-    let idle: BTreeSet<u32> = members(subject).filter_map(line).filter(|line| !busy.contains(line)).collect();
+    let idle: BTreeSet<u32> = members(invocation).filter_map(line).filter(|line| !busy.contains(line)).collect();
     let numbers: Vec<String> = idle.iter().map(u32::to_string).collect();
     match numbers.len() {
         1 => Some(format!("line {} does not run", numbers[0])),

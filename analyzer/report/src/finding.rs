@@ -14,8 +14,8 @@ use serde_json::json;
 use super::names::{count, duration};
 use super::picture::Picture;
 use super::{page, redact};
-use hangproof_kernel::machine::{Assumption, Subject};
-use hangproof_search::judge::{Evidence, Forecast};
+use hangproof_kernel::machine::{Assumption, LoopInvocation};
+use hangproof_search::judgement::{Evidence, Forecast};
 
 const FORMAT: u32 = 1;
 const NAMED_THREADS: usize = 5;
@@ -31,6 +31,8 @@ pub struct Finding {
     pub seconds: Option<f64>,
     /// Whether `attach` found it, which cannot know for how long the thread has spun.
     pub is_of_visit: bool,
+    /// A loop, a recursion or a wait.
+    pub(super) about: Option<&'static str>,
     bound: Option<u64>,
     assumes: Vec<String>,
     pub(super) depends_on: Vec<String>,
@@ -70,6 +72,7 @@ impl Finding {
             obligations: Vec::new(),
             seconds: None,
             is_of_visit: false,
+            about: None,
             bound: None,
             assumes: Vec::new(),
             depends_on: Vec::new(),
@@ -90,16 +93,16 @@ impl Finding {
         finding
     }
 
-    pub(super) fn locate(&mut self, subject: &Subject) {
-        let (method, offset) = (&subject.method, subject.place().pc);
+    pub(super) fn locate(&mut self, invocation: &LoopInvocation) {
+        let (method, offset) = (&invocation.method, invocation.place().pc);
         self.place = Some(LoopPlace {
             class: method.class.java_name(),
             method: method.name.clone(),
             file: method.class.source_file.clone(),
-            line: subject.body.line(offset),
+            line: invocation.body.line(offset),
             descriptor: method.descriptor.clone(),
             offset,
-            depth: subject.depth,
+            depth: invocation.depth,
         });
     }
 
@@ -112,7 +115,7 @@ impl Finding {
     }
 
     /// Replaces any earlier reason.
-    pub fn explain_unknown(&mut self, reason: String) {
+    pub(super) fn explain_unknown(&mut self, reason: String) {
         match self.lines.iter_mut().find(|(label, _)| *label == "no proof") {
             Some((_, line)) => *line = printable(&reason),
             None => self.add("no proof", reason.clone()),
@@ -122,7 +125,7 @@ impl Finding {
 
     /// Lists what the proof assumed, after what its verdict always does.
     pub(super) fn rest_on(&mut self, evidence: &Evidence, always: &'static str) {
-        let used = evidence.proof.notes.assumptions.iter().map(|assumption| match assumption {
+        let used = evidence.accepted.notes().assumptions.iter().map(|assumption| match assumption {
             Assumption::Memory => "memory and stack do not run out",
             Assumption::Output => "printing and logging through the JDK return normally",
             Assumption::Fuzzer => "the fuzzer's coverage callbacks return normally and touch no Java state",
@@ -135,11 +138,11 @@ impl Finding {
         self.assumes = [always].into_iter().chain(used).chain(fresh_values).map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());
         // A query is made of the program's numbers.
-        self.obligations = evidence.proof.obligations.iter().filter(|_| !redact::is_on()).cloned().collect();
+        self.obligations = evidence.accepted.obligations().iter().filter(|_| !redact::is_on()).cloned().collect();
     }
 
     /// Says when a `Finite` loop ends, right under its frames.
-    pub fn foretell(&mut self, bound: u128, forecast: Forecast, is_enclosed: bool) {
+    pub(super) fn foretell(&mut self, bound: u128, forecast: Forecast, is_enclosed: bool) {
         self.bound = u64::try_from(bound).ok();
         self.iterations = forecast.iterations.map(|estimate| (estimate as u64).min(self.bound.unwrap_or(u64::MAX)));
         self.seconds = forecast.seconds;
@@ -223,6 +226,7 @@ impl Finding {
             "format": FORMAT,
             "verdict": self.verdict,
             "thread": thread(&self.check),
+            "about": self.about,
             "loop": self.place,
             "recorder": self.check.recorder,
             "assumes": self.assumes,

@@ -18,8 +18,8 @@ pub struct Frame {
 
 impl Frame {
     pub fn at(world: &mut World, place: Place) -> Option<Frame> {
-        let method = world.method(place.method).ok()?;
-        let line = world.body(&method).ok().and_then(|body| body.line(place.pc));
+        let method = world.classes.method(place.method).ok()?;
+        let line = world.classes.body(&method).ok().and_then(|body| body.line(place.pc));
         Some(Frame { method, line })
     }
 }
@@ -47,7 +47,7 @@ pub struct Locals {
 
 impl Locals {
     pub fn of(world: &mut World, method: &Method) -> Locals {
-        let file = (!method.class.is_hidden()).then(|| world.class_file(&method.class).ok()).flatten();
+        let file = (!method.class.is_hidden()).then(|| world.classes.class_file(&method.class).ok()).flatten();
         let variables = file.and_then(|file| Some(file.code(&method.name, &method.descriptor)?.variables()));
         Locals { variables: variables.unwrap_or_default(), has_receiver: !method.has(access::STATIC) }
     }

@@ -7,7 +7,7 @@ use hangproof_bytecode::{Instruction, Kind, Type};
 
 use super::describe::Viewer;
 use super::rhino::Guest;
-use hangproof_kernel::machine::{Context, Machine, Ref, Rules, State, Subject, Value};
+use hangproof_kernel::machine::{Context, LoopInvocation, Machine, Ref, Rules, State, Value};
 use hangproof_search::prove::Hypothesis;
 
 const FUEL: u64 = 400_000;
@@ -77,15 +77,21 @@ impl Series {
 }
 
 impl Observation {
-    pub fn make(context: &mut Context, subject: &Subject, held: &State, hypothesis: Option<Hypothesis>) -> Observation {
+    pub fn make(
+        context: &mut Context,
+        invocation: &LoopInvocation,
+        held: &State,
+        hypothesis: Option<Hypothesis>,
+        wants_picture: bool,
+    ) -> Observation {
         let mut observation = Observation::default();
-        let Ok(pool) = context.world.pool(&subject.method.class) else { return observation };
+        let Ok(pool) = context.world.classes.pool(&invocation.method.class) else { return observation };
         let pushed = |&instruction: &Instruction| effect(instruction, &pool).ok().and_then(|(_, kind)| kind);
-        let pushed: Vec<Option<Kind>> = subject.body.code.instructions.iter().map(pushed).collect();
+        let pushed: Vec<Option<Kind>> = invocation.body.code.instructions.iter().map(pushed).collect();
         let Hypothesis { stem, period } = hypothesis.unwrap_or(Hypothesis { stem: 0, period: DEFAULT_LAPS / 2 });
-        let rules = Rules::default();
+        let rules = Rules::undisturbed();
         context.fuel = FUEL.saturating_mul(if hypothesis.is_some() { 10 } else { 1 });
-        let mut machine = Machine::new(context, subject, &rules, held.clone());
+        let mut machine = Machine::new(context, invocation, &rules, held.clone());
         // A thread that is held in an inner loop first comes to the head.
         if (0..stem.max(held.point.is_some().into())).any(|_| lap(&mut machine, |_| {}).is_none()) {
             return observation;
@@ -96,7 +102,7 @@ impl Observation {
             if observation.laps % period == 0 {
                 sizes.push(machine.state().heap.fresh.len());
             }
-            if machine.context.world.wants_picture && observation.laps < FIRST_LAPS {
+            if wants_picture && observation.laps < FIRST_LAPS {
                 observation.first_laps.push(Lap::default());
             }
             observation.note_head(&mut machine);
@@ -112,9 +118,10 @@ impl Observation {
 
     fn note_head(&mut self, machine: &mut Machine) {
         let live =
-            machine.slots().iter().copied().enumerate().filter(|&(slot, _)| machine.subject.kinds[slot].is_some());
+            machine.slots().iter().copied().enumerate().filter(|&(slot, _)| machine.invocation.kinds[slot].is_some());
         let live: Vec<(usize, Value)> = live.collect();
-        let mut viewer = Viewer { world: &mut machine.context.world, heap: &machine.heap };
+        let (world, heap) = machine.view();
+        let mut viewer = Viewer { world, heap };
         for (slot, value) in live {
             self.heads.entry(slot).or_default().add(&mut viewer, value);
             if let Some(lap) = self.first_laps.get_mut(self.laps as usize) {
@@ -131,12 +138,13 @@ impl Observation {
         let index = machine.frame().index;
         self.executed.insert(index);
         let Some(previous) = previous.replace(index) else { return };
-        let instruction = machine.subject.body.code.instructions[previous as usize];
+        let instruction = machine.invocation.body.code.instructions[previous as usize];
         let is_caught =
             index != previous + 1 && instruction.target().is_none() && !matches!(instruction, Instruction::Switch(_));
         let kind = if is_caught { Some(Kind::Reference) } else { pushed[previous as usize] };
         let Some(&value) = kind.and_then(|kind| machine.slots().iter().nth_back(kind.slots() - 1)) else { return };
-        let mut viewer = Viewer { world: &mut machine.context.world, heap: &machine.heap };
+        let (world, heap) = machine.view();
+        let mut viewer = Viewer { world, heap };
         if is_caught {
             self.caught.entry(previous).or_insert_with(|| viewer.value(Type::Reference, value));
         } else {

@@ -1,5 +1,7 @@
 //! What the loop depends on, and what other threads have to do with it.
 
+use std::collections::BTreeSet;
+
 use hangproof_bytecode::{Instruction, Type, access};
 use hangproof_trace::Verdict;
 use hangproof_trace::fact::ObjectId;
@@ -8,42 +10,59 @@ use hangproof_trace::question::Question;
 use super::describe::{Viewer, number};
 use super::names::{self, Frame, count, listed};
 use super::redact;
-use hangproof_kernel::machine::{Dependency, Heap, Sharing, Use, Value};
-use hangproof_kernel::models::{END_OF_INPUT, Input};
-use hangproof_search::judge::Ruling;
+use hangproof_kernel::machine::{Dependency, Heap, Input, Use, Value};
+use hangproof_kernel::models::END_OF_INPUT;
+use hangproof_kernel::premises::{Premises, Unsettled};
+use hangproof_search::judgement::Outcome;
 use hangproof_world::{Holder, Location, World, ask};
 
 const SHOWN_DEPENDENCIES: usize = 5;
 const SHOWN_THREADS: usize = 4;
 
-/// What is polled, or else all that the proof kept frozen.
-fn named(ruling: &Ruling) -> impl Iterator<Item = (Dependency, &Use)> {
-    let all = ruling.evidence.iter().flat_map(|evidence| {
-        evidence.proof.notes.dependencies.iter().filter(|(dependency, _)| !evidence.rules.freedom.frees(**dependency))
-    });
-    all.map(|(&dependency, first_use)| (dependency, first_use))
-        .filter(|(it, _)| ruling.polled.is_empty() || ruling.polled.contains(it))
+fn polled(outcome: &Outcome) -> &[Dependency] {
+    if let Outcome::Proved(_, proof) = outcome { proof.polled() } else { &[] }
 }
 
-pub fn shared_object(ruling: &Ruling) -> Option<ObjectId> {
-    named(ruling).find_map(|(dependency, _)| match dependency {
+/// All that the proof kept frozen.
+fn frozen(outcome: &Outcome) -> impl Iterator<Item = (Dependency, &Use)> {
+    outcome.evidence().into_iter().flat_map(|evidence| evidence.accepted.frozen())
+}
+
+/// The first that is polled, or else the first of any.
+pub fn shared_object(outcome: &Outcome) -> Option<ObjectId> {
+    let mut named = frozen(outcome).filter(|(it, _)| polled(outcome).is_empty() || polled(outcome).contains(it));
+    named.find_map(|(dependency, _)| match dependency {
         Dependency::Shared(Location { holder: Holder::Object(id), .. }) => Some(id),
         _ => None,
     })
 }
 
-pub fn dependencies(world: &mut World, ruling: &Ruling) -> Vec<String> {
-    let mut ordered: Vec<_> = named(ruling).collect();
+/// With their labels. A loop that waits gets out if anything else that it reads changes, too, so that is named after
+/// what it polls.
+pub fn dependencies(world: &mut World, outcome: &Outcome) -> Vec<(&'static str, String)> {
+    let polled = polled(outcome);
+    let mut ordered: Vec<_> = frozen(outcome).map(|(it, first_use)| (polled.contains(&it), it, first_use)).collect();
     // What the loop's own frame reads says most.
-    ordered.sort_by_key(|(dependency, first_use)| (matches!(dependency, Dependency::Shared(_)), first_use.stack.len()));
-    let mut lines: Vec<(String, String)> = Vec::new();
-    for (dependency, first_use) in ordered {
-        let line = line(world, dependency, first_use, ruling.verdict == Verdict::Waiting);
-        lines.extend(line.filter(|(name, _)| lines.iter().all(|(known, _)| known != name)));
+    ordered.sort_by_key(|&(is_polled, it, first_use)| {
+        (!is_polled, matches!(it, Dependency::Shared(_)), first_use.stack.len())
+    });
+    let (mut names, mut lines, mut more) = (BTreeSet::new(), Vec::new(), 0);
+    for (is_polled, dependency, first_use) in ordered {
+        let Some((name, line)) = line(world, dependency, first_use, is_polled) else { continue };
+        let is_wanted = polled.is_empty() || is_polled || matches!(dependency, Dependency::Input(..));
+        match names.insert(name) {
+            true if is_wanted && lines.len() < SHOWN_DEPENDENCIES => {
+                lines.push((if is_polled { "polls" } else { "unless" }, line))
+            }
+            is_new => more += usize::from(is_new),
+        }
     }
-    let more = lines.len().saturating_sub(SHOWN_DEPENDENCIES);
-    let shown = lines.into_iter().take(SHOWN_DEPENDENCIES).map(|(_, line)| line);
-    shown.chain((more > 0).then(|| format!("or one of {more} more shared fields changes"))).collect()
+    let rest = match more {
+        0 => None,
+        1 => Some("or one more thing that it reads changes".to_owned()),
+        _ => Some(format!("or one of {more} more things that it reads changes")),
+    };
+    lines.into_iter().chain(rest.map(|line| ("unless", line))).collect()
 }
 
 /// A name by which to tell repeats, and the whole line.
@@ -70,14 +89,14 @@ fn line(world: &mut World, dependency: Dependency, first_use: &Use, is_polled: b
             (format!("published {name}"), format!("another thread changes an object that the loop stores in {name}"))
         }
         Dependency::Input(input, place) => {
-            let (method, body, index) = world.instruction_at(place).ok()?;
+            let (method, body, index) = world.classes.instruction_at(place).ok()?;
             let member = match body.code.instructions[index as usize] {
                 Instruction::Invoke(_, member) | Instruction::GetField(member) | Instruction::GetStatic(member) => {
                     member
                 }
                 _ => return None,
             };
-            let pool = world.pool(&method.class).ok()?;
+            let pool = world.classes.pool(&method.class).ok()?;
             let member = pool.member(member).ok()?;
             let source = format!("{}.{}", names::simple_name(member.class), member.name);
             let (what, change) = input_words(input, first_use.value);
@@ -113,16 +132,21 @@ fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
 /// Also its type, and whether it is a field without `volatile`.
 pub fn location_name(world: &mut World, Location { holder, slot }: Location) -> Option<(String, Type, bool)> {
     let (prefix, field) = match holder {
-        Holder::Statics(class) => ("static ", world.class(class).ok()?.statics.get(slot as usize)?.clone()),
+        Holder::Statics(class) => ("static ", world.classes.class(class).ok()?.statics.get(slot as usize)?.clone()),
         Holder::Object(id) => {
-            let class = world.object(id).map(|object| object.class).and_then(|class| world.class(class)).ok()?;
+            let class = world
+                .snapshot
+                .object(id)
+                .map(|object| object.class)
+                .and_then(|class| world.classes.class(class))
+                .ok()?;
             if let Some(element) = class.element {
                 return Some((format!("an element of one {}", names::simple(&class)), element, false));
             }
             ("", class.slots.get(slot as usize)?.clone())
         }
     };
-    let owner = world.class(field.reference.owner).ok()?;
+    let owner = world.classes.class(field.reference.owner).ok()?;
     Some((
         format!("{prefix}{}.{}", names::simple(&owner), field.name),
         field.reference.declared,
@@ -131,25 +155,29 @@ pub fn location_name(world: &mut World, Location { holder, slot }: Location) -> 
 }
 
 /// `focus` is an object that the loop is stuck on.
-pub fn threads(world: &mut World, ruling: &Ruling, focus: Option<ObjectId>) -> Vec<String> {
+pub fn threads(world: &mut World, outcome: &Outcome, focus: Option<ObjectId>) -> Vec<String> {
     let Ok(threads) = world.threads() else { return Vec::new() };
+    let premises = outcome.evidence().map(|evidence| evidence.accepted.premises());
     let alive = match threads.others.len() {
-        0 if ruling.evidence.as_ref().is_some_and(|evidence| matches!(evidence.rules.sharing, Sharing::Nothing)) => {
+        0 if premises.is_some_and(Premises::is_alone) => {
             return vec!["no other application thread is alive".to_owned()];
         }
         0 => "a finalizer of the application's may run".to_owned(),
         1 => format!("{} is alive", quoted([&threads.others[0].name].into_iter())),
         many => format!("{} other threads are alive", count(many as u64)),
     };
-    let shared = focus.filter(|_| shared_object(ruling).is_some());
-    let mut lines = vec![match (&ruling.reach, shared) {
-        _ if matches!(ruling.verdict, Verdict::Infinite | Verdict::Overflow) => {
+    let shared = focus.filter(|_| shared_object(outcome).is_some());
+    let mut lines = vec![match (premises.and_then(Premises::unsettled), shared) {
+        _ if matches!(outcome.verdict(), Verdict::Infinite | Verdict::Overflow) => {
             format!("{alive}, but cannot change what the loop depends on")
         }
-        (Some(reach), _) if !reach.is_complete => match &ruling.unwalked {
-            Some(reason) => format!("{alive}, and {reason}"),
-            None => format!("{alive}, and `pause` was too short to find out what they can reach"),
-        },
+        (Some(Unsettled::Refused(reason)), _) => format!("{alive}, and {reason}"),
+        (Some(Unsettled::OutOfTime), _) => {
+            format!("{alive}, and `pause` was too short to find out what they can reach")
+        }
+        (Some(Unsettled::QueuedReference), _) => {
+            format!("{alive}, and the collector may hand them one of this thread's references")
+        }
         (_, Some(object)) => match ask!(world, Question::Reachers(object), Reachers) {
             Ok(reachers) if reachers.through_statics => format!("{alive}, and can reach it through a static field"),
             Ok(reachers) if !reachers.threads.is_empty() => format!("{} can reach it", quoted(reachers.threads.iter())),

@@ -16,8 +16,8 @@ use super::names::count;
 use super::observe::Observation;
 use super::redact;
 use super::source::Source;
-use hangproof_kernel::machine::{Heap, Ref, Subject, Value};
-use hangproof_search::judge::Evidence;
+use hangproof_kernel::machine::{Heap, LoopInvocation, Ref, Value};
+use hangproof_search::judgement::Evidence;
 use hangproof_world::World;
 
 /// A longer ring shows one fewer, and a gap.
@@ -68,27 +68,27 @@ pub struct Outline {
 impl Picture {
     pub fn of(
         world: &mut World,
-        subject: &Subject,
+        invocation: &LoopInvocation,
         seen: &Observation,
         evidence: Option<&Evidence>,
     ) -> Option<Picture> {
-        let source = Source::of(world, &subject.method)?;
+        let source = Source::of(world, &invocation.method)?;
         let outline = evidence.map(|evidence| Outline {
             cuts: evidence.proposal.certificate.cuts.len(),
             stem: evidence.proposal.hypothesis.map_or(0, |hypothesis| hypothesis.stem),
             period: evidence.proposal.hypothesis.map(|hypothesis| hypothesis.period),
         });
-        let pool = world.pool(&subject.method.class).ok()?;
+        let pool = world.classes.pool(&invocation.method.class).ok()?;
         Some(Picture {
-            steps: listing::steps(subject, &source, &pool, seen),
+            steps: listing::steps(invocation, &source, &pool, seen),
             watched_laps: seen.laps,
-            class_path: class_path::of(world, &subject.method.class).unwrap_or_default(),
+            class_path: class_path::of(world, &invocation.method.class).unwrap_or_default(),
             ring: None,
             // An interpreter's variables say nothing about the script that it runs.
             columns: if redact::is_on() || seen.guest.frame.is_some() {
                 Vec::new()
             } else {
-                columns(subject, &source, seen)
+                columns(invocation, &source, seen)
             },
             outline,
         })
@@ -126,16 +126,16 @@ fn link(viewer: &mut Viewer, from: Value, to: Value) -> Option<String> {
         .or_else(|| own.iter().find_map(|(name, next)| Some(format!("{name}.{}", leading(&references(*next))?))))
 }
 
-fn columns(subject: &Subject, source: &Source, seen: &Observation) -> Vec<Column> {
-    let variables = (0..subject.body.max_locals).filter_map(|slot| {
-        let (kind, name) = (subject.kinds[slot]?, source.locals.name(slot, subject.place().pc));
-        let declared = source.declared(slot, subject.head, kind);
+fn columns(invocation: &LoopInvocation, source: &Source, seen: &Observation) -> Vec<Column> {
+    let variables = (0..invocation.body.max_locals).filter_map(|slot| {
+        let (kind, name) = (invocation.kinds[slot]?, source.locals.name(slot, invocation.place().pc));
+        let declared = source.declared(slot, invocation.head, kind);
         let cells = seen.first_laps.iter().map(|lap| Some(shown(lap.heads.get(&slot)?, declared)));
         let is_steady = seen.heads.get(&slot).is_none_or(|series| series.distinct.len() < 2);
         Some((is_steady && kind == Kind::Reference, Column { name, is_tested: false, cells: cells.collect() }))
     });
     let (idle, variables): (Vec<_>, Vec<_>) = variables.partition(|&(is_idle, _)| is_idle);
-    let conditions = exits::exits(subject).filter_map(|index| exits::condition(source, subject, index));
+    let conditions = exits::exits(invocation).filter_map(|index| exits::condition(source, invocation, index));
     let tested = conditions.flat_map(|(_, sides)| sides).filter_map(|side| {
         let producer = side.producer?;
         let cells = seen.first_laps.iter().map(|lap| Some(shown(lap.results.get(&producer)?, side.declared)));

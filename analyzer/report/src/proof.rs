@@ -9,20 +9,20 @@ use super::describe::number;
 use super::names::{self, Frame, Locals, count, listed};
 use super::outside::location_name;
 use super::source::Source;
-use hangproof_kernel::check::Cut;
-use hangproof_kernel::machine::{Context, State, Subject, Value};
+use hangproof_kernel::checker::Cut;
+use hangproof_kernel::machine::{Context, LoopInvocation, State, Value};
 use hangproof_logic::{Node, Term, Terms};
-use hangproof_search::judge::Evidence;
+use hangproof_search::judgement::Evidence;
 use hangproof_search::prove::Wrap;
 use hangproof_words::symbol;
 use hangproof_world::World;
 
 const SHOWN_INVARIANTS: usize = 4;
 
-pub fn summary(context: &mut Context, subject: &Subject, evidence: &Evidence) -> Option<String> {
+pub fn summary(context: &mut Context, invocation: &LoopInvocation, evidence: &Evidence) -> Option<String> {
     let (cut, period) = (main_cut(evidence)?, evidence.proposal.hypothesis.map_or(1, |hypothesis| hypothesis.period));
-    let locals = Locals::of(&mut context.world, &subject.method);
-    let name = |slot| locals.name(slot, subject.place().pc);
+    let locals = Locals::of(&mut context.world, &invocation.method);
+    let name = |slot| locals.name(slot, invocation.place().pc);
     let every =
         if period == 1 { "after every iteration".to_owned() } else { format!("every {} iterations", count(period)) };
     let names = symbol_names(&mut context.world, &cut.state, name);
@@ -34,8 +34,8 @@ pub fn summary(context: &mut Context, subject: &Subject, evidence: &Evidence) ->
             if invariants.len() == 1 { "holds" } else { "hold" }
         ));
     }
-    let changing =
-        (0..subject.body.max_locals).filter(|&slot| subject.kinds[slot].is_some() && !cut.state.slots[slot].is_known());
+    let changing = (0..invocation.body.max_locals)
+        .filter(|&slot| invocation.kinds[slot].is_some() && !cut.state.slots[slot].is_known());
     let changing: Vec<String> = changing.map(name).take(SHOWN_INVARIANTS).collect();
     let whatever =
         if changing.is_empty() { String::new() } else { format!(", whatever becomes of {}", listed(&changing, "and")) };
@@ -43,12 +43,12 @@ pub fn summary(context: &mut Context, subject: &Subject, evidence: &Evidence) ->
 }
 
 /// What makes a loop end.
-pub fn fall(context: &mut Context, subject: &Subject, evidence: &Evidence) -> Option<String> {
+pub fn fall(context: &mut Context, invocation: &LoopInvocation, evidence: &Evidence) -> Option<String> {
     if evidence.proposal.edges.is_empty() {
         return Some("it was run to its end, ahead of the thread".to_owned());
     }
-    let (cut, locals) = (main_cut(evidence)?, Locals::of(&mut context.world, &subject.method));
-    let names = symbol_names(&mut context.world, &cut.state, |slot| locals.name(slot, subject.place().pc));
+    let (cut, locals) = (main_cut(evidence)?, Locals::of(&mut context.world, &invocation.method));
+    let names = symbol_names(&mut context.world, &cut.state, |slot| locals.name(slot, invocation.place().pc));
     let symbols = context.terms.symbols(cut.ranks.iter().map(|rank| rank.term));
     let moving: Vec<String> = symbols.iter().filter_map(|symbol| names.get(symbol).cloned()).collect();
     let inner =
@@ -73,7 +73,7 @@ fn symbol_names(world: &mut World, state: &State, local: impl Fn(usize) -> Strin
         name(value, location_name(world, location).map(|(name, ..)| name));
     }
     for fresh in state.heap.fresh.iter().filter(|fresh| fresh.cells.iter().any(is_symbol)) {
-        let Ok(class) = world.class(fresh.class) else { continue };
+        let Ok(class) = world.classes.class(fresh.class) else { continue };
         class
             .slots
             .iter()
@@ -129,7 +129,7 @@ fn text(terms: &Terms, names: &BTreeMap<Term, String>, term: Term) -> Option<Str
 
 pub fn wraps(world: &mut World, wraps: &[Wrap]) -> Vec<String> {
     let line = |wrap: &Wrap| {
-        let (method, _, index) = world.instruction_at(wrap.place).ok()?;
+        let (method, _, index) = world.classes.instruction_at(wrap.place).ok()?;
         let operation = Source::of(world, &method).and_then(|source| source.result(index));
         let operation = operation.map_or_else(|| "the operation".to_owned(), |operation| operation.text);
         let kind = if wrap.kind == Kind::Int { "an int" } else { "a long" };

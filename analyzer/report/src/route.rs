@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::describe::number;
 use super::names::{self, Locals};
-use hangproof_kernel::machine::Subject;
+use hangproof_kernel::machine::LoopInvocation;
 use hangproof_world::{Class, Holder, Location, World, ask};
 
 const FRAMES: u32 = 10;
@@ -26,16 +26,19 @@ struct Route {
     end: ObjectId,
 }
 
-pub fn to(world: &mut World, subject: &Subject, targets: FxHashSet<ObjectId>) -> Option<String> {
+pub fn to(world: &mut World, invocation: &LoopInvocation, targets: FxHashSet<ObjectId>) -> Option<String> {
     targets.iter().next()?;
-    let frames = ask!(world, Question::Frames(FRAMES.min(subject.depth)), Frames).ok()?;
+    let frames = ask!(world, Question::Frames(FRAMES.min(invocation.depth)), Frames).ok()?;
     let (mut statics, mut locals, mut classes) = (Vec::new(), Vec::new(), FxHashSet::default());
     // The oldest frames come first: they are likeliest to be the user's own.
     for frame in frames.iter().rev() {
-        let method = world.method(frame.place.method).ok()?;
+        let method = world.classes.method(frame.place.method).ok()?;
         let class = &method.class;
         for field in class.statics.iter().filter(|_| !class.is_jdk() && !classes.contains(&class.id)) {
-            let datum = world.datum(Location { holder: Holder::Statics(class.id), slot: field.reference.slot }).ok()?;
+            let datum = world
+                .snapshot
+                .datum(Location { holder: Holder::Statics(class.id), slot: field.reference.slot })
+                .ok()?;
             statics.extend(root(format!("static {}.{}", names::simple(class), field.name), datum));
         }
         classes.insert(class.id);
@@ -46,7 +49,7 @@ pub fn to(world: &mut World, subject: &Subject, targets: FxHashSet<ObjectId>) ->
             .enumerate()
             .filter(|(_, datum)| matches!(datum, Datum::Object(_)) && !is_in_ring(datum));
         let mut others = others.peekable();
-        if others.peek().is_some() && !class.is_hidden() && (!class.is_jdk() || method.id == subject.method.id) {
+        if others.peek().is_some() && !class.is_hidden() && (!class.is_jdk() || method.id == invocation.method.id) {
             let known = Locals::of(world, &method);
             let name = |slot| {
                 format!("variable {} of {}.{}", known.name(slot, frame.place.pc), names::simple(class), method.name)
@@ -71,8 +74,10 @@ fn search(world: &mut World, roots: Vec<Route>, targets: &FxHashSet<ObjectId>) -
         if seen.len() >= SEARCHED_OBJECTS || route.steps.len() == SHOWN_STEPS || !seen.insert(route.end) {
             continue;
         }
-        let Ok((class, length)) = world.object(route.end).map(|object| (object.class, object.length)) else { continue };
-        let class = world.class(class).ok()?;
+        let Ok((class, length)) = world.snapshot.object(route.end).map(|object| (object.class, object.length)) else {
+            continue;
+        };
+        let class = world.classes.class(class).ok()?;
         if ["java/lang/String", "java/lang/Class", "java/lang/ClassLoader", "java/lang/Thread"]
             .iter()
             .any(|name| class.extends(name))
@@ -81,7 +86,7 @@ fn search(world: &mut World, roots: Vec<Route>, targets: &FxHashSet<ObjectId>) -
         }
         let pages = if class.element == Some(Type::Reference) { 64 } else { 1 };
         for slot in 0..length.min(pages * PAGE) {
-            if let Ok(Datum::Object(end)) = world.datum(Location::of(route.end, slot)) {
+            if let Ok(Datum::Object(end)) = world.snapshot.datum(Location::of(route.end, slot)) {
                 let steps = [&route.steps[..], &[(class.clone(), slot)]].concat();
                 pending.push_back(Route { root: route.root.clone(), steps, end });
             }

@@ -55,12 +55,17 @@ fn type_of(kind: Kind) -> Type {
 
 impl Source {
     pub fn of(world: &mut World, method: &Method) -> Option<Source> {
-        let (body, loops) = (world.body(method).ok()?, world.loops(method).ok()?);
+        let (body, loops) = (world.classes.body(method).ok()?, world.classes.loops(method).ok()?);
         let mut is_target = vec![false; body.code.instructions.len()];
         for from in 0..is_target.len() as u32 {
             loops.0.successors(from).filter(|&to| to != from + 1).for_each(|to| is_target[to as usize] = true);
         }
-        Some(Source { locals: Locals::of(world, method), body, pool: world.pool(&method.class).ok()?, is_target })
+        Some(Source {
+            locals: Locals::of(world, method),
+            body,
+            pool: world.classes.pool(&method.class).ok()?,
+            is_target,
+        })
     }
 
     pub fn declared(&self, slot: usize, index: u32, kind: Kind) -> Type {

@@ -1,4 +1,5 @@
-//! The provers, and the course of one check. Nothing here is trusted.
+//! The provers, the estimates and the course of one check. It returns data, and only the kernel can make a proof of it.
 
 pub mod judge;
+pub mod judgement;
 pub mod prove;

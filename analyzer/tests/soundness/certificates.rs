@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use fastrand::Rng;
-use hangproof_kernel::check::{Certificate, Rank, check};
-use hangproof_kernel::machine::State;
-use hangproof_search::judge::{Effort, Evidence};
+use hangproof_kernel::checker::{Certificate, Claim, Gap, Rank, verify};
+use hangproof_kernel::machine::{Context, Freedom, HeldState, State};
+use hangproof_kernel::premises::Premises;
+use hangproof_search::judge::Effort;
+use hangproof_search::judgement::Evidence;
 use hangproof_tests::{Process, paths};
 use hangproof_trace::Verdict;
+use hangproof_world::Refusal;
 
 use crate::damage::Damage::{self, *};
 use crate::generator::{FARTHEST, Generated, generate};
-use crate::held::{Held, REACH, is_refuted};
+use crate::held::{Held, REACH, is_refuted, proved};
 use crate::oracle::{Oracle, Source};
 use crate::stand_in::Company;
 use crate::start::{INTS, LONGS, Start, Word};
@@ -38,9 +41,34 @@ const CASES: &[Case] = &[
     ("u[a++ >> 20 & 31] = b++;", &[(Word::Length, 40)], &[BlurDropped]),
 ];
 
-fn verdict_of(held: &mut Held, evidence: &Evidence, state: &State, certificate: &Certificate) -> Option<Verdict> {
+fn verdict_of(held: &mut Held, evidence: &Evidence, state: &HeldState, certificate: &Certificate) -> Option<Verdict> {
     (held.context.fuel, held.context.solver.budget) = (20 * REACH, QUERIES);
-    check(&mut held.context, &held.subject, &evidence.rules, state, certificate).ok()?.verdict()
+    let (premises, rules) = (Premises::of_threads(&mut held.context, state).unwrap(), evidence.accepted.rules());
+    let claim = Claim { freedom: rules.freedom, no_wrap: rules.no_wrap.clone() };
+    Some(verify(&mut held.context, &premises, claim, certificate).ok()?.proof(&[]).ok()?.verdict())
+}
+
+#[test]
+fn a_certificate_proves_no_more_than_its_premises_allow() {
+    let lap = "if (x.n == 9) break;";
+    let oracle = Rc::new(RefCell::new(Oracle::start()));
+    oracle.borrow_mut().compile([Source { plain: lap.into(), twin: lap.into() }].iter());
+    let start = Start::with(&[]);
+    let mut held = Held::new(&oracle, 0, &start, Company::ReachesStatics);
+    let certificate = proved(held.judge(QUERIES)).unwrap().proposal.certificate;
+    let claim = || Claim { freedom: Freedom::Frozen, no_wrap: BTreeSet::new() };
+    let state = held.move_to(&start);
+    let mut verdict = |premises: fn(&mut Context, &HeldState) -> Result<Premises, Refusal>| {
+        let premises = premises(&mut held.context, &state).unwrap();
+        verify(&mut held.context, &premises, claim(), &certificate).unwrap().proof(&[]).map(|proof| proof.verdict())
+    };
+    assert_eq!(verdict(Premises::undisturbed), Err(Gap::NoPremises));
+    assert_eq!(verdict(Premises::of_threads), Ok(Verdict::Stuck));
+    assert_eq!(verdict(Premises::of_walk), Ok(Verdict::Infinite));
+
+    let walked = Premises::of_walk(&mut held.context, &state).unwrap();
+    held.move_to(&start);
+    assert!(verify(&mut held.context, &walked, claim(), &certificate).is_err(), "they outlived their hold");
 }
 
 #[test]
@@ -51,7 +79,7 @@ fn damaged_certificates_are_refused() {
     for (number, &(lap, words, damages)) in CASES.iter().enumerate() {
         let start = Start::with(words);
         let mut held = Held::new(&oracle, number, &start, Company::Alone);
-        let evidence = held.rule(QUERIES).evidence.unwrap_or_else(|| panic!("no proof of: {lap}"));
+        let evidence = proved(held.judge(QUERIES)).unwrap_or_else(|| panic!("no proof of: {lap}"));
         let (state, certificate) = (held.move_to(&start), &evidence.proposal.certificate);
         assert_eq!(verdict_of(&mut held, &evidence, &state, certificate), Some(Verdict::Infinite), "{lap}");
         for damage in damages {
@@ -77,7 +105,7 @@ fn damaged_bounds_are_refused() {
     for (number, (lap, verdict)) in laps.into_iter().enumerate() {
         let start = Start::with(&[(Word::A, 1_000_000)]);
         let mut held = Held::new(&oracle, number, &start, Company::Alone);
-        let evidence = held.rule_with(Effort::after(0)).evidence.unwrap_or_else(|| panic!("no proof of: {lap}"));
+        let evidence = proved(held.judge_with(Effort::after(0))).unwrap_or_else(|| panic!("no proof of: {lap}"));
         let (state, certificate) = (held.move_to(&start), &evidence.proposal.certificate);
         assert_eq!(verdict_of(&mut held, &evidence, &state, certificate), Some(verdict), "{lap}");
         let mut refuse = |what: &str, damage: &dyn Fn(&mut Certificate)| {
@@ -110,7 +138,7 @@ fn for_each_proof(
     oracle.borrow_mut().compile(batch.iter().map(|generated| &generated.source));
     for (number, generated) in batch.iter().enumerate() {
         let mut held = Held::new(&oracle, number, &generated.start, Company::Alone);
-        if let Some(evidence) = held.rule(QUERIES / 3).evidence.filter(|it| !it.proposal.certificate.ends) {
+        if let Some(evidence) = proved(held.judge(QUERIES / 3)).filter(|it| !it.proposal.certificate.ends) {
             visit(&oracle, number, generated, held, evidence);
         }
     }
@@ -126,13 +154,13 @@ fn no_forgery_is_accepted_for_a_state_that_ends() {
         for _ in 0..NEIGHBOURS_PER_LOOP {
             let start = neighbour(&mut random, &generated.start);
             let fate = oracle.borrow_mut().fate(number, &start, FARTHEST / 4);
-            if !is_refuted(evidence.proof.verdict().unwrap(), fate) {
+            if !is_refuted(evidence.accepted.proof(&[]).unwrap().verdict(), fate) {
                 continue;
             }
             let state = held.move_to(&start);
             let original = evidence.proposal.certificate.clone();
             let mut forgeries = vec![("Unchanged".to_owned(), original.clone())];
-            forgeries.push(("Transplanted".to_owned(), transplant(original, &hanging, &state)));
+            forgeries.push(("Transplanted".to_owned(), transplant(original, hanging.state(), state.state())));
             for _ in 0..FORGERIES_PER_NEIGHBOUR {
                 let (damage, (_, base)) =
                     (random.choice(Damage::ALL).unwrap(), &forgeries[1 + random.usize(..forgeries.len() - 1)]);
@@ -179,7 +207,9 @@ fn transplant(mut certificate: Certificate, old: &State, new: &State) -> Certifi
 #[test]
 fn cvc5_agrees_with_every_obligation() {
     let mut obligations = BTreeSet::new();
-    for_each_proof(2_000_000..2_000_120, |_, _, _, _, evidence| obligations.extend(evidence.proof.obligations));
+    for_each_proof(2_000_000..2_000_120, |_, _, _, _, evidence| {
+        obligations.extend(evidence.accepted.obligations().iter().cloned())
+    });
     assert!(obligations.len() >= 40, "only {} obligations", obligations.len());
     let folder = paths::scratch();
     let file = folder.path().join("obligation.smt2");

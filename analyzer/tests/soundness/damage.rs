@@ -2,7 +2,7 @@
 
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::Comparison;
-use hangproof_kernel::check::{Certificate, Cut};
+use hangproof_kernel::checker::{Certificate, Cut};
 use hangproof_kernel::machine::{Ref, State, Value};
 use hangproof_logic::{Node, Terms};
 use hangproof_trace::fact::ObjectId;

@@ -73,12 +73,13 @@ fn no_loop_that_ends_is_proved_to_hang() {
 
 fn judge(oracle: &Rc<RefCell<Oracle>>, number: usize, generated: &Generated, tally: &mut Tally) {
     let queries = if generated.seed.is_multiple_of(solver_share()) { QUERIES } else { 0 };
-    let ruling = Held::new(oracle, number, &generated.start, generated.company).rule(queries);
-    let fuel = if ruling.verdict == Verdict::Unknown { FUEL_IF_UNKNOWN } else { FARTHEST + REACH };
+    let outcome = Held::new(oracle, number, &generated.start, generated.company).judge(queries);
+    let verdict = outcome.verdict();
+    let fuel = if verdict == Verdict::Unknown { FUEL_IF_UNKNOWN } else { FARTHEST + REACH };
     let fate = oracle.borrow_mut().fate(number, &generated.start, fuel);
-    assert!(!is_refuted(ruling.verdict, fate), "called {}, but {fate:?}", ruling.verdict);
-    if let Some(evidence) = ruling.evidence.as_ref().filter(|_| ruling.verdict == Verdict::Finite) {
-        let bound = evidence.proof.bound;
+    assert!(!is_refuted(verdict, fate), "called {verdict}, but {fate:?}");
+    if let Some(evidence) = outcome.evidence().filter(|_| verdict == Verdict::Finite) {
+        let bound = evidence.accepted.bound();
         assert!(u128::from(fate.laps) <= bound, "said to end within {bound} iterations, but {fate:?}");
     }
     let fate = match fate.ends {
@@ -86,6 +87,6 @@ fn judge(oracle: &Rc<RefCell<Oracle>>, number: usize, generated: &Generated, tal
         true => ENDS_EARLY,
         false => RUNS_ON,
     };
-    *tally.by_fate_and_verdict.entry((fate, ruling.verdict.name())).or_default() += 1;
-    tally.proved_by_solver += usize::from(ruling.evidence.is_some_and(|it| !it.proof.obligations.is_empty()));
+    *tally.by_fate_and_verdict.entry((fate, verdict.name())).or_default() += 1;
+    tally.proved_by_solver += usize::from(outcome.evidence().is_some_and(|it| !it.accepted.obligations().is_empty()));
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use hangproof_bytecode::access;
-use hangproof_trace::event::{Hold, Place, Resume, Stack};
+use hangproof_trace::event::{Check, Hold, Place, Recorder, Resume, Stack};
 use hangproof_trace::fact::{
     Body, Class, ClassId, Datum, Fact, FrameValues, Loader, Member, MethodId, Object, ObjectId, OtherThread, PAGE,
     Reach, Statics, Threads,
@@ -41,6 +41,24 @@ pub struct StandIn {
     company: Company,
     /// By class id.
     signatures: Vec<String>,
+}
+
+pub fn check() -> Check {
+    Check {
+        number: 1,
+        pid: 0,
+        java_version: 17,
+        recorder: Recorder::Step,
+        thread_name: "main".into(),
+        thread_id: 1,
+        is_virtual: false,
+        spun_millis: 0,
+        earlier_checks: 0,
+        fills_heap: false,
+        stack: Stack::default(),
+        steady_depth: 1,
+        elapsed_micros: 0,
+    }
 }
 
 pub fn leg_to_head() -> Leg {

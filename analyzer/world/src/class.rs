@@ -8,9 +8,8 @@ use hangproof_bytecode::flow::{Flow, Loop};
 use hangproof_bytecode::pool::Pool;
 use hangproof_bytecode::{Code, Kind, Signature, Type, access};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{ClassId, Layout, Loader, MethodId, ObjectId};
+use hangproof_trace::fact::{ClassId, Datum, Layout, Loader, MethodId, ObjectId};
 
-use super::linking::Linked;
 use crate::Refusal;
 
 pub struct Class {
@@ -79,6 +78,23 @@ pub struct Body {
     pub(super) lines: Vec<(u16, u32)>,
     pub(super) handlers: OnceCell<Rc<[Handler]>>,
     pub(super) loops: OnceCell<Rc<(Flow, Vec<Loop>)>>,
+}
+
+/// What an entry of a constant pool stands for.
+#[derive(Clone)]
+pub(super) enum Linked {
+    Class(ClassId),
+    /// And whether the linking class may write it.
+    Field(FieldRef, bool),
+    Method(Rc<MethodRef>),
+    Constant(Datum),
+}
+
+pub struct MethodRef {
+    pub named: Rc<Class>,
+    pub method: Rc<Method>,
+    /// The types at the call, if the method is one of those that take any.
+    pub polymorphic: Option<Signature>,
 }
 
 impl Class {

@@ -5,16 +5,35 @@ use std::rc::Rc;
 use hangproof_bytecode::class_file::ClassFile;
 use hangproof_bytecode::pool::Pool;
 use hangproof_bytecode::{Signature, Type, access};
-use hangproof_trace::fact::{self, ClassId, Datum, Fact, Layout, Loader};
+use hangproof_trace::fact::{self, ClassId, Fact, Layout, Loader, MethodId};
 use hangproof_trace::question::Question;
 
-use super::{Class, Field, FieldRef, Holder, Location, Method, World, ask, entry, wrong_answer};
-use crate::{Refusal, refusal, refuse};
+use rustc_hash::FxHashMap;
+
+use crate::ask;
+use crate::class::{Class, Field, FieldRef, Method};
+use crate::link::{SharedLink, entry, wrong_answer};
+use crate::{Refusal, refusal};
 
 /// No real hierarchy is this deep, but a damaged one may be circular.
 const DEPTH_LIMIT: u32 = 300;
 
-impl World {
+/// The classes and the code that have been asked for in this check.
+pub struct Classes {
+    pub(super) link: SharedLink,
+    classes: Vec<Option<Rc<Class>>>,
+    pub(super) methods: FxHashMap<MethodId, Rc<Method>>,
+    resolved: FxHashMap<(Option<ClassId>, String), Rc<Class>>,
+    subtypes: FxHashMap<(ClassId, ClassId), bool>,
+    pub(super) selected: FxHashMap<(ClassId, MethodId), Rc<Method>>,
+}
+
+impl Classes {
+    pub(super) fn new(link: SharedLink) -> Classes {
+        let (classes, methods, resolved, subtypes, selected) = Default::default();
+        Classes { link, classes, methods, resolved, subtypes, selected }
+    }
+
     #[inline]
     pub fn class(&mut self, id: ClassId) -> Result<Rc<Class>, Refusal> {
         self.class_below(id, 0)
@@ -29,7 +48,7 @@ impl World {
     }
 
     pub(super) fn fetch_class(&mut self, question: Question, subclasses: u32) -> Result<Rc<Class>, Refusal> {
-        let (fact, is_prepared) = match self.ask(question)?.pop() {
+        let (fact, is_prepared) = match self.link.ask(question)?.pop() {
             Some(Fact::Class(class)) if subclasses < DEPTH_LIMIT => (class, true),
             Some(Fact::Unprepared(class)) if subclasses < DEPTH_LIMIT => (class, false),
             _ => return Err(wrong_answer()),
@@ -56,16 +75,8 @@ impl World {
         Ok(entry(&mut self.classes, fact.id.0)?.insert(class).clone())
     }
 
-    /// What a name in `from`'s constant pool stands for, if its loader has already been asked.
-    pub fn resolve(&mut self, from: Option<&Class>, name: &str) -> Result<Rc<Class>, Refusal> {
-        if let Some(component) = name.strip_prefix('[') {
-            let component = match Type::of(component) {
-                Some(Type::Reference) => self.resolve(from, class_name(component))?,
-                Some(primitive) => self.primitive_class(primitive)?,
-                None => refuse!("{name} is no class name"),
-            };
-            return self.array_of(&component);
-        }
+    /// The class that `from`'s loader, or else the boot loader, knows by this name, which is no array's.
+    pub fn named(&mut self, from: Option<&Class>, name: &str) -> Result<Rc<Class>, Refusal> {
         let is_boot = from.is_none_or(|from| from.loader == Loader::Boot && !from.is_hidden());
         let key = (from.filter(|_| !is_boot).map(|from| from.id), name.to_owned());
         if let Some(class) = self.resolved.get(&key) {
@@ -77,27 +88,7 @@ impl World {
     }
 
     pub fn boot_class(&mut self, name: &str) -> Result<Rc<Class>, Refusal> {
-        self.resolve(None, name)
-    }
-
-    pub fn primitive_class(&mut self, primitive: Type) -> Result<Rc<Class>, Refusal> {
-        let wrapper = self.boot_class(&format!("java/lang/{}", primitive.names().2))?;
-        let slot = wrapper.static_field("TYPE").ok_or_else(wrong_answer)?.slot;
-        let Datum::Object(mirror) = self.datum(Location { holder: Holder::Statics(wrapper.id), slot })? else {
-            refuse!("{} is not initialised", wrapper.java_name());
-        };
-        let mirrored = self.object(mirror)?.mirrored.ok_or_else(wrong_answer)?;
-        self.class(mirrored)
-    }
-
-    pub fn primitive_array(&mut self, element: Type) -> Result<ClassId, Refusal> {
-        if let Some(&array) = self.primitive_arrays.get(&element) {
-            return Ok(array);
-        }
-        let component = self.primitive_class(element)?;
-        let array = self.array_of(&component)?.id;
-        self.primitive_arrays.insert(element, array);
-        Ok(array)
+        self.named(None, name)
     }
 
     pub fn array_of(&mut self, component: &Class) -> Result<Rc<Class>, Refusal> {
@@ -155,12 +146,12 @@ impl World {
         if let Some(pool) = class.pool.get() {
             return Ok(pool.clone());
         }
-        let pool = Pool::parse(&ask!(self, Question::ConstantPool(class.id), ConstantPool)?)?;
+        let pool = Pool::parse(&ask!(self.link, Question::ConstantPool(class.id), ConstantPool)?)?;
         Ok(class.pool.get_or_init(|| Rc::new(pool)).clone())
     }
 
     pub fn class_file(&mut self, class: &Class) -> Result<Rc<ClassFile>, Refusal> {
-        let fetch = || Ok(Rc::new(ClassFile::parse(&ask!(self, Question::ClassFile(class.id), ClassFile)?)?));
+        let fetch = || Ok(Rc::new(ClassFile::parse(&ask!(self.link, Question::ClassFile(class.id), ClassFile)?)?));
         class.file.get_or_init(fetch).clone()
     }
 
@@ -168,7 +159,7 @@ impl World {
         if let Some(layout) = class.layout.get() {
             return Ok(layout.clone());
         }
-        let layout = ask!(self, Question::Layout(class.id), Layout)?;
+        let layout = ask!(self.link, Question::Layout(class.id), Layout)?;
         Ok(class.layout.get_or_init(|| Rc::new(layout)).clone())
     }
 }

@@ -4,29 +4,14 @@
 use std::rc::Rc;
 
 use hangproof_bytecode::pool::Constant;
-use hangproof_bytecode::{Dispatch, Kind, Signature, access};
+use hangproof_bytecode::{Kind, Signature, access};
 use hangproof_trace::fact::{ClassId, Datum};
 use hangproof_trace::question::Question;
 
-use super::classes::require_prepared;
-use super::{Class, Field, FieldRef, Method, World};
+use crate::World;
+use crate::class::{Class, Field, FieldRef, Linked, Method, MethodRef};
+use crate::classes::require_prepared;
 use crate::{Refusal, refuse};
-
-#[derive(Clone)]
-pub(super) enum Linked {
-    Class(ClassId),
-    /// And whether the linking class may write it.
-    Field(FieldRef, bool),
-    Method(Rc<MethodRef>),
-    Constant(Datum),
-}
-
-pub struct MethodRef {
-    pub named: Rc<Class>,
-    pub method: Rc<Method>,
-    /// The types at the call, if the method is one of those that take any.
-    pub polymorphic: Option<Signature>,
-}
 
 /// Returns the entry if it is already linked.
 macro_rules! reuse {
@@ -41,7 +26,7 @@ impl World {
     #[inline]
     pub fn link_class(&mut self, from: &Class, index: u16) -> Result<ClassId, Refusal> {
         reuse!(from, index, Linked::Class(class) => *class);
-        let pool = self.pool(from)?;
+        let pool = self.classes.pool(from)?;
         let class = self.accessible_class(from, pool.class(index)?)?;
         remember(from, index, Linked::Class(class.id));
         Ok(class.id)
@@ -51,13 +36,13 @@ impl World {
     #[inline]
     pub fn link_constant(&mut self, from: &Class, index: u16) -> Result<Option<Datum>, Refusal> {
         reuse!(from, index, Linked::Constant(datum) => Some(*datum));
-        let pool = self.pool(from)?;
+        let pool = self.classes.pool(from)?;
         let datum = match pool.constant(index)? {
             Constant::Number(_, bits) => Datum::Bits(bits),
             Constant::String(units) => self.constant(Question::Intern(units))?,
             Constant::Class(_) => {
                 let class = self.link_class(from, index)?;
-                return Ok(Some(Datum::Object(self.class(class)?.mirror)));
+                return Ok(Some(Datum::Object(self.classes.class(class)?.mirror)));
             }
             Constant::Computed(Kind::Reference) => match self.loaded_constant(from, index)? {
                 Some(datum) => datum,
@@ -77,13 +62,13 @@ impl World {
     }
 
     fn link_field_anew(&mut self, from: &Class, index: u16) -> Result<(FieldRef, bool), Refusal> {
-        let pool = self.pool(from)?;
+        let pool = self.classes.pool(from)?;
         let member = pool.member(index)?;
         let named = self.accessible_class(from, member.class)?;
         let Some(field) = self.find_field(&named, member.name, member.descriptor)? else {
             refuse!("{} shows no field {}", named.java_name(), member.name);
         };
-        let owner = self.class(field.reference.owner)?;
+        let owner = self.classes.class(field.reference.owner)?;
         self.require_access(from, &owner, field.modifiers, member.name)?;
         let is_writable = !field.has(access::FINAL) || owner.id == from.id;
         remember(from, index, Linked::Field(field.reference, is_writable));
@@ -98,7 +83,7 @@ impl World {
                 return Ok(Some(field.clone()));
             }
             for &interface in &class.interfaces {
-                let interface = self.class(interface)?;
+                let interface = self.classes.class(interface)?;
                 if let Some(field) = self.find_field(&interface, name, descriptor)? {
                     return Ok(Some(field));
                 }
@@ -114,18 +99,18 @@ impl World {
     }
 
     fn link_method_anew(&mut self, from: &Class, index: u16) -> Result<Rc<MethodRef>, Refusal> {
-        let pool = self.pool(from)?;
+        let pool = self.classes.pool(from)?;
         let member = pool.member(index)?;
         let named = self.accessible_class(from, member.class)?;
         let is_handle = named.is("java/lang/invoke/MethodHandle") || named.is("java/lang/invoke/VarHandle");
         let is_polymorphic = |method: &&Rc<Method>| {
             method.name == member.name && method.has(access::NATIVE) && method.has(access::VARARGS)
         };
-        let polymorphic = self.declared_methods(&named).filter(|_| is_handle).find(is_polymorphic).cloned();
+        let polymorphic = self.classes.declared_methods(&named).filter(|_| is_handle).find(is_polymorphic).cloned();
         let linked = match polymorphic {
             Some(method) => MethodRef { named, method, polymorphic: Some(Signature::parse(member.descriptor)?) },
             None => {
-                let method = self.find_method(&named, member.name, member.descriptor)?;
+                let method = self.classes.find_method(&named, member.name, member.descriptor)?;
                 if named.is_interface() != member.is_of_interface
                     || (member.name == "<init>" && method.class.id != named.id)
                 {
@@ -140,37 +125,44 @@ impl World {
         Ok(linked)
     }
 
-    /// The method that a call runs. A call without a receiver, or a special one, ignores `receiver`.
+    /// Refuses a class whose use would run an initialiser.
     #[inline]
-    pub fn target(
-        &mut self,
-        from: &Class,
-        dispatch: Dispatch,
-        linked: &MethodRef,
-        receiver: ClassId,
-    ) -> Result<Rc<Method>, Refusal> {
-        let MethodRef { named, method, .. } = linked;
-        match dispatch {
-            Dispatch::Interface if !self.is_subtype(receiver, named.id)? => {
-                refuse!("it calls {method} on an object that does not implement it")
-            }
-            Dispatch::Virtual | Dispatch::Interface => self.select(receiver, method),
-            // A call through `super` starts at the direct superclass, whichever of them it names.
-            Dispatch::Special if method.name != "<init>" => match &from.superclass {
-                Some(superclass) if superclass.lineage().skip(1).any(|class| class.id == named.id) => {
-                    self.find_method(superclass, &method.name, &method.descriptor)
-                }
-                _ => Ok(method.clone()),
-            },
-            _ => Ok(method.clone()),
+    pub fn require_initialized(&mut self, id: ClassId) -> Result<(), Refusal> {
+        if self.usable.contains(&id) {
+            return Ok(());
         }
+        let class = self.classes.class(id)?;
+        if !class.is_prepared {
+            refuse!("it would initialise {}", class.java_name());
+        }
+        if !self.is_initialized(&class)? {
+            let interfaces = self.classes.all_interfaces(&class)?;
+            for related in class.lineage().chain(interfaces.iter().map(|interface| &**interface)) {
+                if self.classes.declared_method(related, "<clinit>", "()V").is_some()
+                    && !self.is_initialized(related)?
+                {
+                    refuse!("it would initialise {}", class.java_name());
+                }
+            }
+        }
+        self.usable.insert(id);
+        Ok(())
+    }
+
+    /// The thread that runs a class's initialiser may already use the class.
+    fn is_initialized(&mut self, class: &Class) -> Result<bool, Refusal> {
+        if self.snapshot.statics(class.id)?.is_initialized {
+            return Ok(true);
+        }
+        let initializer = self.classes.declared_method(class, "<clinit>", "()V").map(|method| method.id);
+        Ok(self.held()?.stack.frames.iter().any(|frame| Some(frame.method) == initializer))
     }
 
     fn accessible_class(&mut self, from: &Class, name: &str) -> Result<Rc<Class>, Refusal> {
         let class = self.resolve(Some(from), name)?;
         let mut named = class.clone();
         while let Some(component) = named.component {
-            named = self.class(component)?;
+            named = self.classes.class(component)?;
         }
         // The flags of a nested class are those of its source, where protected means public to the JVM.
         let is_public = named.modifiers & (access::PUBLIC | access::PROTECTED) != 0;
@@ -197,7 +189,7 @@ impl World {
     }
 
     fn nest_host(&mut self, class: &Class) -> Result<String, Refusal> {
-        Ok(self.class_file(class)?.nest_host().unwrap_or(&class.name).to_owned())
+        Ok(self.classes.class_file(class)?.nest_host().unwrap_or(&class.name).to_owned())
     }
 }
 

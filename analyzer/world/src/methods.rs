@@ -4,16 +4,19 @@ use std::rc::Rc;
 
 use hangproof_bytecode::class_file::Handler;
 use hangproof_bytecode::flow::{Flow, Loop};
-use hangproof_bytecode::{Code, Instruction, access};
+use hangproof_bytecode::pool::Constant;
+use hangproof_bytecode::{Code, Dispatch, Instruction, Kind, access};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, MethodId};
 use hangproof_trace::question::Question;
 
-use super::classes::require_prepared;
-use super::{Body, Class, Method, World, ask, wrong_answer};
+use crate::ask;
+use crate::class::{Body, Class, Method, MethodRef};
+use crate::classes::{Classes, require_prepared};
+use crate::link::wrong_answer;
 use crate::{Refusal, refusal, refuse};
 
-impl World {
+impl Classes {
     pub fn method(&mut self, id: MethodId) -> Result<Rc<Method>, Refusal> {
         if !self.methods.contains_key(&id) {
             self.fetch_class(Question::Owner(id), 0)?;
@@ -29,7 +32,7 @@ impl World {
         if method.has(access::NATIVE) {
             refuse!("it calls the native method {method}, whose effects are not known");
         }
-        let fact = ask!(self, Question::Code(method.id), Code)?;
+        let fact = ask!(self.link, Question::Code(method.id), Code)?;
         let body = Body {
             code: Code::decode(&fact.bytes)?,
             max_locals: usize::from(fact.max_locals).max(method.argument_slots),
@@ -103,6 +106,32 @@ impl World {
         found
     }
 
+    /// Where this method loads an object that the JVM computes.
+    pub fn computed_loads(&mut self, method: MethodId) -> Result<Vec<Place>, Refusal> {
+        let method = self.method(method)?;
+        let (body, mut places) = (self.body(&method)?, Vec::new());
+        for (index, instruction) in (0..).zip(&body.code.instructions) {
+            if let &Instruction::Constant(entry, _) = instruction
+                && self.pool(&method.class)?.constant(entry)? == Constant::Computed(Kind::Reference)
+            {
+                places.push(method.place(&body, index));
+            }
+        }
+        Ok(places)
+    }
+
+    pub fn is_computed_load(&mut self, place: Place) -> bool {
+        self.computed_loads(place.method).is_ok_and(|places| places.contains(&place))
+    }
+
+    /// The JVM does not show the arguments of a call that is about to be made. So a result that goes straight into
+    /// another call is seen only in that callee, and the place of that call must be watched too.
+    pub fn call_after(&mut self, place: Place) -> Option<Place> {
+        let (method, body, index) = self.instruction_at(place).ok()?;
+        let following = body.code.instructions.get(index as usize + 1)?;
+        matches!(following, Instruction::Invoke(..)).then(|| method.place(&body, index + 1))
+    }
+
     pub fn declared_methods<'a>(&'a self, class: &'a Class) -> impl Iterator<Item = &'a Rc<Method>> {
         class.methods.iter().filter_map(|id| self.methods.get(id))
     }
@@ -147,6 +176,32 @@ impl World {
             specific.push(candidate.clone());
         }
         Ok(specific)
+    }
+
+    /// The method that a call runs. A call without a receiver, or a special one, ignores `receiver`.
+    #[inline]
+    pub fn target(
+        &mut self,
+        from: &Class,
+        dispatch: Dispatch,
+        linked: &MethodRef,
+        receiver: ClassId,
+    ) -> Result<Rc<Method>, Refusal> {
+        let MethodRef { named, method, .. } = linked;
+        match dispatch {
+            Dispatch::Interface if !self.is_subtype(receiver, named.id)? => {
+                refuse!("it calls {method} on an object that does not implement it")
+            }
+            Dispatch::Virtual | Dispatch::Interface => self.select(receiver, method),
+            // A call through `super` starts at the direct superclass, whichever of them it names.
+            Dispatch::Special if method.name != "<init>" => match &from.superclass {
+                Some(superclass) if superclass.lineage().skip(1).any(|class| class.id == named.id) => {
+                    self.find_method(superclass, &method.name, &method.descriptor)
+                }
+                _ => Ok(method.clone()),
+            },
+            _ => Ok(method.clone()),
+        }
     }
 
     /// Selection for a receiver of this class (5.4.6).

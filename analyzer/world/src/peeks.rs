@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use hangproof_bytecode::arithmetic::wrap;
-use hangproof_bytecode::pool::Constant;
 use hangproof_bytecode::{Instruction, Kind, Type};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{Datum, Loader, MethodId, ObjectId};
+use hangproof_trace::fact::{Datum, Loader, ObjectId};
 
-use super::{Class, Method, World};
 use crate::Refusal;
+use crate::World;
+use crate::class::{Class, Method};
 
 /// HotSpot links an `invokedynamic`, or a call of a handle, once and for all to a static adapter. The adapter takes
 /// the call's arguments and one more, the appendix.
@@ -25,7 +25,7 @@ impl World {
         let (entered, Some(&Datum::Object(appendix))) = (frame.place, frame.locals.get(argument_slots)) else {
             return Ok(None);
         };
-        let adapter = self.method(entered.method)?;
+        let adapter = self.classes.method(entered.method)?;
         let is_adapter = adapter.class.loader == Loader::Boot
             && adapter.class.package() == "java/lang/invoke"
             && !adapter.class.is("java/lang/invoke/MethodHandleNatives")
@@ -39,14 +39,14 @@ impl World {
     pub(super) fn loaded_constant(&mut self, class: &Class, entry: u16) -> Result<Option<Datum>, Refusal> {
         let watches: Vec<Place> = self.peeks.keys().copied().collect();
         for watch in watches {
-            let (method, body, index) = self.instruction_at(watch)?;
+            let (method, body, index) = self.classes.instruction_at(watch)?;
             let loads_it =
                 matches!(body.code.instructions[index as usize], Instruction::Constant(it, _) if it == entry);
             if method.class.id != class.id || !loads_it {
                 continue;
             }
             // If the load failed, such a handler's exception would pass for the constant.
-            if self.handlers(&method)?.iter().any(|handler| handler.target == index + 1) {
+            if self.classes.handlers(&method)?.iter().any(|handler| handler.target == index + 1) {
                 continue;
             }
             let after = method.place(&body, index + 1);
@@ -58,39 +58,8 @@ impl World {
         Ok(None)
     }
 
-    /// Where this method loads an object that the JVM computes.
-    pub fn computed_loads(&mut self, method: MethodId) -> Result<Vec<Place>, Refusal> {
-        let method = self.method(method)?;
-        let (body, mut places) = (self.body(&method)?, Vec::new());
-        for (index, instruction) in (0..).zip(&body.code.instructions) {
-            if let &Instruction::Constant(entry, _) = instruction
-                && self.pool(&method.class)?.constant(entry)? == Constant::Computed(Kind::Reference)
-            {
-                places.push(method.place(&body, index));
-            }
-        }
-        Ok(places)
-    }
-
-    pub fn is_computed_load(&mut self, place: Place) -> bool {
-        self.computed_loads(place.method).is_ok_and(|places| places.contains(&place))
-    }
-
-    /// Whether it is worth stopping a run, to watch this call on the real thread first.
-    pub fn may_yet_see(&self, place: Place) -> bool {
-        self.wants_peeks && !self.is_sampled && !self.was_watched(place)
-    }
-
     pub fn was_watched(&self, place: Place) -> bool {
         self.watched.contains(&place)
-    }
-
-    /// The JVM does not show the arguments of a call that is about to be made. So a result that goes straight into
-    /// another call is seen only in that callee, and the place of that call must be watched too.
-    pub fn call_after(&mut self, place: Place) -> Option<Place> {
-        let (method, body, index) = self.instruction_at(place).ok()?;
-        let following = body.code.instructions.get(index as usize + 1)?;
-        matches!(following, Instruction::Invoke(..)).then(|| method.place(&body, index + 1))
     }
 
     /// What the native call at this place was seen to return, oldest first.
@@ -100,9 +69,13 @@ impl World {
         let is_after = |at: Place| at.method == place.method && matches!(at.pc.wrapping_sub(place.pc), 3 | 5);
         let returned = frames(self, place).into_iter().filter(|frame| is_after(frame.place));
         let mut slots: Vec<Datum> = returned.filter_map(|mut frame| frame.operands.pop()).collect();
-        if let Some(following) = self.call_after(place).filter(|_| slots.is_empty()) {
+        if let Some(following) = self.classes.call_after(place).filter(|_| slots.is_empty()) {
             for frame in frames(self, following).into_iter().filter(|frame| frame.place.pc == 0) {
-                let last = self.method(frame.place.method).ok().and_then(|callee| callee.argument_slots.checked_sub(1));
+                let last = self
+                    .classes
+                    .method(frame.place.method)
+                    .ok()
+                    .and_then(|callee| callee.argument_slots.checked_sub(1));
                 slots.extend(last.and_then(|last| frame.locals.get(last)));
             }
         }

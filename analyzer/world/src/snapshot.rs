@@ -2,10 +2,11 @@
 
 use hangproof_trace::fact::{self, ClassId, Datum, Fact, ObjectId, PAGE, Statics};
 use hangproof_trace::question::Question;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::{Class, World, ask, entry, wrong_answer};
-use crate::{Refusal, refusal, refuse};
+use crate::ask;
+use crate::link::{SharedLink, entry, wrong_answer};
+use crate::{Refusal, refusal};
 
 /// The most objects in one answer.
 const BATCH: u32 = 16_384;
@@ -38,32 +39,36 @@ pub struct Object {
     cells: Box<[Datum]>,
 }
 
-#[derive(Default)]
-pub(super) struct Snapshot {
+pub struct Snapshot {
+    link: SharedLink,
     objects: Vec<Option<Object>>,
     pages: FxHashMap<(ObjectId, u32), Vec<Datum>>,
     statics: FxHashMap<ClassId, Statics>,
-    usable: FxHashSet<ClassId>,
     /// The last reference that was read from an object, and the class and slot that held it.
     last_link: Option<(ObjectId, ClassId, u32)>,
     /// How many objects were fetched by following each field to an object of the holder's own class.
     followed: FxHashMap<(ClassId, u32), u32>,
 }
 
-impl World {
+impl Snapshot {
+    pub(super) fn new(link: SharedLink) -> Snapshot {
+        let (objects, pages, statics, last_link, followed) = Default::default();
+        Snapshot { link, objects, pages, statics, last_link, followed }
+    }
+
     #[inline]
     pub fn object(&mut self, id: ObjectId) -> Result<&Object, Refusal> {
-        if !matches!(self.snapshot.objects.get(id.0 as usize), Some(Some(_))) {
+        if !matches!(self.objects.get(id.0 as usize), Some(Some(_))) {
             self.fetch_object(id)?;
         }
-        let object = self.snapshot.objects.get(id.0 as usize).and_then(Option::as_ref);
+        let object = self.objects.get(id.0 as usize).and_then(Option::as_ref);
         object.ok_or_else(|| refusal!("an object that it uses has been collected"))
     }
 
     /// Reads ahead along a field that keeps being followed, twice as far each time.
     fn fetch_object(&mut self, id: ObjectId) -> Result<(), Refusal> {
-        let link = self.snapshot.last_link.filter(|&(target, ..)| target == id).map(|(_, class, slot)| (class, slot));
-        let count = link.and_then(|link| self.snapshot.followed.get(&link).copied()).unwrap_or(0);
+        let link = self.last_link.filter(|&(target, ..)| target == id).map(|(_, class, slot)| (class, slot));
+        let count = link.and_then(|link| self.followed.get(&link).copied()).unwrap_or(0);
         let question = match link {
             Some((_, slot)) if count >= 8 => Question::Chain { start: id, slot, count: count.min(BATCH) },
             _ => Question::Objects(vec![id]),
@@ -72,15 +77,15 @@ impl World {
             Question::Chain { .. } => self.fetch_objects(Question::Objects(vec![id])),
             _ => Err(refusal),
         })?;
-        let class = self.snapshot.objects.get(id.0 as usize).and_then(Option::as_ref).map(|object| object.class);
+        let class = self.objects.get(id.0 as usize).and_then(Option::as_ref).map(|object| object.class);
         if let Some(link) = link.filter(|&(holder, _)| class == Some(holder)) {
-            self.snapshot.followed.insert(link, count + fetched);
+            self.followed.insert(link, count + fetched);
         }
         Ok(())
     }
 
     fn fetch_objects(&mut self, question: Question) -> Result<u32, Refusal> {
-        let facts = self.ask(question)?;
+        let facts = self.link.ask(question)?;
         let count = facts.len() as u32;
         for fact in facts {
             let Fact::Object(fact::Object { id, class, mirrored, body }) = fact else { return Err(wrong_answer()) };
@@ -88,12 +93,7 @@ impl World {
                 fact::Body::Fields(fields) => (fields.len() as u32, fields),
                 fact::Body::Array { length, first_page } => (length, first_page),
             };
-            entry(&mut self.snapshot.objects, id.0)?.get_or_insert(Object {
-                class,
-                mirrored,
-                length,
-                cells: cells.into(),
-            });
+            entry(&mut self.objects, id.0)?.get_or_insert(Object { class, mirrored, length, cells: cells.into() });
         }
         Ok(count)
     }
@@ -109,74 +109,37 @@ impl World {
         let object = self.object(id)?;
         let Some(&datum) = object.cells.get(slot as usize) else { return self.paged(id, slot) };
         if let Datum::Object(target) = datum {
-            self.snapshot.last_link = Some((target, object.class, slot));
+            self.last_link = Some((target, object.class, slot));
         }
         Ok(datum)
     }
 
     fn paged(&mut self, array: ObjectId, index: u32) -> Result<Datum, Refusal> {
         let page = index / PAGE;
-        if !self.snapshot.pages.contains_key(&(array, page)) {
-            let elements = ask!(self, Question::Page { array, page }, Page)?;
-            self.snapshot.pages.insert((array, page), elements);
+        if !self.pages.contains_key(&(array, page)) {
+            let elements = ask!(self.link, Question::Page { array, page }, Page)?;
+            self.pages.insert((array, page), elements);
         }
-        self.snapshot.pages[&(array, page)].get((index % PAGE) as usize).copied().ok_or_else(wrong_answer)
+        self.pages[&(array, page)].get((index % PAGE) as usize).copied().ok_or_else(wrong_answer)
     }
 
     #[inline]
-    fn statics(&mut self, class: ClassId) -> Result<&Statics, Refusal> {
-        if !self.snapshot.statics.contains_key(&class) {
-            let statics = ask!(self, Question::Statics(class), Statics)?;
-            self.snapshot.statics.insert(class, statics);
+    pub(super) fn statics(&mut self, class: ClassId) -> Result<&Statics, Refusal> {
+        if !self.statics.contains_key(&class) {
+            let statics = ask!(self.link, Question::Statics(class), Statics)?;
+            self.statics.insert(class, statics);
         }
-        Ok(&self.snapshot.statics[&class])
-    }
-
-    /// Refuses a class whose use would run an initialiser.
-    #[inline]
-    pub fn require_initialized(&mut self, id: ClassId) -> Result<(), Refusal> {
-        if self.snapshot.usable.contains(&id) {
-            return Ok(());
-        }
-        let class = self.class(id)?;
-        if !class.is_prepared {
-            refuse!("it would initialise {}", class.java_name());
-        }
-        if !self.is_initialized(&class)? {
-            let interfaces = self.all_interfaces(&class)?;
-            for related in class.lineage().chain(interfaces.iter().map(|interface| &**interface)) {
-                if self.declared_method(related, "<clinit>", "()V").is_some() && !self.is_initialized(related)? {
-                    refuse!("it would initialise {}", class.java_name());
-                }
-            }
-        }
-        self.snapshot.usable.insert(id);
-        Ok(())
-    }
-
-    /// The thread that runs a class's initialiser may already use the class.
-    fn is_initialized(&mut self, class: &Class) -> Result<bool, Refusal> {
-        if self.statics(class.id)?.is_initialized {
-            return Ok(true);
-        }
-        let initializer = self.declared_method(class, "<clinit>", "()V").map(|method| method.id);
-        Ok(self.held()?.stack.frames.iter().any(|frame| Some(frame.method) == initializer))
+        Ok(&self.statics[&class])
     }
 
     /// Those that have been read at this hold.
     pub fn known_objects(&self) -> Vec<ObjectId> {
-        (0..)
-            .map(ObjectId)
-            .zip(&self.snapshot.objects)
-            .filter(|(_, object)| object.is_some())
-            .map(|(id, _)| id)
-            .collect()
+        (0..).map(ObjectId).zip(&self.objects).filter(|(_, object)| object.is_some()).map(|(id, _)| id).collect()
     }
 
-    /// Forgets every value, so that all that is read from now on is newer than this moment.
-    pub fn read_again(&mut self) -> Result<(), Refusal> {
+    pub(super) fn read_again(&mut self) -> Result<(), Refusal> {
         let known = self.known_objects();
-        let Snapshot { pages, statics, .. } = std::mem::take(&mut self.snapshot);
+        let Snapshot { pages, statics, .. } = std::mem::replace(self, Snapshot::new(self.link.clone()));
         known
             .chunks(BATCH as usize)
             .try_for_each(|ids| self.fetch_objects(Question::Objects(ids.to_vec())).map(drop))?;

@@ -16,9 +16,9 @@ fn zero(declared: Type) -> Value {
 
 impl Machine<'_> {
     /// As the instruction `new` does.
-    pub fn instantiate(&mut self, class: ClassId) -> Result<Ref, Stop> {
+    pub(super) fn instantiate(&mut self, class: ClassId) -> Result<Ref, Stop> {
         self.context.world.require_initialized(class)?;
-        let class = self.context.world.class(class)?;
+        let class = self.context.world.classes.class(class)?;
         if class.modifiers & (access::ABSTRACT | access::INTERFACE) != 0 {
             refuse!("it would make an instance of the abstract {}", class.java_name());
         }
@@ -27,17 +27,17 @@ impl Machine<'_> {
     }
 
     /// The finalizer's thread would run the application's code, with the object in hand.
-    pub fn require_no_finalizer(&mut self, class: &Class) -> Result<(), Stop> {
+    pub(super) fn require_no_finalizer(&mut self, class: &Class) -> Result<(), Stop> {
         if class.has_finalizer {
-            let finalizer = self.context.world.find_method(class, "finalize", "()V")?;
-            if self.context.world.body(&finalizer)?.code.instructions != [Instruction::Return(None)] {
+            let finalizer = self.context.world.classes.find_method(class, "finalize", "()V")?;
+            if self.context.world.classes.body(&finalizer)?.code.instructions != [Instruction::Return(None)] {
                 refuse!("it makes a {}, whose finalizer runs on another thread", class.java_name());
             }
         }
         Ok(())
     }
 
-    pub fn allocate(&mut self, class: ClassId, cells: Vec<Value>) -> Result<Ref, Stop> {
+    pub(super) fn allocate(&mut self, class: ClassId, cells: Vec<Value>) -> Result<Ref, Stop> {
         self.spend(cells.len() as u64 / 4)?;
         self.notes.assumptions.insert(Assumption::Memory);
         let length = Value::Bits(cells.len() as i64);
@@ -45,8 +45,8 @@ impl Machine<'_> {
     }
 
     /// The length is not negative.
-    pub fn allocate_array(&mut self, class: ClassId, length: Value) -> Result<Ref, Stop> {
-        let element = self.context.world.class(class)?.element.ok_or_else(wrong_answer)?;
+    pub(super) fn allocate_array(&mut self, class: ClassId, length: Value) -> Result<Ref, Stop> {
+        let element = self.context.world.classes.class(class)?.element.ok_or_else(wrong_answer)?;
         match length {
             Value::Bits(length) if length <= TRACKED_LENGTH => {
                 self.allocate(class, vec![zero(element); length as usize])
@@ -55,7 +55,7 @@ impl Machine<'_> {
         }
     }
 
-    pub fn allocate_blurred(&mut self, class: ClassId, length: Value) -> Ref {
+    pub(super) fn allocate_blurred(&mut self, class: ClassId, length: Value) -> Ref {
         self.notes.assumptions.insert(Assumption::Memory);
         self.heap.add(Fresh { class, length, cells: Vec::new(), is_blurred: true, is_anonymous: false })
     }
@@ -65,7 +65,7 @@ impl Machine<'_> {
         if let (Ref::Fresh(index), [_, inner @ ..]) = (array, lengths)
             && !inner.is_empty()
         {
-            let component = self.context.world.class(class)?.component.ok_or_else(wrong_answer)?;
+            let component = self.context.world.classes.class(class)?.component.ok_or_else(wrong_answer)?;
             for slot in 0..self.heap.fresh[index as usize].cells.len() {
                 self.spend(1)?;
                 self.heap.fresh_mut(index).cells[slot] = self.allocate_arrays(component, inner)?.into();
@@ -75,8 +75,8 @@ impl Machine<'_> {
     }
 
     /// An object of the JDK's of which nothing is known but its class and the given fields, not even that it is new.
-    pub fn anonymous(&mut self, class: &str, known: &[(&str, Value)]) -> Result<Ref, Stop> {
-        let class = self.context.world.boot_class(class)?;
+    pub(super) fn anonymous(&mut self, class: &str, known: &[(&str, Value)]) -> Result<Ref, Stop> {
+        let class = self.context.world.classes.boot_class(class)?;
         let mut cells = vec![Value::Any; class.slots.len()];
         for &(name, value) in known {
             cells[class.slot(name).ok_or_else(wrong_answer)?.slot as usize] = value;
@@ -87,7 +87,7 @@ impl Machine<'_> {
     }
 
     /// Throws one of the JVM's own exceptions. Compiled code may reuse one that has no message.
-    pub fn raise(&mut self, class: &str) -> Stop {
+    pub(super) fn raise(&mut self, class: &str) -> Stop {
         match self.anonymous(class, &[("cause", Value::Null), ("suppressedExceptions", Value::Null)]) {
             Ok(exception) => Stop::Thrown(exception),
             Err(_) => refusal!("{} may throw {}", self.frame.method, class.replace('/', ".")).into(),

@@ -96,7 +96,7 @@ impl Machine<'_> {
     }
 
     /// Takes one of two outcomes that are both possible.
-    pub fn fork(&mut self) -> Result<bool, Stop> {
+    pub(super) fn fork(&mut self) -> Result<bool, Stop> {
         let place = self.frame.place();
         if self.path.followed == self.path.decisions.len() {
             self.path.decisions.push((place, false));

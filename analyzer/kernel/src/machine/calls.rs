@@ -5,8 +5,7 @@ use std::rc::Rc;
 use hangproof_bytecode::step::{Domain, narrow, not_null, pop, push};
 use hangproof_bytecode::{Dispatch, Kind, Signature, Type, access};
 
-use super::{Frame, Machine, Ref, Stop, Value};
-use crate::models::{self, Call, Outcome};
+use super::{Access, Call, Frame, Machine, Outcome, Ref, Stop, Value};
 use hangproof_world::Method;
 use hangproof_world::refuse;
 
@@ -31,19 +30,20 @@ impl Machine<'_> {
                 receiver_class = self.class_of(receiver)?;
             }
         }
-        let target = self.context.world.target(&self.frame.method.class, dispatch, &linked, receiver_class)?;
+        let target = self.context.world.classes.target(&self.frame.method.class, dispatch, &linked, receiver_class)?;
         self.call(target)
     }
 
     fn invoke_dynamic(&mut self, index: u16) -> Result<(), Stop> {
-        let pool = self.context.world.pool(&self.frame.method.class)?;
+        let pool = self.context.world.classes.pool(&self.frame.method.class)?;
         let descriptor = pool.member(index)?.descriptor;
         let signature = Signature::parse(descriptor)?;
         let arguments =
             self.arguments(signature.parameters.iter().map(|parameter| parameter.kind()), signature.slots());
-        let mut result = models::concatenation(self, index, descriptor, &arguments)?;
-        if result.is_none() && self.context.world.is_sampled {
-            result = models::lambda(self, index, &arguments)?;
+        let (models, hold, access) = (self.context.models, self.context.hold, &mut Access(self));
+        let mut result = models.concatenation(access, index, descriptor, &arguments)?;
+        if result.is_none() {
+            result = hold.lambda(access, index, &arguments)?;
         }
         if let Some(result) = result {
             self.complete(signature.slots(), signature.result, result);
@@ -58,22 +58,20 @@ impl Machine<'_> {
         let member = if method.has(access::STATIC) {
             slots -= 1;
             let member = pop(self, Kind::Reference);
-            self.require_object(member)?
+            Access(self).require_object(member)?
         } else {
             slots += 1;
             let handle = not_null(self, self.stack[self.stack.len() - slots])?;
             if method.name != "invokeBasic" {
-                if self.context.world.is_sampled {
-                    let pool = self.context.world.pool(&self.frame.method.class)?;
-                    let target = models::variable_access(self, handle, &method.name, pool.member(index)?.descriptor)?;
-                    return self.call(target.ok_or(Stop::Unseen(self.frame.place()))?);
-                }
-                return self.invoke_adapter(slots);
+                return match self.context.hold.handle_target(&mut Access(self), handle, &method.name, index)? {
+                    Some(target) => self.call(target),
+                    None => self.invoke_adapter(slots),
+                };
             }
-            let form = self.follow(handle, "form")?;
-            self.follow(form, "vmentry")?
+            let form = Access(self).follow(handle, "form")?;
+            Access(self).follow(form, "vmentry")?
         };
-        let mut target = models::member_method(self, member)?;
+        let mut target = self.context.models.member_method(&mut Access(self), member)?;
         if target.argument_slots != slots || method.name == "linkToNative" {
             refuse!("it calls {target} through a method handle in a way that is not known");
         }
@@ -81,7 +79,7 @@ impl Machine<'_> {
             let receiver = not_null(self, self.stack[self.stack.len() - slots])?;
             if matches!(&*method.name, "linkToVirtual" | "linkToInterface") {
                 let class = self.class_of(receiver)?;
-                target = self.context.world.select(class, &target)?;
+                target = self.context.world.classes.select(class, &target)?;
             }
         }
         self.call(target)
@@ -109,7 +107,9 @@ impl Machine<'_> {
         let model = self.context.model(&method);
         if let Some(model) = model {
             let arguments = self.arguments(method.argument_kinds(), method.argument_slots);
-            if let Outcome::Returned(result) = (model.run)(self, &Call { method: &method, arguments: &arguments })? {
+            if let Outcome::Returned(result) =
+                (model.run)(&mut Access(self), &Call { method: &method, arguments: &arguments })?
+            {
                 self.complete(method.argument_slots, method.signature.result, result);
                 return Ok(());
             }
@@ -117,7 +117,7 @@ impl Machine<'_> {
         if self.callers.len() == DEPTH_LIMIT {
             refuse!("it calls more than {DEPTH_LIMIT} methods deep");
         }
-        let body = self.context.world.body(&method)?;
+        let body = self.context.world.classes.body(&method)?;
         let (base, outer_monitors) = (self.stack.len() - method.argument_slots, self.monitors.len());
         if method.has(access::SYNCHRONIZED) {
             let owner = if method.has(access::STATIC) { method.class.mirror.into() } else { self.stack[base] };
@@ -170,7 +170,8 @@ impl Machine<'_> {
                 refuse!("it prints an object whose text cannot be made without a {}", thrown.java_name());
             }
             let (method, index) = (self.frame.method.clone(), self.frame.index);
-            for handler in self.context.world.handlers(&method)?.iter().filter(|handler| handler.covers(index)) {
+            for handler in self.context.world.classes.handlers(&method)?.iter().filter(|handler| handler.covers(index))
+            {
                 if let Some(name) = &handler.class {
                     let mut namesakes = thrown.lineage().filter(|class| class.name == *name).peekable();
                     if namesakes.peek().is_none() {
@@ -181,7 +182,7 @@ impl Machine<'_> {
                         continue;
                     }
                 }
-                if self.callers.is_empty() && !self.subject.is_member[handler.target as usize] {
+                if self.callers.is_empty() && !self.invocation.is_member[handler.target as usize] {
                     return Err(Stop::Exit(index, Some(thrown.id)));
                 }
                 self.stack.truncate(self.frame.base + self.frame.body.max_locals);
@@ -198,9 +199,9 @@ impl Machine<'_> {
 
     /// Runs a method without arguments that the JDK's printing may call any number of times. That is harmless only
     /// if it returns and writes nothing that was there before.
-    pub fn call_pure(&mut self, receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop> {
+    pub(super) fn call_pure(&mut self, receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop> {
         let class = self.class(receiver)?;
-        let method = self.context.world.find_method(&class, name, descriptor)?;
+        let method = self.context.world.classes.find_method(&class, name, descriptor)?;
         let (Some(result), false) = (method.signature.result, method.has(access::STATIC | access::PRIVATE)) else {
             refuse!("{method} hides a method of the JDK's");
         };

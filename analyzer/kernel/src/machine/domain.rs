@@ -125,7 +125,7 @@ impl Domain for Machine<'_> {
         }
         let Some(element) = self.object(element)? else { return Ok(true) };
         let class = self.class_of(element)?;
-        Ok(self.context.world.is_subtype(class, array.component.ok_or_else(wrong_answer)?)?)
+        Ok(self.context.world.classes.is_subtype(class, array.component.ok_or_else(wrong_answer)?)?)
     }
 
     #[inline]
@@ -154,8 +154,8 @@ impl Domain for Machine<'_> {
         let class = match instruction {
             Instruction::NewArray(element) => world.primitive_array(element)?,
             Instruction::NewReferenceArray(component) => {
-                let component = world.link_class(from, component).and_then(|class| world.class(class))?;
-                world.array_of(&component)?.id
+                let component = world.link_class(from, component).and_then(|class| world.classes.class(class))?;
+                world.classes.array_of(&component)?.id
             }
             Instruction::NewMultiArray(class, _) => world.link_class(from, class)?,
             _ => unreachable!("only these make arrays"),
@@ -166,7 +166,7 @@ impl Domain for Machine<'_> {
     fn is_instance(&mut self, object: Ref, class: u16) -> Result<bool, Stop> {
         let target = self.context.world.link_class(&self.frame.method.class, class)?;
         let class = self.class_of(object)?;
-        Ok(self.context.world.is_subtype(class, target)?)
+        Ok(self.context.world.classes.is_subtype(class, target)?)
     }
 
     /// A thread that blocks here for ever does not leave the loop either.

@@ -9,8 +9,7 @@ use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Datum, FrameValues, Stance};
 
 use super::point::{require_plain_call, slot_values};
-use super::{Context, Frame, Machine, Point, Ref, State, Stop, Subject, Value};
-use crate::models::Unfinished;
+use super::{Access, Context, Frame, LoopInvocation, Machine, Point, Ref, State, Stop, Unfinished, Value};
 use hangproof_world::{Refusal, refusal, refuse};
 use hangproof_world::{World, wrong_answer};
 
@@ -36,26 +35,29 @@ pub struct Resumption {
 
 impl Resumption {
     /// `stack` is newest first, and ends with the loop's frame.
-    pub fn new(world: &mut World, stack: &[Place], stance: Stance) -> Result<Resumption, Refusal> {
+    pub fn new(context: &mut Context, stack: &[Place], stance: Stance) -> Result<Resumption, Refusal> {
+        let world = &mut context.world;
         for pair in stack.windows(2) {
-            let callee = world.method(pair[0].method)?;
+            let callee = world.classes.method(pair[0].method)?;
             require_plain_call(world, pair[1], &callee)?;
         }
         let (mut places, mut native): (Vec<Place>, _) = (stack.iter().rev().copied().collect(), None);
         if matches!(stance, Stance::InNative | Stance::Asleep) {
-            let method = world.method(places.pop().ok_or_else(wrong_answer)?.method)?;
-            native = Some(Unfinished::of(&method).ok_or_else(|| refusal!("it is in the native method {method}"))?);
+            let method = world.classes.method(places.pop().ok_or_else(wrong_answer)?.method)?;
+            native = Some(
+                context.models.unfinished(&method).ok_or_else(|| refusal!("it is in the native method {method}"))?,
+            );
             if native == Some(Unfinished::Sleep) && stance != Stance::Asleep {
                 refuse!("it is in {method} and not asleep, so that may be about to throw");
             }
         }
         let newest = places.last_mut().ok_or_else(wrong_answer)?;
-        let (method, body, index) = world.instruction_at(*newest)?;
+        let (method, body, index) = world.classes.instruction_at(*newest)?;
         let result = match (stance, body.code.instructions[index as usize]) {
             (Stance::Before, _) => None,
             (Stance::Returned { .. } | Stance::InNative | Stance::Asleep, call @ Instruction::Invoke(..)) => {
                 newest.pc = *body.code.offsets.get(index as usize + 1).ok_or_else(wrong_answer)?;
-                effect(call, &*world.pool(&method.class)?)?.1
+                effect(call, &*world.classes.pool(&method.class)?)?.1
             }
             _ => refuse!("the thread was in the middle of an instruction"),
         };
@@ -69,22 +71,22 @@ impl Resumption {
 
 impl Context {
     /// `frames` are newest first, down to the loop's.
-    pub fn suspended_state(
+    pub(crate) fn suspended_state(
         &mut self,
-        subject: &Subject,
+        invocation: &LoopInvocation,
         frames: &[FrameValues],
         stance: Stance,
     ) -> Result<State, Refusal> {
         let stack: Vec<Place> = frames.iter().map(|frame| frame.place).collect();
-        let Resumption { places, mut native, result } = Resumption::new(&mut self.world, &stack, stance)?;
+        let Resumption { places, mut native, result } = Resumption::new(self, &stack, stance)?;
         if let Some(Unfinished::Read(descriptor) | Unfinished::Write(descriptor)) = &mut native {
             // It is the first reference that these natives make, once they have accepted their arguments.
             *descriptor = frames[0].operands.first().and_then(|&datum| Value::from(datum).real());
         }
         let mut point = Point::new(&mut self.world, places)?;
         let own = frames.last().ok_or_else(wrong_answer)?.place;
-        let index = subject.body.code.index_at(own.pc).filter(|_| own.method == subject.method.id);
-        if !index.is_some_and(|index| subject.is_member[index as usize]) {
+        let index = invocation.body.code.index_at(own.pc).filter(|_| own.method == invocation.method.id);
+        if !index.is_some_and(|index| invocation.is_member[index as usize]) {
             refuse!("the thread has left the loop");
         }
 
@@ -111,7 +113,7 @@ impl Context {
             frame.outer_monitors = monitors.len();
             monitors.extend(monitors_of(&mut self.world, frame, frame.index, &raw)?);
             if depth == 0 {
-                let outside = monitors_of(&mut self.world, frame, subject.head, &raw)?;
+                let outside = monitors_of(&mut self.world, frame, invocation.head, &raw)?;
                 if !monitors.starts_with(&outside) {
                     refuse!("{} releases a monitor that it took before the loop", frame.method);
                 }
@@ -148,7 +150,7 @@ fn monitors_of(world: &mut World, frame: &Frame, index: u32, raw: &[Option<Datum
         false if code.instructions.iter().any(|it| matches!(it, Instruction::Store(_, 0))) => UNKNOWN_MONITOR,
         false => object_in(0),
     });
-    let locals = monitors::held_before(code, &world.loops(method)?.0, &world.handlers(method)?, index);
+    let locals = monitors::held_before(code, &world.classes.loops(method)?.0, &world.classes.handlers(method)?, index);
     let locals = locals.ok_or_else(|| refusal!("the monitors of {method} could not be followed"))?;
     Ok(own.into_iter().chain(locals.into_iter().map(object_in)).collect())
 }
@@ -157,7 +159,7 @@ impl Machine<'_> {
     /// The frame already stands after the call, but an exception comes from the call itself.
     pub(super) fn finish_native(&mut self, native: Unfinished) -> Result<(), Stop> {
         self.frame.index -= 1;
-        match native.finish(self) {
+        match self.context.models.finish(&mut Access(self), native) {
             Ok(()) => self.frame.index += 1,
             Err(Stop::Thrown(exception)) => self.unwind(exception, 0)?,
             Err(stop) => return Err(stop),

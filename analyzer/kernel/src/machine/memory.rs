@@ -7,9 +7,9 @@ use hangproof_bytecode::step::Domain;
 use hangproof_bytecode::{Kind, Type, access};
 use hangproof_trace::fact::ClassId;
 
+use super::Input;
 use super::{Machine, Ref, Sharing, Stop, Value};
-use crate::models::Input;
-use hangproof_world::{Class, FieldRef, Holder, Location, wrong_answer};
+use hangproof_world::{Class, FieldRef, Holder, Location};
 use hangproof_world::{refusal, refuse};
 
 /// In a longer array, an index that is not known is not tried value by value.
@@ -21,25 +21,25 @@ fn readable(value: Value) -> Value {
 
 impl Machine<'_> {
     #[inline]
-    pub fn class_of(&mut self, object: Ref) -> Result<ClassId, Stop> {
+    pub(super) fn class_of(&mut self, object: Ref) -> Result<ClassId, Stop> {
         Ok(self.heap.class_of(&mut self.context.world, object)?)
     }
 
-    pub fn class(&mut self, object: Ref) -> Result<Rc<Class>, Stop> {
+    pub(super) fn class(&mut self, object: Ref) -> Result<Rc<Class>, Stop> {
         let class = self.class_of(object)?;
-        Ok(self.context.world.class(class)?)
+        Ok(self.context.world.classes.class(class)?)
     }
 
     /// A static field has no object. `is_atomic` is for an access that synchronizes although the field is plain.
     #[inline]
-    pub fn read_field(&mut self, object: Option<Ref>, field: FieldRef, is_atomic: bool) -> Result<Value, Stop> {
+    pub(super) fn read_field(&mut self, object: Option<Ref>, field: FieldRef, is_atomic: bool) -> Result<Value, Stop> {
         let input = self.context.field_input(field)?;
         self.read_field_as(object, field, input, is_atomic)
     }
 
     /// `input` is set if the JVM itself may change the field.
     #[inline]
-    pub fn read_field_as(
+    pub(super) fn read_field_as(
         &mut self,
         object: Option<Ref>,
         field: FieldRef,
@@ -54,7 +54,7 @@ impl Machine<'_> {
             Some(Ref::Real(id)) => Holder::Object(id),
             None => Holder::Statics(field.owner),
         };
-        if self.heap.is_blurred(holder) && !self.context.world.field(field)?.has(access::FINAL) {
+        if self.heap.is_blurred(holder) && !self.context.world.classes.field(field)?.has(access::FINAL) {
             return Ok(Value::Any);
         }
         let location = Location { holder, slot: field.slot };
@@ -67,7 +67,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub fn write_field(&mut self, object: Option<Ref>, field: FieldRef, value: Value) -> Result<(), Stop> {
+    pub(super) fn write_field(&mut self, object: Option<Ref>, field: FieldRef, value: Value) -> Result<(), Stop> {
         if self.read_only_below.is_some() && !self.is_string_hash(field)? {
             self.require_writable(object)?;
         }
@@ -101,7 +101,7 @@ impl Machine<'_> {
 
     /// The index is within bounds.
     #[inline]
-    pub fn read_element(&mut self, array: Ref, index: u32, is_atomic: bool) -> Result<Value, Stop> {
+    pub(super) fn read_element(&mut self, array: Ref, index: u32, is_atomic: bool) -> Result<Value, Stop> {
         let Ref::Real(id) = array else { return Ok(self.heap.cell(&mut self.context.world, array, index)?) };
         let location = Location { holder: Holder::Object(id), slot: index };
         if self.heap.is_blurred(location.holder) {
@@ -116,7 +116,7 @@ impl Machine<'_> {
 
     /// The index is within bounds, and the value of the right type.
     #[inline]
-    pub fn write_element(&mut self, array: Ref, index: u32, value: Value) -> Result<(), Stop> {
+    pub(super) fn write_element(&mut self, array: Ref, index: u32, value: Value) -> Result<(), Stop> {
         self.require_writable(Some(array))?;
         match array {
             Ref::Fresh(fresh) => {
@@ -136,7 +136,7 @@ impl Machine<'_> {
     }
 
     /// Writes the value to elements that are not known.
-    pub fn scribble(&mut self, array: Ref, value: Value) -> Result<(), Stop> {
+    pub(super) fn scribble(&mut self, array: Ref, value: Value) -> Result<(), Stop> {
         self.require_writable(Some(array))?;
         if let Ref::Real(id) = array {
             self.publish_element(array, Location { holder: Holder::Object(id), slot: 0 }, value)?;
@@ -172,7 +172,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    pub fn require_writable(&self, object: Option<Ref>) -> Result<(), Stop> {
+    pub(super) fn require_writable(&self, object: Option<Ref>) -> Result<(), Stop> {
         match (self.read_only_below, object) {
             (None, _) => Ok(()),
             (Some(older), Some(Ref::Fresh(index))) if index as usize >= older => Ok(()),
@@ -184,70 +184,7 @@ impl Machine<'_> {
     }
 
     fn is_string_hash(&mut self, field: FieldRef) -> Result<bool, Stop> {
-        Ok(self.context.world.class(field.owner)?.is("java/lang/String")
-            && self.context.world.field(field)?.name.starts_with("hash"))
-    }
-
-    /// For models, which know the JDK's fields by name.
-    pub fn named_field(&mut self, object: Ref, name: &str) -> Result<FieldRef, Stop> {
-        let class = self.class(object)?;
-        Ok(class.slot(name).ok_or_else(|| refusal!("{} has no field {name} in this JDK", class.java_name()))?)
-    }
-
-    pub fn read_named(&mut self, object: Ref, name: &str) -> Result<Value, Stop> {
-        let field = self.named_field(object, name)?;
-        self.read_field(Some(object), field, false)
-    }
-
-    pub fn write_named(&mut self, object: Ref, name: &str, value: Value) -> Result<(), Stop> {
-        let field = self.named_field(object, name)?;
-        self.write_field(Some(object), field, value)
-    }
-
-    /// A reference that a model cannot do without.
-    pub fn require_object(&mut self, value: Value) -> Result<Ref, Stop> {
-        Ok(self.object(value)?.ok_or_else(|| refusal!("{} passes null to the JDK", self.frame.method))?)
-    }
-
-    pub fn follow(&mut self, object: Ref, name: &str) -> Result<Ref, Stop> {
-        let value = self.read_named(object, name)?;
-        self.require_object(value)
-    }
-
-    pub fn require_bits(&self, value: Value) -> Result<i64, Stop> {
-        Ok(value.bits().ok_or_else(|| refusal!("{} passes the JDK a number that keeps changing", self.frame.method))?)
-    }
-
-    pub fn elements(&mut self, array: Ref) -> Result<Vec<Value>, Stop> {
-        let length = self.length(array)?;
-        let length = self.require_bits(length)?;
-        self.spend(length as u64 / 4)?;
-        (0..length as u32).map(|index| self.read_element(array, index, false)).collect()
-    }
-
-    /// The UTF-16 units of a string, if they are known.
-    pub fn string_units(&mut self, string: Ref) -> Result<Option<Vec<u16>>, Stop> {
-        // On JDK 8 a string holds its units as they are.
-        if self.class(string)?.slot("coder").is_none() {
-            let Value::Object(array) = self.read_named(string, "value")? else { return Ok(None) };
-            return Ok(self.elements(array)?.into_iter().map(|unit| Some(unit.bits()? as u16)).collect());
-        }
-        let (Value::Object(array), Value::Bits(coder)) =
-            (self.read_named(string, "value")?, self.read_named(string, "coder")?)
-        else {
-            return Ok(None);
-        };
-        let bytes: Option<Vec<u8>> = self.elements(array)?.into_iter().map(|byte| Some(byte.bits()? as u8)).collect();
-        Ok(bytes.map(|bytes| match coder {
-            0 => bytes.into_iter().map(u16::from).collect(),
-            _ => bytes.chunks_exact(2).map(|pair| u16::from_ne_bytes([pair[0], pair[1]])).collect(),
-        }))
-    }
-
-    /// The class that a `java.lang.Class` stands for.
-    pub fn mirrored(&mut self, mirror: Value) -> Result<Rc<Class>, Stop> {
-        let Ref::Real(id) = self.require_object(mirror)? else { return Err(wrong_answer().into()) };
-        let class = self.context.world.object(id)?.mirrored.ok_or_else(wrong_answer)?;
-        Ok(self.context.world.class(class)?)
+        Ok(self.context.world.classes.class(field.owner)?.is("java/lang/String")
+            && self.context.world.classes.field(field)?.name.starts_with("hash"))
     }
 }

@@ -4,54 +4,46 @@
 //! One run follows one path. Where a test could go both ways, a [`Path`] decides, and whoever wants every path runs
 //! again with other decisions. Whatever the machine cannot follow exactly, or cover by `Any`, it refuses.
 
+mod access;
 mod allocate;
 mod branch;
 mod calls;
+mod container;
+mod context;
 mod domain;
 mod entry;
-mod lookup;
+mod held;
+mod hold;
+mod invocation;
 mod memory;
+mod model;
 mod point;
 mod rules;
 mod sharing;
 mod state;
-mod subject;
 mod value;
 
 use std::rc::Rc;
 
+pub use access::Access;
 pub use branch::{Operation, Path, Signature};
+pub use container::{Condition, Container};
+pub use context::Context;
 pub use entry::Resumption;
 use hangproof_bytecode::step::{Next, step};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, ObjectId};
+use hangproof_world::{Body, Method, Refusal, World, refuse};
+pub use held::HeldState;
+pub use hold::Hold;
+pub use invocation::LoopInvocation;
+pub use model::{Call, Family, Learned, Model, Modelled, Models, Outcome, Unfinished};
 pub use point::Point;
-pub use rules::{Assumption, Dependency, Freedom, Notes, Rules, Sharing, Use};
+pub use rules::{Assumption, Dependency, Freedom, Input, Notes, Rules, Sharing, Use};
 use rustc_hash::FxHashMap;
-pub use sharing::is_null_queue;
+pub use sharing::{is_immutable, is_null_queue};
 pub use state::{Fresh, Heap, State};
-pub use subject::Subject;
 pub use value::{Ref, Value};
-
-use crate::models::Unfinished;
-use hangproof_logic::{Solver, Terms};
-use hangproof_world::{Body, Method, World};
-use hangproof_world::{Refusal, refuse};
-
-/// All that the runs of one check share.
-pub struct Context {
-    pub world: World,
-    pub terms: Terms,
-    pub solver: Solver,
-    /// How many more instructions may be executed.
-    pub fuel: u64,
-    /// How many have been, for the log.
-    pub executed: u64,
-    lookup: lookup::Lookup,
-    /// The monitors that the loop's frame holds at the head.
-    pub owned_monitors: Vec<ObjectId>,
-    points: FxHashMap<Vec<Place>, Rc<Point>>,
-}
 
 /// Why a run did not come back to the loop head.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,31 +56,6 @@ pub enum Stop {
     Refused(Refusal),
     /// On its way to a handler. It never leaves the machine.
     Thrown(Ref),
-}
-
-impl Context {
-    pub fn new(world: World) -> Context {
-        Context {
-            world,
-            terms: Terms::default(),
-            solver: Solver::default(),
-            fuel: 0,
-            executed: 0,
-            lookup: Default::default(),
-            owned_monitors: Vec::new(),
-            points: FxHashMap::default(),
-        }
-    }
-
-    /// Lets `work` use at most `limit` of the fuel that is left, and says how much it used.
-    pub fn rationed<T>(&mut self, limit: u64, work: impl FnOnce(&mut Context) -> T) -> (T, u64) {
-        let ration = limit.min(self.fuel);
-        let reserve = std::mem::replace(&mut self.fuel, ration) - ration;
-        let result = work(self);
-        let used = ration - self.fuel;
-        self.fuel += reserve;
-        (result, used)
-    }
 }
 
 impl From<Refusal> for Stop {
@@ -119,14 +86,14 @@ pub struct Frame {
 
 pub struct Machine<'a> {
     pub context: &'a mut Context,
-    pub subject: &'a Subject,
-    pub rules: &'a Rules,
-    pub heap: Heap,
+    pub invocation: &'a LoopInvocation,
+    rules: &'a Rules,
+    heap: Heap,
     pub path: Path,
-    pub notes: Notes,
+    pub(crate) notes: Notes,
     pub signature: Signature,
     /// How many calls a model has stood in for.
-    pub modelled_calls: u64,
+    pub(crate) modelled_calls: u64,
     /// A lap also ends at the head of one of these inner loops.
     pub inner_heads: &'a [Place],
     /// Where the last lap ended.
@@ -151,14 +118,19 @@ pub struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(context: &'a mut Context, subject: &'a Subject, rules: &'a Rules, state: State) -> Machine<'a> {
-        let (method, body) = (subject.method.clone(), subject.body.clone());
+    pub fn new(
+        context: &'a mut Context,
+        invocation: &'a LoopInvocation,
+        rules: &'a Rules,
+        state: State,
+    ) -> Machine<'a> {
+        let (method, body) = (invocation.method.clone(), invocation.body.clone());
         let mut callers = state.point.as_ref().map_or_else(Vec::new, |point| point.frames.clone());
-        let at_head = Frame { method, body, index: subject.head, base: 0, outer_monitors: 0, is_muted: false };
+        let at_head = Frame { method, body, index: invocation.head, base: 0, outer_monitors: 0, is_muted: false };
         let entry = state.point.as_ref().and_then(|point| point.entry.clone()).unwrap_or_default();
         Machine {
             context,
-            subject,
+            invocation,
             rules,
             heap: state.heap,
             path: Path::default(),
@@ -206,15 +178,15 @@ impl<'a> Machine<'a> {
                 }
                 self.advance(&body, 0)?;
                 if self.callers.is_empty() {
-                    if !self.subject.is_member[self.frame.index as usize] {
+                    if !self.invocation.is_member[self.frame.index as usize] {
                         return Err(Stop::Exit(last_own, None));
                     }
-                    if self.frame.index == self.subject.head {
+                    if self.frame.index == self.invocation.head {
                         return self.arrive(None);
                     }
                 }
                 if !self.inner_heads.is_empty() && self.inner_heads.contains(&self.frame.place()) {
-                    let point = self.context.point(self.subject, self.places())?;
+                    let point = self.context.point(self.invocation, self.places())?;
                     return self.arrive(point);
                 }
             }
@@ -248,7 +220,7 @@ impl<'a> Machine<'a> {
 
     fn arrive(&mut self, point: Option<Rc<Point>>) -> Result<(), Stop> {
         self.point = point;
-        let height = self.point.as_ref().map_or(&self.subject.kinds, |point| &point.kinds).len();
+        let height = self.point.as_ref().map_or(&self.invocation.kinds, |point| &point.kinds).len();
         if !self.monitors.is_empty() || self.stack.len() != height {
             refuse!("an iteration ends with a monitor that it took");
         }
@@ -274,7 +246,7 @@ impl<'a> Machine<'a> {
     }
 
     fn collect(&mut self) {
-        let kinds = self.point.as_ref().map_or(&self.subject.kinds, |point| &point.kinds);
+        let kinds = self.point.as_ref().map_or(&self.invocation.kinds, |point| &point.kinds);
         let dead = self.stack.iter_mut().zip(kinds).filter(|(_, kind)| kind.is_none());
         dead.for_each(|(slot, _)| *slot = Value::Any);
         self.heap.collect(&mut self.stack);
@@ -305,8 +277,13 @@ impl<'a> Machine<'a> {
         &self.stack[self.frame.base..]
     }
 
-    pub fn world(&mut self) -> &mut World {
-        &mut self.context.world
+    /// For looking at values between two instructions.
+    pub fn view(&mut self) -> (&mut World, &Heap) {
+        (&mut self.context.world, &self.heap)
+    }
+
+    pub fn heap(&self) -> &Heap {
+        &self.heap
     }
 }
 

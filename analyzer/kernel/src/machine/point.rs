@@ -9,7 +9,7 @@ use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Datum, FrameValues};
 
 use super::entry::Entry;
-use super::{Context, Frame, State, Subject, Value};
+use super::{Context, Frame, LoopInvocation, State, Value};
 use hangproof_world::{Method, World};
 use hangproof_world::{Refusal, refuse};
 
@@ -37,8 +37,8 @@ impl std::fmt::Debug for Point {
 
 impl Context {
     /// None for the head of the loop itself.
-    pub fn point(&mut self, subject: &Subject, places: Vec<Place>) -> Result<Option<Rc<Point>>, Refusal> {
-        if places == [subject.place()] {
+    pub fn point(&mut self, invocation: &LoopInvocation, places: Vec<Place>) -> Result<Option<Rc<Point>>, Refusal> {
+        if places == [invocation.place()] {
             return Ok(None);
         }
         if !self.points.contains_key(&places) {
@@ -52,28 +52,35 @@ impl Context {
     }
 
     /// The state of a held thread whose newest frames these are, down to the loop's.
-    pub fn held_state(&mut self, subject: &Subject, frames: &[FrameValues]) -> Result<State, Refusal> {
+    pub(crate) fn stepped_state(
+        &mut self,
+        invocation: &LoopInvocation,
+        frames: &[FrameValues],
+    ) -> Result<State, Refusal> {
         for pair in frames.windows(2) {
-            let callee = self.world.method(pair[0].place.method)?;
+            let callee = self.world.classes.method(pair[0].place.method)?;
             require_plain_call(&mut self.world, pair[1].place, &callee)?;
         }
-        let point = self.point(subject, frames.iter().rev().map(|frame| frame.place).collect())?;
+        let point = self.point(invocation, frames.iter().rev().map(|frame| frame.place).collect())?;
         let mut state = State { point, ..State::default() };
         let starts = state.point.as_ref().map_or(vec![0], |point| point.frames.iter().map(|it| it.base).collect());
         let (mut raw, mut is_readable) = (Vec::new(), frames.first().is_some_and(|newest| !newest.is_compiled));
         for (frame, start) in frames.iter().rev().zip(starts) {
-            let (method, body, index) = self.world.instruction_at(frame.place)?;
-            let is_in_loop = start > 0 || (method.id == subject.method.id && subject.is_member[index as usize]);
+            let (method, body, index) = self.world.classes.instruction_at(frame.place)?;
+            let is_in_loop = start > 0 || (method.id == invocation.method.id && invocation.is_member[index as usize]);
             is_readable &= is_in_loop && raw.len() == start && frame.locals.len() == body.max_locals;
             // A compiled frame shows an object that the compiler took apart as null.
             let known = |&datum: &Datum| (!frame.is_compiled || datum != Datum::Null).then_some(datum);
             raw.extend(frame.locals.iter().chain(&frame.operands).map(known));
         }
-        let kinds = state.kinds(subject);
+        let kinds = state.kinds(invocation);
         if !is_readable || raw.len() != kinds.len() {
             refuse!("the values in the loop's frame could not be read");
         }
         state.slots = slot_values(kinds, &raw);
+        // A monitor that an iteration took before the hold would look like one from outside the loop.
+        let monitors = frames.iter().flat_map(|frame| &frame.monitors).filter(|_| state.point.is_none());
+        self.owned_monitors = monitors.copied().collect();
         Ok(state)
     }
 }
@@ -93,9 +100,9 @@ pub(super) fn slot_values(kinds: &[Slot], raw: &[Option<Datum>]) -> Vec<Value> {
 
 /// The JVM also pushes frames of its own accord, to load and initialise classes and to link calls.
 pub(super) fn require_plain_call(world: &mut World, place: Place, callee: &Method) -> Result<(), Refusal> {
-    let (caller, body, index) = world.instruction_at(place)?;
+    let (caller, body, index) = world.classes.instruction_at(place)?;
     if let Instruction::Invoke(_, member) = body.code.instructions[index as usize] {
-        let pool = world.pool(&caller.class)?;
+        let pool = world.classes.pool(&caller.class)?;
         let member = pool.member(member)?;
         if (member.name, member.descriptor) == (&callee.name, &callee.descriptor) {
             return Ok(());
@@ -108,8 +115,8 @@ impl Point {
     pub(super) fn new(world: &mut World, places: Vec<Place>) -> Result<Point, Refusal> {
         let (mut kinds, mut frames) = (Vec::new(), Vec::new());
         for (depth, &place) in places.iter().enumerate() {
-            let (method, body, index) = world.instruction_at(place)?;
-            let (loops, pool) = (world.loops(&method)?, world.pool(&method.class)?);
+            let (method, body, index) = world.classes.instruction_at(place)?;
+            let (loops, pool) = (world.classes.loops(&method)?, world.classes.pool(&method.class)?);
             let arguments: Vec<Kind> = method.argument_kinds().collect();
             let base = kinds.len();
             kinds.extend(live_kinds(&body.code, &loops.0, &pool, &arguments, body.max_locals, index)?);

@@ -8,13 +8,13 @@ use hangproof_trace::fact::ObjectId;
 use rustc_hash::FxHashSet;
 
 use super::Value;
-use crate::models::Input;
 use hangproof_world::{Holder, Location};
 
 /// A million-node ring has a million dependencies, and a few tell as much.
 const NOTED_DEPENDENCIES: usize = 200;
 
-#[derive(Clone, Default)]
+/// A search may run under any rules that it likes. The checker takes its own from the premises.
+#[derive(Clone)]
 pub struct Rules {
     pub sharing: Sharing,
     pub freedom: Freedom,
@@ -25,10 +25,9 @@ pub struct Rules {
 }
 
 /// What other application threads can reach.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub enum Sharing {
     /// None is alive.
-    #[default]
     Nothing,
     /// Statics, these objects, and every object from the id `covered` on.
     Reached {
@@ -39,12 +38,11 @@ pub enum Sharing {
 }
 
 /// Which dependencies may give any value. The others keep the value that they had at the hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Freedom {
-    #[default]
     Frozen,
     /// The inputs that change by themselves, such as the clock.
-    Restless,
+    SelfChanging,
     /// To find out whether an exit tests it.
     One(Dependency),
     All,
@@ -58,6 +56,22 @@ pub enum Dependency {
     /// It stored one of its own objects where another thread can find it.
     Published(Location),
     Input(Input, Place),
+}
+
+/// What changes from outside the Java program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Input {
+    Clock,
+    /// Of an object that is yet to be made.
+    IdentityHash,
+    Liveness,
+    /// What the collector, or the JVM's threads that clean up after it, change.
+    Collector,
+    NativeMemory,
+    Stream,
+    Files,
+    /// What a fuzzer's callbacks do. No proof covers all that they could, so this is never free.
+    Fuzzer,
 }
 
 /// How a dependency was first met.
@@ -92,6 +106,18 @@ pub struct Notes {
     pub pauses: bool,
 }
 
+impl Rules {
+    /// As if nothing outside the thread ever changed.
+    pub fn undisturbed() -> Rules {
+        Rules {
+            sharing: Sharing::Nothing,
+            freedom: Freedom::Frozen,
+            anchored: BTreeSet::new(),
+            no_wrap: BTreeSet::new(),
+        }
+    }
+}
+
 impl Sharing {
     #[inline]
     pub fn is_shared(&self, holder: Holder) -> bool {
@@ -103,11 +129,24 @@ impl Sharing {
     }
 }
 
+impl Input {
+    /// Whether it may well differ from one call to the next, so that "unless it changes" would say nothing.
+    pub fn changes_by_itself(self) -> bool {
+        matches!(self, Input::Clock | Input::IdentityHash | Input::NativeMemory | Input::Files)
+    }
+}
+
+impl Dependency {
+    pub fn changes_by_itself(self) -> bool {
+        matches!(self, Dependency::Input(input, _) if input.changes_by_itself())
+    }
+}
+
 impl Freedom {
     pub fn frees(self, dependency: Dependency) -> bool {
         match self {
             Freedom::Frozen => false,
-            Freedom::Restless => matches!(dependency, Dependency::Input(input, _) if input.is_restless()),
+            Freedom::SelfChanging => dependency.changes_by_itself(),
             Freedom::One(freed) => freed == dependency,
             Freedom::All => !matches!(dependency, Dependency::Input(Input::Fuzzer, _)),
         }

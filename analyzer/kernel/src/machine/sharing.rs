@@ -1,10 +1,10 @@
 //! Accesses to what other threads, or the JVM itself, can change.
 
-use hangproof_bytecode::access;
+use hangproof_bytecode::{BOXES, access};
 use hangproof_trace::fact::{Loader, ObjectId};
 
+use super::Input;
 use super::{Assumption, Dependency, Freedom, Machine, Ref, Sharing, Stop, Use, Value};
-use crate::models::{Input, is_immutable};
 use hangproof_world::refuse;
 use hangproof_world::{Class, Field, FieldRef, Holder, Location};
 
@@ -33,6 +33,10 @@ fn is_call_site_target(owner: &Class, field: &Field) -> bool {
     owner.is("java/lang/invoke/CallSite") && field.name == "target"
 }
 
+pub fn is_immutable(class: &Class) -> bool {
+    BOXES.iter().chain(&["java/lang/Boolean", "java/lang/String"]).any(|name| class.is(name))
+}
+
 /// What a reference without a queue has for one.
 pub fn is_null_queue(class: &Class) -> bool {
     class.is("java/lang/ref/ReferenceQueue$Null")
@@ -51,7 +55,8 @@ impl Machine<'_> {
         if !is_shared && shared_target.is_none() {
             return Ok(value);
         }
-        let (owner, field) = (self.context.world.class(reference.owner)?, self.context.world.field(reference)?);
+        let (owner, field) =
+            (self.context.world.classes.class(reference.owner)?, self.context.world.classes.field(reference)?);
         if let Some(array) = shared_target.filter(|_| field.descriptor.starts_with('[')) {
             if holds_constant_array(&owner, &field) {
                 self.constant_arrays.insert(array, true);
@@ -97,7 +102,8 @@ impl Machine<'_> {
 
     /// HotSpot honours the annotation only in the JDK.
     fn is_stable(&mut self, owner: &Class, field: &Field) -> bool {
-        let file = (owner.is_jdk() && !owner.is_hidden()).then(|| self.context.world.class_file(owner).ok()).flatten();
+        let file =
+            (owner.is_jdk() && !owner.is_hidden()).then(|| self.context.world.classes.class_file(owner).ok()).flatten();
         file.is_some_and(|file| file.field_has_annotation(&field.name, STABLE))
     }
 
@@ -105,8 +111,8 @@ impl Machine<'_> {
     pub(super) fn is_thread_own(&mut self, object: Option<Ref>, field: FieldRef) -> Result<bool, Stop> {
         let world = &mut self.context.world;
         Ok(object == Some(Ref::Real(world.threads()?.current))
-            && world.class(field.owner)?.is("java/lang/Thread")
-            && matches!(&*world.field(field)?.name, "threadLocals" | "inheritableThreadLocals"))
+            && world.classes.class(field.owner)?.is("java/lang/Thread")
+            && matches!(&*world.classes.field(field)?.name, "threadLocals" | "inheritableThreadLocals"))
     }
 
     pub(super) fn read_jvm_field(
@@ -116,7 +122,7 @@ impl Machine<'_> {
         input: Input,
         value: Value,
     ) -> Result<Value, Stop> {
-        let name = &self.context.world.field(field)?.name;
+        let name = &self.context.world.classes.field(field)?.name;
         let is_own_liveness = name == "eetop" && object == Some(Ref::Real(self.context.world.threads()?.current));
         let is_referent = name == "referent";
         // The collector clears a reference, and never sets it.
@@ -131,7 +137,7 @@ impl Machine<'_> {
 
     /// The JVM hands a reference to whoever polls its queue.
     pub(super) fn write_jvm_field(&mut self, field: FieldRef, value: Value) -> Result<(), Stop> {
-        if self.context.world.field(field)?.name == "queue" && self.is_shared_queue(value)? {
+        if self.context.world.classes.field(field)?.name == "queue" && self.is_shared_queue(value)? {
             let holder = value.real().map_or(Holder::Statics(field.owner), Holder::Object);
             return self.publish(Location { holder, slot: 0 }, Value::Any);
         }
@@ -166,7 +172,7 @@ impl Machine<'_> {
     }
 
     /// Notes a dependency on each field of a shared object, and says whether one of them is free to change.
-    pub fn may_be_changed(&mut self, object: Ref, fields: impl Iterator<Item = FieldRef>) -> Result<bool, Stop> {
+    pub(super) fn may_be_changed(&mut self, object: Ref, fields: impl Iterator<Item = FieldRef>) -> Result<bool, Stop> {
         let Ref::Real(id) = object else { return Ok(false) };
         let holder = Holder::Object(id);
         let mut may_be_changed = false;
@@ -178,7 +184,7 @@ impl Machine<'_> {
     }
 
     /// The value of an outside input that was last seen to be `frozen`.
-    pub fn input(&mut self, input: Input, frozen: Value) -> Value {
+    pub(super) fn input(&mut self, input: Input, frozen: Value) -> Value {
         self.depend(Dependency::Input(input, self.frame.place()), frozen, true)
     }
 
@@ -202,12 +208,12 @@ impl Machine<'_> {
         }
     }
 
-    pub fn holds_monitor(&self, object: Ref) -> bool {
+    pub(super) fn holds_monitor(&self, object: Ref) -> bool {
         self.monitors.contains(&object) || matches!(object, Ref::Real(id) if self.context.owned_monitors.contains(&id))
     }
 
     /// For advice only: an access under a `java.util.concurrent` lock counts as synchronized.
-    pub fn count_lock(&mut self, change: i32) {
+    pub(super) fn count_lock(&mut self, change: i32) {
         self.locks = self.locks.saturating_add_signed(change);
     }
 }

@@ -6,7 +6,7 @@ use hangproof_bytecode::slots::Slot;
 use hangproof_trace::fact::{ClassId, ObjectId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Point, Ref, Subject, Value};
+use super::{LoopInvocation, Point, Ref, Value};
 use hangproof_world::Refusal;
 use hangproof_world::{Holder, Location, World};
 
@@ -20,8 +20,8 @@ pub struct State {
 }
 
 impl State {
-    pub fn kinds<'a>(&'a self, subject: &'a Subject) -> &'a [Slot] {
-        self.point.as_ref().map_or(&subject.kinds, |point| &point.kinds)
+    pub fn kinds<'a>(&'a self, invocation: &'a LoopInvocation) -> &'a [Slot] {
+        self.point.as_ref().map_or(&invocation.kinds, |point| &point.kinds)
     }
 }
 
@@ -52,7 +52,7 @@ impl Heap {
     pub fn at(&self, world: &mut World, location: Location) -> Result<Value, Refusal> {
         match self.written.get(&location) {
             Some(&value) => Ok(value),
-            None => world.datum(location).map(Value::from),
+            None => world.snapshot.datum(location).map(Value::from),
         }
     }
 
@@ -67,7 +67,7 @@ impl Heap {
     #[inline]
     pub fn class_of(&self, world: &mut World, object: Ref) -> Result<ClassId, Refusal> {
         match object {
-            Ref::Real(id) => Ok(world.object(id)?.class),
+            Ref::Real(id) => Ok(world.snapshot.object(id)?.class),
             Ref::Fresh(index) => Ok(self.fresh[index as usize].class),
         }
     }
@@ -75,7 +75,7 @@ impl Heap {
     #[inline]
     pub fn length_of(&self, world: &mut World, array: Ref) -> Result<Value, Refusal> {
         match array {
-            Ref::Real(id) => Ok(Value::Bits(world.object(id)?.length.into())),
+            Ref::Real(id) => Ok(Value::Bits(world.snapshot.object(id)?.length.into())),
             Ref::Fresh(index) => Ok(self.fresh[index as usize].length),
         }
     }

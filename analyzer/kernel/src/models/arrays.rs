@@ -1,20 +1,20 @@
 //! `arraycopy`, and arrays through reflection.
 
 use hangproof_bytecode::arithmetic::{Binary, Comparison};
-use hangproof_bytecode::step::{Domain, Fault, check_bounds, check_length, not_null, store_element};
+use hangproof_bytecode::step::Fault;
 use hangproof_bytecode::{Kind, Type};
 
 use super::{Call, DONE, Modelled, returned};
-use crate::machine::{Machine, Ref, Stop, Value};
+use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::refuse;
 use hangproof_world::wrong_answer;
 
 /// A longer copy leaves the elements of its target unknown.
 const TRACKED_COPY: i64 = 1 << 16;
 
-pub fn copy(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn copy(machine: &mut Access, call: &Call) -> Modelled {
     let [source, from, target, to, count] = *call.arguments else { return Err(wrong_answer().into()) };
-    let (source, target) = (not_null(machine, source)?, not_null(machine, target)?);
+    let (source, target) = (machine.not_null(source)?, machine.not_null(target)?);
     let (source_class, target_class) = (machine.class(source)?, machine.class(target)?);
     if source_class.element.is_none() || source_class.element != target_class.element {
         return Err(machine.fault(Fault::ArrayStore));
@@ -26,7 +26,7 @@ pub fn copy(machine: &mut Machine, call: &Call) -> Modelled {
     if from < 0 || to < 0 || count < 0 || from + count > source_length? || to + count > target_length? {
         return Err(machine.fault(Fault::ArrayIndex));
     }
-    let always_fits = machine.world().is_subtype(source_class.id, target_class.id)?;
+    let always_fits = machine.classes().is_subtype(source_class.id, target_class.id)?;
     if count > TRACKED_COPY {
         if !always_fits {
             refuse!("it copies more than {TRACKED_COPY} objects to an array of another class");
@@ -46,11 +46,11 @@ pub fn copy(machine: &mut Machine, call: &Call) -> Modelled {
 }
 
 /// Throws as a stream's method does that is given a wrong array or range. That is no failure of the stream.
-pub fn check_range(machine: &mut Machine, call: &Call) -> Result<(), Stop> {
+pub fn check_range(machine: &mut Access, call: &Call) -> Result<(), Stop> {
     if !call.method.descriptor.starts_with("([") {
         return Ok(());
     }
-    let array = not_null(machine, call.arguments[1])?;
+    let array = machine.not_null(call.arguments[1])?;
     let [_, _, start, count, ..] = *call.arguments else { return Ok(()) };
     let length = machine.length(array)?;
     let room = machine.binary(Kind::Int, Binary::Subtract, length, start);
@@ -62,7 +62,7 @@ pub fn check_range(machine: &mut Machine, call: &Call) -> Result<(), Stop> {
     Ok(())
 }
 
-pub fn duplicate(machine: &mut Machine, array: Ref) -> Result<Ref, Stop> {
+pub fn duplicate(machine: &mut Access, array: Ref) -> Result<Ref, Stop> {
     let (class, length) = (machine.class_of(array)?, machine.length(array)?);
     if length.bits().is_none_or(|length| length > TRACKED_COPY) {
         return Ok(machine.allocate_blurred(class, length));
@@ -71,41 +71,41 @@ pub fn duplicate(machine: &mut Machine, array: Ref) -> Result<Ref, Stop> {
     machine.allocate(class, elements)
 }
 
-fn reflected(machine: &mut Machine, value: Value) -> Result<(Ref, Type), Stop> {
-    let array = not_null(machine, value)?;
+fn reflected(machine: &mut Access, value: Value) -> Result<(Ref, Type), Stop> {
+    let array = machine.not_null(value)?;
     match machine.class(array)?.element {
         Some(element) => Ok((array, element)),
         None => Err(machine.raise("java/lang/IllegalArgumentException")),
     }
 }
 
-pub fn length(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn length(machine: &mut Access, call: &Call) -> Modelled {
     let (array, _) = reflected(machine, call.arguments[0])?;
     returned(machine.length(array)?)
 }
 
-pub fn new_array(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn new_array(machine: &mut Access, call: &Call) -> Modelled {
     let component = machine.mirrored(call.arguments[0])?;
-    check_length(machine, call.arguments[1])?;
-    let class = machine.world().array_of(&component)?;
+    machine.check_length(call.arguments[1])?;
+    let class = machine.classes().array_of(&component)?;
     returned(machine.allocate_array(class.id, call.arguments[1])?)
 }
 
-pub fn get(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn get(machine: &mut Access, call: &Call) -> Modelled {
     let (array, element) = reflected(machine, call.arguments[0])?;
-    check_bounds(machine, array, call.arguments[1])?;
+    machine.check_bounds(array, call.arguments[1])?;
     let value = machine.load(array, call.arguments[1])?;
     if element == Type::Reference {
         return returned(value);
     }
     // HotSpot makes a new box, and never takes one from the cache.
-    let class = machine.world().boot_class(&format!("java/lang/{}", element.names().2))?;
+    let class = machine.classes().boot_class(&format!("java/lang/{}", element.names().2))?;
     let wrapper = machine.instantiate(class.id)?;
     machine.write_named(wrapper, "value", value)?;
     returned(wrapper)
 }
 
-pub fn set(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn set(machine: &mut Access, call: &Call) -> Modelled {
     let (array, element) = reflected(machine, call.arguments[0])?;
     let mut value = call.arguments[2];
     let fits = if element == Type::Reference {
@@ -118,6 +118,6 @@ pub fn set(machine: &mut Machine, call: &Call) -> Modelled {
     if !fits {
         refuse!("it stores a value of another type in an array, through reflection");
     }
-    store_element(machine, array, call.arguments[1], value)?;
+    machine.store_element(array, call.arguments[1], value)?;
     DONE
 }

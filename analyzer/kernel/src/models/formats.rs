@@ -1,14 +1,12 @@
 //! Format strings that cannot throw, whatever the values of their arguments.
 
-use hangproof_bytecode::step::Domain;
-
-use crate::machine::{Machine, Stop, Value};
+use crate::machine::{Access, Stop, Value};
 use hangproof_world::refuse;
 
 const INTEGERS: &[&str] = &["java/lang/Byte", "java/lang/Short", "java/lang/Integer", "java/lang/Long"];
 const FLOATS: &[&str] = &["java/lang/Float", "java/lang/Double"];
 
-pub fn require_fitting(machine: &mut Machine, pattern: Value, values: Value) -> Result<(), Stop> {
+pub fn require_fitting(machine: &mut Access, pattern: Value, values: Value) -> Result<(), Stop> {
     let pattern = machine.require_object(pattern)?;
     let Some(wanted) = machine.string_units(pattern)?.and_then(|units| arguments(&String::from_utf16_lossy(&units)))
     else {

@@ -5,7 +5,7 @@
 //! only as [`Input::NativeMemory`], on whose value no `stuck` rests.
 
 use super::{Call, DONE, Input, Modelled};
-use crate::machine::{Assumption, Machine, Value};
+use crate::machine::{Access, Assumption, Value};
 
 pub const COVERAGE: &[&str] = &["com/code_intelligence/jazzer/runtime/CoverageMap"];
 pub const DATA_FLOW: &[&str] = &["com/code_intelligence/jazzer/runtime/TraceDataFlowNativeCallbacks"];
@@ -20,8 +20,8 @@ pub const TRACERS: &[&str] = &[
     "traceGep(JI)V",
 ];
 
-pub fn callback(machine: &mut Machine, _: &Call) -> Modelled {
+pub fn callback(machine: &mut Access, _: &Call) -> Modelled {
     machine.input(Input::Fuzzer, Value::Any);
-    machine.notes.assumptions.insert(Assumption::Fuzzer);
+    machine.assume(Assumption::Fuzzer);
     DONE
 }

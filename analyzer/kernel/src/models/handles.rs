@@ -3,27 +3,27 @@
 use std::rc::Rc;
 
 use super::{Call, Modelled, returned};
-use crate::machine::{Machine, Ref, Stop, Value};
+use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::Method;
 use hangproof_world::refuse;
 
 /// The method that a resolved `MemberName` names.
-pub fn member_method(machine: &mut Machine, member: Ref) -> Result<Rc<Method>, Stop> {
+pub fn member_method(machine: &mut Access, member: Ref) -> Result<Rc<Method>, Stop> {
     let Ref::Real(id) = member else { refuse!("it makes a new method handle") };
-    if let Some(method) = machine.context.world.members.get(&id) {
+    if let Some(method) = machine.learned().members.get(&id) {
         return Ok(method.clone());
     }
     let owner = machine.read_named(member, "clazz")?;
     let owner = machine.mirrored(owner)?;
     let (name, method_type) = (machine.follow(member, "name")?, machine.follow(member, "type")?);
     let (name, descriptor) = (string(machine, name)?, descriptor(machine, method_type)?);
-    let method = machine.world().find_method(&owner, &name, &descriptor)?;
-    machine.world().members.insert(id, method.clone());
+    let method = machine.classes().find_method(&owner, &name, &descriptor)?;
+    machine.learned().members.insert(id, method.clone());
     Ok(method)
 }
 
 /// A `MemberName` keeps its type in one of three forms, until it is asked for.
-fn descriptor(machine: &mut Machine, method_type: Ref) -> Result<String, Stop> {
+fn descriptor(machine: &mut Access, method_type: Ref) -> Result<String, Stop> {
     let class = machine.class(method_type)?;
     let (result, parameters) = if class.is("java/lang/String") {
         return string(machine, method_type);
@@ -42,17 +42,17 @@ fn descriptor(machine: &mut Machine, method_type: Ref) -> Result<String, Stop> {
     Ok(format!("{descriptor}){}", type_descriptor(machine, result)?))
 }
 
-fn type_descriptor(machine: &mut Machine, mirror: Value) -> Result<String, Stop> {
+fn type_descriptor(machine: &mut Access, mirror: Value) -> Result<String, Stop> {
     let class = machine.mirrored(mirror)?;
     Ok(if class.is_primitive || class.element.is_some() { class.name.clone() } else { format!("L{};", class.name) })
 }
 
-fn string(machine: &mut Machine, string: Ref) -> Result<String, Stop> {
+fn string(machine: &mut Access, string: Ref) -> Result<String, Stop> {
     let Some(units) = machine.string_units(string)? else { refuse!("a method handle's name is not known") };
     Ok(String::from_utf16_lossy(&units))
 }
 
 /// The counts only guide the compiler.
-pub fn profiled(_: &mut Machine, call: &Call) -> Modelled {
+pub fn profiled(_: &mut Access, call: &Call) -> Modelled {
     returned(call.arguments[0])
 }

@@ -1,10 +1,8 @@
 //! `java.util.logging`, where every handler, formatter and stream is the JDK's own. With any other, the real code runs.
 
-use hangproof_bytecode::step::{Domain, not_null};
-
 use super::output::{lets_out, probe_arguments, probe_exception};
 use super::{Call, DECLINED, DONE, Modelled};
-use crate::machine::{Assumption, Machine, Ref, Stop, Value};
+use crate::machine::{Access, Assumption, Ref, Stop, Value};
 
 const LOGGERS: [&str; 2] = ["java/util/logging/Logger", "java/util/logging/LogManager$RootLogger"];
 const HANDLERS: [&str; 3] =
@@ -13,12 +11,12 @@ const FORMATTERS: [&str; 2] = ["java/util/logging/SimpleFormatter", "java/util/l
 const PARENT_LIMIT: usize = 64;
 
 /// The constructor reads the clock and a global sequence number, and both are left unknown.
-pub fn new_record(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn new_record(machine: &mut Access, call: &Call) -> Modelled {
     let record = machine.require_object(call.arguments[0])?;
-    not_null(machine, call.arguments[1])?;
+    machine.not_null(call.arguments[1])?;
     let given = [("level", call.arguments[1]), ("message", call.arguments[2]), ("needToInferCaller", true.into())];
     let unknown = ["instant", "millis", "sequenceNumber", "threadID", "longThreadID"].map(|name| (name, Value::Any));
-    let class = machine.world().boot_class("java/util/logging/LogRecord")?;
+    let class = machine.classes().boot_class("java/util/logging/LogRecord")?;
     // Which of them a record has depends on the JDK.
     let unknown = unknown.into_iter().filter(|(name, _)| class.slot(name).is_some());
     for (name, value) in given.into_iter().chain(unknown) {
@@ -27,7 +25,7 @@ pub fn new_record(machine: &mut Machine, call: &Call) -> Modelled {
     DONE
 }
 
-pub fn publish(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn publish(machine: &mut Access, call: &Call) -> Modelled {
     let (logger, record) = (machine.require_object(call.arguments[0])?, machine.require_object(call.arguments[1])?);
     let level = machine.follow(record, "level")?;
     if !is_one_of(machine, level, &["java/util/logging/Level"])? || !is_plain(machine, logger)? {
@@ -36,17 +34,17 @@ pub fn publish(machine: &mut Machine, call: &Call) -> Modelled {
     let (thrown, parameters) = (machine.read_named(record, "thrown")?, machine.read_named(record, "parameters")?);
     probe_exception(machine, thrown)?;
     probe_arguments(machine, parameters)?;
-    machine.notes.assumptions.insert(Assumption::Output);
+    machine.assume(Assumption::Output);
     DONE
 }
 
-fn is_one_of(machine: &mut Machine, object: Ref, names: &[&str]) -> Result<bool, Stop> {
+fn is_one_of(machine: &mut Access, object: Ref, names: &[&str]) -> Result<bool, Stop> {
     let class = machine.class(object)?;
     Ok(names.iter().any(|name| class.is(name)))
 }
 
 /// Follows the way that a record takes, from the logger up through its parents.
-fn is_plain(machine: &mut Machine, mut logger: Ref) -> Result<bool, Stop> {
+fn is_plain(machine: &mut Access, mut logger: Ref) -> Result<bool, Stop> {
     let mut is_passed_on = true;
     for _ in 0..PARENT_LIMIT {
         let (config, bundle) = (machine.follow(logger, "config")?, machine.follow(logger, "loggerBundle")?);
@@ -73,7 +71,7 @@ fn is_plain(machine: &mut Machine, mut logger: Ref) -> Result<bool, Stop> {
     Ok(false)
 }
 
-fn is_plain_handler(machine: &mut Machine, handler: Ref) -> Result<bool, Stop> {
+fn is_plain_handler(machine: &mut Access, handler: Ref) -> Result<bool, Stop> {
     if !is_one_of(machine, handler, &HANDLERS)? || machine.read_named(handler, "filter")? != Value::Null {
         return Ok(false);
     }

@@ -19,54 +19,54 @@ mod unfinished;
 mod unsafe_access;
 mod unseen;
 
-pub use growth::{Condition, Container};
-pub use handles::member_method;
+use std::rc::Rc;
+
 use hangproof_bytecode::access;
 use hangproof_trace::fact::Loader;
-pub use inputs::{END_OF_INPUT, Input, field_input};
-pub use text::{concatenation, is_immutable};
-pub use unfinished::Unfinished;
-pub use unseen::{lambda, variable_access};
+use hangproof_world::{Field, Method};
+pub use inputs::END_OF_INPUT;
+pub(crate) use inputs::{next_read, seen_results};
+pub(crate) use unseen::{lambda, variable_access};
 
-use crate::machine::{Machine, Stop, Value};
-use hangproof_world::Method;
+use crate::machine::{
+    Access, Call, Condition, Family, Input, Model, Modelled, Models, Outcome, Ref, Stop, Unfinished, Value,
+    is_immutable,
+};
 
-pub struct Model {
-    pub family: Family,
-    /// Classes of the boot loader.
-    classes: &'static [&'static str],
-    /// Each is the start of a name followed by its descriptor. `native ` in front leaves other methods alone.
-    methods: &'static [&'static str],
-    pub run: fn(&mut Machine, &Call) -> Modelled,
+/// The models of the JDK's methods.
+pub(crate) struct Jdk;
+
+impl Models for Jdk {
+    fn find(&self, method: &Method) -> Option<&'static Model> {
+        find(method)
+    }
+
+    fn field_input(&self, class: &str, field: &Field) -> Option<Input> {
+        inputs::field_input(class, field)
+    }
+
+    fn concatenation(
+        &self,
+        machine: &mut Access,
+        index: u16,
+        descriptor: &str,
+        arguments: &[Value],
+    ) -> Result<Option<Value>, Stop> {
+        text::concatenation(machine, index, descriptor, arguments)
+    }
+
+    fn member_method(&self, machine: &mut Access, member: Ref) -> Result<Rc<Method>, Stop> {
+        handles::member_method(machine, member)
+    }
+
+    fn unfinished(&self, native: &Method) -> Option<Unfinished> {
+        unfinished::of(native)
+    }
+
+    fn finish(&self, machine: &mut Access, native: Unfinished) -> Result<(), Stop> {
+        unfinished::finish(machine, native)
+    }
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
-    /// The result depends on the arguments alone.
-    Pure,
-    /// Boxes or prints a value that is not known. Known values run the real code.
-    Text,
-    Memory,
-    Output,
-    /// Appends to a collection whose contents are not tracked. Any other runs the real code.
-    Growth,
-    Input,
-}
-
-pub struct Call<'a> {
-    pub method: &'a Method,
-    /// One for each parameter, after the receiver.
-    pub arguments: &'a [Value],
-}
-
-pub enum Outcome {
-    /// The value is ignored if the method has no result.
-    Returned(Value),
-    /// The method's own code is to run.
-    Declined,
-}
-
-pub type Modelled = Result<Outcome, Stop>;
 
 const DONE: Modelled = Ok(Outcome::Returned(Value::Any));
 const DECLINED: Modelled = Ok(Outcome::Declined);
@@ -75,18 +75,11 @@ fn returned(value: impl Into<Value>) -> Modelled {
     Ok(Outcome::Returned(value.into()))
 }
 
-fn nothing(_: &mut Machine, _: &Call) -> Modelled {
+fn nothing(_: &mut Access, _: &Call) -> Modelled {
     DONE
 }
 
-impl Family {
-    /// Whether the path through the real code says nothing about the loop's period.
-    pub fn hides_steps(self) -> bool {
-        matches!(self, Family::Text | Family::Growth)
-    }
-}
-
-pub fn find(method: &Method) -> Option<&'static Model> {
+fn find(method: &Method) -> Option<&'static Model> {
     let class = &method.class;
     if class.loader != Loader::Boot {
         return None;

@@ -5,26 +5,26 @@ use hangproof_bytecode::arithmetic::{from_double, to_double, to_float};
 use hangproof_trace::question::Question;
 
 use super::{Call, Modelled, returned};
-use crate::machine::{Machine, Value};
+use crate::machine::{Access, Value};
 
 /// What one question to the agent costs, in instructions.
 const QUESTION_FUEL: u64 = 500;
 
-pub fn square_root(_: &mut Machine, call: &Call) -> Modelled {
+pub fn square_root(_: &mut Access, call: &Call) -> Modelled {
     returned(call.arguments[0].bits().map_or(Value::Any, |bits| Value::Bits(from_double(to_double(bits).sqrt()))))
 }
 
 /// These may be off by an ulp or two, in a way that only this JVM knows.
-pub fn evaluate(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn evaluate(machine: &mut Access, call: &Call) -> Modelled {
     let Some(arguments) = call.arguments.iter().map(|argument| argument.bits()).collect() else {
         return returned(Value::Any);
     };
     machine.spend(QUESTION_FUEL)?;
-    returned(machine.world().constant(Question::Evaluate { method: call.method.id, arguments })?)
+    returned(machine.constant(Question::Evaluate { method: call.method.id, arguments })?)
 }
 
 /// The bits of a NaN differ between the interpreter and the compilers.
-pub fn to_bits(_: &mut Machine, call: &Call) -> Modelled {
+pub fn to_bits(_: &mut Access, call: &Call) -> Modelled {
     returned(raw_bits(call.method.signature.parameters[0], call.arguments[0]))
 }
 
@@ -37,10 +37,10 @@ pub fn raw_bits(declared: Type, value: Value) -> Value {
     }
 }
 
-pub fn from_bits(_: &mut Machine, call: &Call) -> Modelled {
+pub fn from_bits(_: &mut Access, call: &Call) -> Modelled {
     returned(call.arguments[0].bits().map_or(Value::Any, Value::Bits))
 }
 
-pub fn is_big_endian(_: &mut Machine, _: &Call) -> Modelled {
+pub fn is_big_endian(_: &mut Access, _: &Call) -> Modelled {
     returned(cfg!(target_endian = "big"))
 }

@@ -1,10 +1,8 @@
 //! Printing through the JDK's own streams, which is assumed to return. The state of such a stream is not tracked, but
 //! whatever the JDK would call on the printed objects is run.
 
-use hangproof_bytecode::step::Domain;
-
 use super::{Call, DECLINED, DONE, Modelled, arrays, formats, is_immutable, returned};
-use crate::machine::{Assumption, Machine, Ref, Stop, Value};
+use crate::machine::{Access, Assumption, Ref, Stop, Value};
 use hangproof_world::Location;
 use hangproof_world::refuse;
 
@@ -17,24 +15,24 @@ const TO_STRING: &str = "()Ljava/lang/String;";
 
 /// Whether all that is written to the stream leaves the JVM through the JDK's code alone. If so, its buffers are
 /// blurred. Only closing changes where one of these streams leads, and a closed one prints nothing.
-pub fn lets_out(machine: &mut Machine, stream: Value) -> Result<bool, Stop> {
+pub fn lets_out(machine: &mut Access, stream: Value) -> Result<bool, Stop> {
     let (mut chain, mut next) = (Vec::new(), stream);
     while let (Value::Object(stream @ Ref::Real(_)), true) = (next, chain.len() < CHAIN_LIMIT) {
         let class = machine.class(stream)?;
         if SINKS.iter().any(|sink| class.is(sink)) {
             for wrapper in chain {
-                blur(machine, wrapper)?;
+                machine.blur(wrapper)?;
             }
-            machine.notes.assumptions.insert(Assumption::Output);
+            machine.assume(Assumption::Output);
             return Ok(true);
         }
         if !WRAPPERS.iter().any(|wrapper| class.is(wrapper)) {
             break;
         }
         let field = machine.named_field(stream, "out")?;
-        next = machine.heap.cell(&mut machine.context.world, stream, field.slot)?;
+        next = machine.peek(stream, field.slot)?;
         if let Ref::Real(id) = stream
-            && next != machine.world().datum(Location::of(id, field.slot))?.into()
+            && next != machine.at_hold(Location::of(id, field.slot))?
         {
             break;
         }
@@ -43,13 +41,7 @@ pub fn lets_out(machine: &mut Machine, stream: Value) -> Result<bool, Stop> {
     Ok(false)
 }
 
-fn blur(machine: &mut Machine, wrapper: Ref) -> Result<(), Stop> {
-    machine.require_writable(Some(wrapper))?;
-    machine.heap.blur(wrapper);
-    Ok(())
-}
-
-pub fn print(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn print(machine: &mut Access, call: &Call) -> Modelled {
     if !lets_out(machine, call.arguments[0])? {
         return DECLINED;
     }
@@ -57,7 +49,7 @@ pub fn print(machine: &mut Machine, call: &Call) -> Modelled {
     DONE
 }
 
-pub fn format(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn format(machine: &mut Access, call: &Call) -> Modelled {
     let [stream, .., pattern, values] = *call.arguments else { return DECLINED };
     if !lets_out(machine, stream)? {
         return DECLINED;
@@ -68,7 +60,7 @@ pub fn format(machine: &mut Machine, call: &Call) -> Modelled {
 }
 
 /// Unlike a `PrintStream`, this throws once the file is closed.
-pub fn write_file(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn write_file(machine: &mut Access, call: &Call) -> Modelled {
     let stream = machine.require_object(call.arguments[0])?;
     machine.require_writable(Some(stream))?;
     arrays::check_range(machine, call)?;
@@ -77,15 +69,15 @@ pub fn write_file(machine: &mut Machine, call: &Call) -> Modelled {
     DONE
 }
 
-pub(super) fn write_to(machine: &mut Machine, descriptor: Ref) -> Result<(), Stop> {
+pub(super) fn write_to(machine: &mut Access, descriptor: Ref) -> Result<(), Stop> {
     if machine.read_named(descriptor, "fd")?.bits().is_none_or(|number| number < 0) {
         refuse!("it writes to a file that may be closed");
     }
-    machine.notes.assumptions.insert(Assumption::Output);
+    machine.assume(Assumption::Output);
     Ok(())
 }
 
-pub fn print_stack_trace(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn print_stack_trace(machine: &mut Access, call: &Call) -> Modelled {
     if !lets_out(machine, call.arguments[1])? {
         return DECLINED;
     }
@@ -94,7 +86,7 @@ pub fn print_stack_trace(machine: &mut Machine, call: &Call) -> Modelled {
 }
 
 /// Runs what formatting may call on each element of an array, which may be null.
-pub fn probe_arguments(machine: &mut Machine, values: Value) -> Result<(), Stop> {
+pub fn probe_arguments(machine: &mut Access, values: Value) -> Result<(), Stop> {
     let Some(values) = machine.object(values)? else { return Ok(()) };
     for value in machine.elements(values)? {
         let Some(object) = machine.object(value)? else { continue };
@@ -103,7 +95,7 @@ pub fn probe_arguments(machine: &mut Machine, values: Value) -> Result<(), Stop>
             continue;
         }
         // A formatter asks these for more than their text.
-        let interfaces = machine.world().all_interfaces(&class)?;
+        let interfaces = machine.classes().all_interfaces(&class)?;
         let is_special =
             ["java/lang/Number", "java/util/Date", "java/util/Calendar"].iter().any(|name| class.extends(name))
                 || interfaces
@@ -119,11 +111,11 @@ pub fn probe_arguments(machine: &mut Machine, values: Value) -> Result<(), Stop>
 }
 
 /// Runs what printing a stack trace calls on an exception and on its causes.
-pub fn probe_exception(machine: &mut Machine, exception: Value) -> Result<(), Stop> {
+pub fn probe_exception(machine: &mut Access, exception: Value) -> Result<(), Stop> {
     let (mut seen, mut next) = (Vec::new(), exception);
     while let Some(exception) = machine.object(next)?.filter(|exception| !seen.contains(exception)) {
         let class = machine.class(exception)?;
-        let printer = machine.world().find_method(&class, "printStackTrace", "(Ljava/io/PrintWriter;)V")?;
+        let printer = machine.classes().find_method(&class, "printStackTrace", "(Ljava/io/PrintWriter;)V")?;
         let suppressed = machine.read_named(exception, "suppressedExceptions")?;
         let has_suppressed = match machine.object(suppressed)? {
             Some(list) => !machine.class(list)?.is("java/util/Collections$EmptyList"),

@@ -7,11 +7,11 @@ use super::{
     Call, Model, Modelled, arrays, classes, fuzzing, growth, handles, inputs, logging, nothing, numbers, objects,
     output, text, threads, unsafe_access,
 };
-use crate::machine::Machine;
+use crate::machine::Access;
 
 type Names = &'static [&'static str];
 
-const fn model(family: Family, classes: Names, methods: Names, run: fn(&mut Machine, &Call) -> Modelled) -> Model {
+const fn model(family: Family, classes: Names, methods: Names, run: fn(&mut Access, &Call) -> Modelled) -> Model {
     Model { family, classes, methods, run }
 }
 

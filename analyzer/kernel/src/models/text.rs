@@ -1,49 +1,44 @@
 //! Boxes and strings of values that are not known. A loop may make and print them, but not look inside a string.
 
-use hangproof_bytecode::{BOXES, Type, split_descriptor};
+use hangproof_bytecode::{Type, split_descriptor};
 use hangproof_trace::question::Question;
 
-use super::{Call, Condition, Container, DECLINED, Modelled, returned};
-use crate::machine::{Machine, Ref, Stop, Value};
-use hangproof_world::Class;
+use super::{Call, Condition, DECLINED, Modelled, is_immutable, returned};
+use crate::machine::{Access, Ref, Stop, Value};
 
-pub fn is_immutable(class: &Class) -> bool {
-    BOXES.iter().chain(&["java/lang/Boolean", "java/lang/String"]).any(|name| class.is(name))
-}
-
-fn unknown_string(machine: &mut Machine) -> Result<Value, Stop> {
+fn unknown_string(machine: &mut Access) -> Result<Value, Stop> {
     machine.anonymous("java/lang/String", &[]).map(Value::from)
 }
 
 /// Whether a primitive, a string or a box has a known value.
-pub fn is_known_text(machine: &mut Machine, value: Value) -> Result<bool, Stop> {
+pub fn is_known_text(machine: &mut Access, value: Value) -> Result<bool, Stop> {
     Ok(match value {
         Value::Object(object @ Ref::Fresh(_)) => machine.read_named(object, "value")?.is_known(),
         _ => value.is_known(),
     })
 }
 
-pub fn boxed(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn boxed(machine: &mut Access, call: &Call) -> Modelled {
     match call.arguments[0] {
         Value::Bits(_) => DECLINED,
         value => returned(machine.anonymous(&call.method.class.name, &[("value", value)])?),
     }
 }
 
-pub fn printed(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn printed(machine: &mut Access, call: &Call) -> Modelled {
     if call.arguments[0].is_known() { DECLINED } else { returned(unknown_string(machine)?) }
 }
 
-pub fn built(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn built(machine: &mut Access, call: &Call) -> Modelled {
     let builder = machine.require_object(call.arguments[0])?;
-    match Container::inspect(machine, builder)? {
+    match machine.condition(builder)? {
         Condition::Grown => returned(unknown_string(machine)?),
         _ => DECLINED,
     }
 }
 
 /// The JVM writes the message when it is first asked for.
-pub fn null_pointer_message(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn null_pointer_message(machine: &mut Access, call: &Call) -> Modelled {
     let exception = machine.require_object(call.arguments[0])?;
     match machine.read_named(exception, "detailMessage")? {
         message @ Value::Object(_) => returned(message),
@@ -52,10 +47,10 @@ pub fn null_pointer_message(machine: &mut Machine, call: &Call) -> Modelled {
 }
 
 /// The table of interned strings is weak, so only a string that is in it already has a known answer.
-pub fn intern(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn intern(machine: &mut Access, call: &Call) -> Modelled {
     let string = machine.require_object(call.arguments[0])?;
     if let (Ref::Real(_), Some(units)) = (string, machine.string_units(string)?)
-        && Value::from(machine.world().constant(Question::Intern(units))?) == string.into()
+        && Value::from(machine.constant(Question::Intern(units))?) == string.into()
     {
         return returned(string);
     }
@@ -69,7 +64,7 @@ pub fn intern(machine: &mut Machine, call: &Call) -> Modelled {
 /// The result of an `invokedynamic` that joins strings, if its adapter cannot be run: an argument is not known, or
 /// the call has not been seen. No argument may have a `toString` of the application's.
 pub fn concatenation(
-    machine: &mut Machine,
+    machine: &mut Access,
     index: u16,
     descriptor: &str,
     arguments: &[Value],
@@ -79,8 +74,7 @@ pub fn concatenation(
         return Ok(None);
     }
     let slots = parameters.iter().filter_map(|parameter| Type::of(parameter)).map(|it| it.kind().slots()).sum();
-    let place = machine.frame().place();
-    let mut can_run = machine.world().call_site(place, slots)?.is_some() || machine.world().may_yet_see(place);
+    let mut can_run = machine.can_see_adapter(slots)?;
     for (parameter, &argument) in parameters.into_iter().zip(arguments) {
         let is_plain = match argument {
             Value::Object(object) => is_immutable(&*machine.class(object)?),
@@ -94,8 +88,8 @@ pub fn concatenation(
     if can_run {
         return Ok(None);
     }
-    let class = machine.frame().method.class.clone();
-    let file = machine.world().class_file(&class)?;
+    let class = machine.caller().class.clone();
+    let file = machine.classes().class_file(&class)?;
     let joins =
         file.bootstrap(index).is_some_and(|bootstrap| bootstrap.class == "java/lang/invoke/StringConcatFactory");
     joins.then(|| unknown_string(machine)).transpose()

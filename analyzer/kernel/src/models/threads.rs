@@ -2,14 +2,13 @@
 
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::Comparison;
-use hangproof_bytecode::step::Domain;
 
 use super::{Call, DECLINED, DONE, Modelled, returned};
-use crate::machine::{Machine, Ref, Stop, Value};
+use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::refuse;
 
-pub fn current(machine: &mut Machine, call: &Call) -> Modelled {
-    let threads = machine.world().threads()?;
+pub fn current(machine: &mut Access, call: &Call) -> Modelled {
+    let threads = machine.threads()?;
     match &*call.method.name {
         "currentThread" => returned(threads.current),
         _ if threads.carrier == threads.current => returned(threads.carrier),
@@ -19,50 +18,50 @@ pub fn current(machine: &mut Machine, call: &Call) -> Modelled {
 }
 
 /// The frames below the loop's may hold monitors that are not known.
-fn require_monitor(machine: &mut Machine, value: Value) -> Result<(), Stop> {
+fn require_monitor(machine: &mut Access, value: Value) -> Result<(), Stop> {
     let object = machine.require_object(value)?;
     if !machine.holds_monitor(object) {
-        refuse!("{} relies on a monitor that was taken outside the loop's method", machine.frame().method);
+        refuse!("{} relies on a monitor that was taken outside the loop's method", machine.caller());
     }
     Ok(())
 }
 
-pub fn holds_lock(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn holds_lock(machine: &mut Access, call: &Call) -> Modelled {
     let object = machine.require_object(call.arguments[0])?;
     returned(if machine.holds_monitor(object) { true.into() } else { Value::Any })
 }
 
-pub fn notify(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn notify(machine: &mut Access, call: &Call) -> Modelled {
     require_monitor(machine, call.arguments[0])?;
     DONE
 }
 
-pub fn count_lock(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn count_lock(machine: &mut Access, call: &Call) -> Modelled {
     machine.count_lock(if call.method.name == "unlock" { -1 } else { 1 });
     DECLINED
 }
 
-pub fn pause(machine: &mut Machine, _: &Call) -> Modelled {
-    machine.notes.pauses = true;
+pub fn pause(machine: &mut Access, _: &Call) -> Modelled {
+    machine.note_pause();
     DONE
 }
 
-pub fn sleep(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn sleep(machine: &mut Access, call: &Call) -> Modelled {
     interruptible_pause(machine, call.arguments[0])
 }
 
-pub fn wait(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn wait(machine: &mut Access, call: &Call) -> Modelled {
     require_monitor(machine, call.arguments[0])?;
     interruptible_pause(machine, call.arguments[1])
 }
 
-pub fn interruptible_pause(machine: &mut Machine, millis: Value) -> Modelled {
+pub fn interruptible_pause(machine: &mut Access, millis: Value) -> Modelled {
     if machine.test(Kind::Long, Comparison::Less, millis, Value::Bits(0))? {
         return Err(machine.raise("java/lang/IllegalArgumentException"));
     }
-    let thread = Ref::Real(machine.world().threads()?.current);
+    let thread = Ref::Real(machine.threads()?.current);
     // A subclass's field of that name must not stand in for it.
-    if machine.world().boot_class("java/lang/Thread")?.slot("interrupted").is_none() {
+    if machine.classes().boot_class("java/lang/Thread")?.slot("interrupted").is_none() {
         refuse!("it sleeps or waits, and before JDK 14 the JVM keeps the interrupt flag to itself");
     }
     let flag = machine.read_named(thread, "interrupted")?;
@@ -70,6 +69,6 @@ pub fn interruptible_pause(machine: &mut Machine, millis: Value) -> Modelled {
         machine.write_named(thread, "interrupted", false.into())?;
         return Err(machine.raise("java/lang/InterruptedException"));
     }
-    machine.notes.pauses = true;
+    machine.note_pause();
     DONE
 }

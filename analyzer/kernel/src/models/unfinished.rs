@@ -2,68 +2,51 @@
 //! at its end, so each is finished in a way that covers both. Its result may be anything. One that can throw must show
 //! that it is past that: no exception is pending yet while the JVM makes one.
 
-use hangproof_bytecode::step::Domain;
-use hangproof_trace::fact::{Loader, ObjectId};
+use hangproof_trace::fact::Loader;
 
 use super::{END_OF_INPUT, Input, inputs, objects, output, threads};
-use crate::machine::{Freedom, Machine, Ref, Stop, Value};
+use crate::machine::{Access, Ref, Stop, Unfinished, Value};
 use hangproof_world::Method;
 use hangproof_world::refuse;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Unfinished {
-    Sleep,
-    Pause,
-    /// With its `FileDescriptor`, if the native has fetched that.
-    Write(Option<ObjectId>),
-    /// Likewise. It is followed only at the end of its input.
-    Read(Option<ObjectId>),
-    StackTrace,
-    /// It only has a result.
-    Query,
+pub fn of(native: &Method) -> Option<Unfinished> {
+    Some(match (&*native.class.name, &*native.name) {
+        _ if native.class.loader != Loader::Boot => return None,
+        ("java/lang/Thread", "sleep" | "sleep0" | "sleepNanos0") | ("java/lang/Object", "wait" | "wait0") => {
+            Unfinished::Sleep
+        }
+        ("java/lang/Thread", "yield" | "yield0") | ("jdk/internal/misc/Unsafe", "park") => Unfinished::Pause,
+        ("java/io/FileOutputStream", "write" | "writeBytes") => Unfinished::Write(None),
+        ("java/io/FileInputStream" | "java/io/RandomAccessFile", "read0" | "readBytes" | "readBytes0") => {
+            Unfinished::Read(None)
+        }
+        ("java/lang/Throwable", "fillInStackTrace") => Unfinished::StackTrace,
+        ("java/lang/Object", "hashCode")
+        | ("java/lang/System", "identityHashCode" | "nanoTime" | "currentTimeMillis") => Unfinished::Query,
+        _ => return None,
+    })
 }
 
-impl Unfinished {
-    pub fn of(native: &Method) -> Option<Unfinished> {
-        Some(match (&*native.class.name, &*native.name) {
-            _ if native.class.loader != Loader::Boot => return None,
-            ("java/lang/Thread", "sleep" | "sleep0" | "sleepNanos0") | ("java/lang/Object", "wait" | "wait0") => {
-                Unfinished::Sleep
+pub fn finish(machine: &mut Access, native: Unfinished) -> Result<(), Stop> {
+    match native {
+        Unfinished::Sleep => threads::interruptible_pause(machine, Value::Bits(0)).map(drop)?,
+        Unfinished::Pause => machine.note_pause(),
+        Unfinished::Write(Some(descriptor)) => output::write_to(machine, Ref::Real(descriptor))?,
+        Unfinished::Write(None) => refuse!("it is in a write that may be about to throw"),
+        // The native is private, and its one caller passes its own receiver.
+        Unfinished::StackTrace => match machine.callers_receiver() {
+            Some(exception) => objects::forget_stack_trace(machine, exception)?,
+            None => refuse!("the exception that it is making could not be read"),
+        },
+        Unfinished::Read(_) if machine.are_inputs_free() => refuse!("it reads from outside"),
+        Unfinished::Read(descriptor) => {
+            if !descriptor.map_or(Ok(false), |id| inputs::is_at_end(machine, Ref::Real(id)))? {
+                refuse!("it is in a read from outside, whose result is not known");
             }
-            ("java/lang/Thread", "yield" | "yield0") | ("jdk/internal/misc/Unsafe", "park") => Unfinished::Pause,
-            ("java/io/FileOutputStream", "write" | "writeBytes") => Unfinished::Write(None),
-            ("java/io/FileInputStream" | "java/io/RandomAccessFile", "read0" | "readBytes" | "readBytes0") => {
-                Unfinished::Read(None)
-            }
-            ("java/lang/Throwable", "fillInStackTrace") => Unfinished::StackTrace,
-            ("java/lang/Object", "hashCode")
-            | ("java/lang/System", "identityHashCode" | "nanoTime" | "currentTimeMillis") => Unfinished::Query,
-            _ => return None,
-        })
-    }
-
-    /// The newest frame is the native's caller.
-    pub fn finish(self, machine: &mut Machine) -> Result<(), Stop> {
-        match self {
-            Unfinished::Sleep => threads::interruptible_pause(machine, Value::Bits(0)).map(drop)?,
-            Unfinished::Pause => machine.notes.pauses = true,
-            Unfinished::Write(Some(descriptor)) => output::write_to(machine, Ref::Real(descriptor))?,
-            Unfinished::Write(None) => refuse!("it is in a write that may be about to throw"),
-            // The native is private, and its one caller passes its own receiver.
-            Unfinished::StackTrace => match machine.slots().first().and_then(|receiver| receiver.object()) {
-                Some(exception) => objects::forget_stack_trace(machine, exception)?,
-                None => refuse!("the exception that it is making could not be read"),
-            },
-            Unfinished::Read(_) if machine.rules.freedom == Freedom::All => refuse!("it reads from outside"),
-            Unfinished::Read(descriptor) => {
-                if !descriptor.map_or(Ok(false), |id| inputs::is_at_end(machine, Ref::Real(id)))? {
-                    refuse!("it is in a read from outside, whose result is not known");
-                }
-                let result = machine.input(Input::Stream, Value::Bits(END_OF_INPUT));
-                machine.operands().last_mut().into_iter().for_each(|slot| *slot = result);
-            }
-            Unfinished::Query => {}
+            let result = machine.input(Input::Stream, Value::Bits(END_OF_INPUT));
+            machine.set_result(result);
         }
-        Ok(())
+        Unfinished::Query => {}
     }
+    Ok(())
 }

@@ -1,13 +1,12 @@
 //! The natives of `Unsafe`, on which atomics, `VarHandle`s, heap buffers and reflection rest.
 
 use hangproof_bytecode::arithmetic::{Comparison, wrap};
-use hangproof_bytecode::step::{Domain, narrow};
 use hangproof_bytecode::{Kind, Type, access};
 use hangproof_trace::fact::Layout;
 
 use super::numbers::raw_bits;
 use super::{Call, DONE, Input, Modelled, inputs, returned};
-use crate::machine::{Machine, Ref, Stop, Value};
+use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::{Class, FieldRef, wrong_answer};
 use hangproof_world::{refusal, refuse};
 
@@ -23,7 +22,7 @@ enum Address {
     Bytes(Ref, i64, Type),
 }
 
-pub fn get(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn get(machine: &mut Access, call: &Call) -> Modelled {
     let (Some(accessed), &[_, base, offset]) = (call.method.signature.result, call.arguments) else {
         return unknown(call);
     };
@@ -37,7 +36,7 @@ pub fn get(machine: &mut Machine, call: &Call) -> Modelled {
     returned(read(machine, address, accessed, call.method.name.ends_with("Volatile"))?)
 }
 
-pub fn put(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn put(machine: &mut Access, call: &Call) -> Modelled {
     let (&[_, _, accessed], &[_, base, offset, value]) = (&call.method.signature.parameters[..], call.arguments) else {
         return unknown(call);
     };
@@ -47,7 +46,7 @@ pub fn put(machine: &mut Machine, call: &Call) -> Modelled {
 }
 
 /// Also `compareAndExchange`, which gives the value that it found.
-pub fn compare_and_set(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn compare_and_set(machine: &mut Access, call: &Call) -> Modelled {
     let (&[.., accessed], &[_, base, offset, expected, new]) = (&call.method.signature.parameters[..], call.arguments)
     else {
         return unknown(call);
@@ -64,7 +63,7 @@ pub fn compare_and_set(machine: &mut Machine, call: &Call) -> Modelled {
     returned(if call.method.name.starts_with("compareAndExchange") { found } else { is_expected.into() })
 }
 
-pub fn copy(machine: &mut Machine, call: &Call) -> Modelled {
+pub fn copy(machine: &mut Access, call: &Call) -> Modelled {
     let &[_, source, from, target, to, count] = call.arguments else { return unknown(call) };
     let (from, to, count) = (machine.require_bits(from)?, machine.require_bits(to)?, machine.require_bits(count)?);
     if count > COPY_LIMIT {
@@ -87,12 +86,12 @@ fn unknown(call: &Call) -> Modelled {
     refuse!("it calls the native method {}, whose effects are not known", call.method)
 }
 
-fn locate(machine: &mut Machine, base: Value, offset: Value, accessed: Type) -> Result<Address, Stop> {
+fn locate(machine: &mut Access, base: Value, offset: Value, accessed: Type) -> Result<Address, Stop> {
     let Some(object) = machine.object(base)? else { refuse!("it uses memory outside the heap") };
     let (offset, class) = (machine.require_bits(offset)?, machine.class(object)?);
     let stray = || refusal!("it uses Unsafe on a {} at an offset that fits no field or element", class.java_name());
     if let Some(element) = class.element {
-        let Layout::Elements { base, scale: scale @ 1.. } = *machine.world().layout(&class)? else {
+        let Layout::Elements { base, scale: scale @ 1.. } = *machine.classes().layout(&class)? else {
             return Err(wrong_answer().into());
         };
         let (start, length) = (offset.saturating_sub(base), machine.length(object)?);
@@ -110,7 +109,7 @@ fn locate(machine: &mut Machine, base: Value, offset: Value, accessed: Type) -> 
     }
     if found.is_none() && class.is("java/lang/Class") {
         let owner = machine.mirrored(base)?;
-        machine.world().require_initialized(owner.id)?;
+        machine.require_initialized(owner.id)?;
         found = field_at(machine, &owner, offset, true)?.map(|field| Address::Field(None, field));
     }
     Ok(found
@@ -118,11 +117,11 @@ fn locate(machine: &mut Machine, base: Value, offset: Value, accessed: Type) -> 
         .ok_or_else(stray)?)
 }
 
-fn field_at(machine: &mut Machine, owner: &Class, offset: i64, is_static: bool) -> Result<Option<FieldRef>, Stop> {
+fn field_at(machine: &mut Access, owner: &Class, offset: i64, is_static: bool) -> Result<Option<FieldRef>, Stop> {
     if owner.declared_fields.is_empty() {
         return Ok(None);
     }
-    let Layout::Fields(offsets) = &*machine.world().layout(owner)? else { return Err(wrong_answer().into()) };
+    let Layout::Fields(offsets) = &*machine.classes().layout(owner)? else { return Err(wrong_answer().into()) };
     let mut placed = owner.declared_fields.iter().map(|field| field.reference).zip(offsets);
     Ok(placed.find(|&(field, &at)| field.is_static == is_static && at == Some(offset)).map(|(field, _)| field))
 }
@@ -137,12 +136,12 @@ fn bytes_of(start: i64, element: Type, accessed: Type) -> Result<impl Iterator<I
 }
 
 /// Gives bits the width and the sign of a type.
-fn fit(machine: &mut Machine, declared: Type, bits: Option<i64>) -> Value {
+fn fit(machine: &mut Access, declared: Type, bits: Option<i64>) -> Value {
     let kind = if declared.kind().slots() == 1 { Kind::Int } else { Kind::Long };
-    bits.map_or(Value::Any, |bits| narrow(machine, declared, Value::Bits(wrap(kind, bits))))
+    bits.map_or(Value::Any, |bits| machine.narrow(declared, Value::Bits(wrap(kind, bits))))
 }
 
-fn read(machine: &mut Machine, address: Address, accessed: Type, is_atomic: bool) -> Result<Value, Stop> {
+fn read(machine: &mut Access, address: Address, accessed: Type, is_atomic: bool) -> Result<Value, Stop> {
     match address {
         Address::Field(object, field) => machine.read_field(object, field, is_atomic),
         Address::Element(array, index) => machine.read_element(array, index, is_atomic),
@@ -157,12 +156,12 @@ fn read(machine: &mut Machine, address: Address, accessed: Type, is_atomic: bool
     }
 }
 
-fn write(machine: &mut Machine, address: Address, accessed: Type, value: Value) -> Result<(), Stop> {
-    let value = narrow(machine, accessed, value);
+fn write(machine: &mut Access, address: Address, accessed: Type, value: Value) -> Result<(), Stop> {
+    let value = machine.narrow(accessed, value);
     match address {
         Address::Field(object, field) => {
             // Compiled code may have taken such a field for a constant.
-            if !matches!(object, Some(Ref::Fresh(_))) && machine.world().field(field)?.has(access::FINAL) {
+            if !matches!(object, Some(Ref::Fresh(_))) && machine.classes().field(field)?.has(access::FINAL) {
                 refuse!("it rewrites a final field");
             }
             machine.write_field(object, field, value)

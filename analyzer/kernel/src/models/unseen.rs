@@ -8,9 +8,9 @@ use hangproof_bytecode::{Instruction, Type, access, split_descriptor};
 use hangproof_trace::fact::{ClassId, Loader};
 use hangproof_trace::question::Question;
 
-use crate::machine::{Machine, Ref, Stop, Value};
+use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::Refusal;
-use hangproof_world::{Class, Method, World, ask, class_name};
+use hangproof_world::{Class, Method, ask, class_name};
 
 const OBJECT: &str = "Ljava/lang/Object;";
 /// The nested classes of `VarHandleInts` and its like.
@@ -18,25 +18,25 @@ const PLAIN_HANDLES: [&str; 5] =
     ["$FieldInstanceReadOnly", "$FieldInstanceReadWrite", "$FieldStaticReadOnly", "$FieldStaticReadWrite", "$Array"];
 
 /// The object that the `invokedynamic` at this index of the pool gives, if it is a lambda that has been made before.
-pub fn lambda(machine: &mut Machine, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop> {
-    let host = machine.frame().method.class.clone();
-    let class = match machine.world().lambdas.get(&(host.id, index)) {
+pub fn lambda(machine: &mut Access, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop> {
+    let host = machine.caller().class.clone();
+    let class = match machine.learned().lambdas.get(&(host.id, index)) {
         Some(&class) => class,
-        None => lambda_class(machine.world(), &host, index)?,
+        None => lambda_class(machine, &host, index)?,
     };
-    machine.world().lambdas.insert((host.id, index), class);
+    machine.learned().lambdas.insert((host.id, index), class);
     let Some(class) = class else { return Ok(None) };
     let object = machine.allocate(class, captured.to_vec())?;
-    if let (Ref::Fresh(fresh), []) = (object, captured) {
+    if captured.is_empty() {
         // The JVM makes such a lambda once.
-        machine.heap.fresh_mut(fresh).is_anonymous = true;
+        machine.make_anonymous(object);
     }
     Ok(Some(object.into()))
 }
 
 /// Each instruction gets a class of its own, and nothing says which. So this is any that does just the same.
-fn lambda_class(world: &mut World, host: &Class, index: u16) -> Result<Option<ClassId>, Refusal> {
-    let (file, pool) = (world.class_file(host)?, world.pool(host)?);
+fn lambda_class(machine: &mut Access, host: &Class, index: u16) -> Result<Option<ClassId>, Refusal> {
+    let (file, pool) = (machine.classes().class_file(host)?, machine.classes().pool(host)?);
     let site = pool.member(index)?;
     let is_plain = |it: MemberName| (it.class, it.name) == ("java/lang/invoke/LambdaMetafactory", "metafactory");
     let is_lambda = file.pool().member(index) == Ok(site) && file.bootstrap(index).is_some_and(is_plain);
@@ -45,14 +45,16 @@ fn lambda_class(world: &mut World, host: &Class, index: u16) -> Result<Option<Cl
         return Ok(None);
     };
     let (captured, interface) = split_descriptor(site.descriptor)?;
-    let (interface, casts) = (world.resolve(Some(host), class_name(interface))?.id, casts(erased, actual)?);
-    for id in ask!(world, Question::Lambdas(host.id), Classes)? {
-        let class = world.class(id)?;
+    let (interface, casts) = (machine.resolve(host, class_name(interface))?.id, casts(erased, actual)?);
+    for id in ask!(machine, Question::Lambdas(host.id), Classes)? {
+        let class = machine.classes().class(id)?;
         let has_fields = class.slots.iter().map(|field| &*field.descriptor).eq(captured.iter().copied());
-        let method =
-            world.declared_method(&class, site.name, erased).filter(|_| has_fields && class.interfaces == [interface]);
+        let method = machine
+            .classes()
+            .declared_method(&class, site.name, erased)
+            .filter(|_| has_fields && class.interfaces == [interface]);
         let Some(method) = method else { continue };
-        let (code, pool) = (world.body(&method)?, world.pool(&class)?);
+        let (code, pool) = (machine.classes().body(&method)?, machine.classes().pool(&class)?);
         let (mut calls, mut own_casts) = (Vec::new(), Vec::new());
         for pair in code.code.instructions.windows(2) {
             match *pair {
@@ -87,7 +89,7 @@ fn casts<'d>(erased: &str, actual: &'d str) -> Result<Vec<(u16, &'d str)>, Refus
 
 /// The static method to which the JVM passes a call of a `VarHandle` on, if it has nothing to convert or check.
 pub fn variable_access(
-    machine: &mut Machine,
+    machine: &mut Access,
     handle: Ref,
     name: &str,
     descriptor: &str,
@@ -103,12 +105,12 @@ pub fn variable_access(
     let (parameters, result) = split_descriptor(descriptor)?;
     let parameters: String = parameters.into_iter().map(erased).collect();
     let descriptor = format!("(Ljava/lang/invoke/VarHandle;{parameters}){}", erased(result));
-    let Ok(method) = machine.world().find_method(&class, name, &descriptor) else { return Ok(None) };
+    let Ok(method) = machine.classes().find_method(&class, name, &descriptor) else { return Ok(None) };
     if erased(result) != result {
         let field = if class.name.ends_with("$Array") { "componentType" } else { "fieldType" };
-        let (held, caller) = (machine.read_named(handle, field)?, machine.frame().method.class.clone());
-        let (held, wanted) = (machine.mirrored(held)?, machine.world().resolve(Some(&caller), class_name(result))?);
-        if !machine.world().is_subtype(held.id, wanted.id)? {
+        let (held, caller) = (machine.read_named(handle, field)?, machine.caller().class.clone());
+        let (held, wanted) = (machine.mirrored(held)?, machine.resolve(&caller, class_name(result))?);
+        if !machine.classes().is_subtype(held.id, wanted.id)? {
             return Ok(None);
         }
     }

@@ -9,7 +9,7 @@ use crate::exits;
 use crate::names::simple_name;
 use crate::observe::Observation;
 use crate::source::Source;
-use hangproof_kernel::machine::Subject;
+use hangproof_kernel::machine::LoopInvocation;
 
 pub struct Step {
     pub offset: u16,
@@ -31,13 +31,13 @@ pub enum Mark {
     Runs,
 }
 
-pub fn steps(subject: &Subject, source: &Source, pool: &Pool, seen: &Observation) -> Vec<Step> {
-    let code = &subject.body.code;
+pub fn steps(invocation: &LoopInvocation, source: &Source, pool: &Pool, seen: &Observation) -> Vec<Step> {
+    let code = &invocation.body.code;
     let step = |(index, &offset): (u32, &u16)| Step {
         offset,
-        line: subject.body.line(offset),
-        text: text(subject, source, pool, index).unwrap_or_else(|| "?".to_owned()),
-        mark: match subject.is_member[index as usize] {
+        line: invocation.body.line(offset),
+        text: text(invocation, source, pool, index).unwrap_or_else(|| "?".to_owned()),
+        mark: match invocation.is_member[index as usize] {
             false => Mark::Outside,
             true if seen.laps == 0 => Mark::Inside,
             true if seen.executed.contains(&index) => Mark::Runs,
@@ -46,23 +46,23 @@ pub fn steps(subject: &Subject, source: &Source, pool: &Pool, seen: &Observation
         exit: None,
     };
     let mut steps: Vec<Step> = (0..).zip(&code.offsets).map(step).collect();
-    for index in exits::exits(subject) {
-        steps[index as usize].exit = exits::condition(source, subject, index).map(|(condition, _)| condition);
+    for index in exits::exits(invocation) {
+        steps[index as usize].exit = exits::condition(source, invocation, index).map(|(condition, _)| condition);
     }
     for (step, &instruction) in steps.iter_mut().zip(&code.instructions) {
         let Instruction::Switch(table) = instruction else { continue };
         let switch = &code.switches[table];
         let mut targets = switch.cases.iter().map(|&(_, to)| to).chain([switch.default]);
-        if step.mark != Mark::Outside && targets.any(|to| !subject.is_member[to as usize]) {
+        if step.mark != Mark::Outside && targets.any(|to| !invocation.is_member[to as usize]) {
             step.exit = Some("a case that leaves".to_owned());
         }
     }
     steps
 }
 
-fn text(subject: &Subject, source: &Source, pool: &Pool, index: u32) -> Option<String> {
+fn text(invocation: &LoopInvocation, source: &Source, pool: &Pool, index: u32) -> Option<String> {
     use Instruction as I;
-    let code = &subject.body.code;
+    let code = &invocation.body.code;
     let at = |to: u32| code.offsets[to as usize];
     // A variable's scope opens only after its first store.
     let local =

@@ -1,125 +1,120 @@
-//! The last test of a proof: the real thread must take the steps that the machine foresaw for it.
+//! Choosing the loop to speak of, and letting the thread move on to bear the judgement out.
 
-use hangproof_trace::event::{self, Place, Resume};
+use hangproof_kernel::checker::Gap;
+use hangproof_kernel::machine::{Context, HeldState, Rules, Unfinished};
+use hangproof_trace::Verdict;
+use hangproof_trace::event::{Check, Recorder};
 
-use super::locate::is_held_at_jump_to_itself;
-use hangproof_kernel::machine::{Context, Freedom, Machine, Rules, State, Subject};
-use hangproof_world::{Refusal, refuse};
+use super::all_paths::by_all_paths;
+use super::attempt::{Attempt, Effort, NoAttempt};
+use super::{locate, timing};
+use crate::judgement::{About, Confirmation, Judgement, Outcome, Reason};
 
-/// Whole laps are foreseen until there are this many steps.
-const WANTED_STEPS: usize = 4_000;
-const STEP_LIMIT: usize = 200_000;
-/// The JVM reports one step for up to this many fused instructions.
-const FUSED: usize = 3;
+/// Nobody knows for how long a thread spun before `attach`. It takes at least this for someone to wonder.
+const LEAST_STAY_MILLIS: u64 = 10_000;
+/// A method that is in the stack this often counts as recursing.
+const RECURSIVE_FRAMES: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Step {
-    place: Place,
-    depth: u32,
-    /// A model stood in for this call, so its real steps are not foreseen.
-    is_modelled: bool,
+/// A judgement whose thread is still held where it was made, so that its values can be looked at.
+pub struct Judged {
+    pub judgement: Judgement,
+    /// The judgement on the held loop, if [`confirm`](Self::confirm) may come back to it.
+    pub fallback: Option<Judgement>,
+    /// What recorded the held loop's own frame.
+    pub recorder: Recorder,
+    /// The innermost loop that was looked at.
+    held: Option<HeldState>,
+    /// Whether a loop around the judged one was not decided.
+    is_enclosed: bool,
+    spun_millis: u64,
 }
 
-/// Leaves the thread held at the loop head again.
-pub fn confirm(context: &mut Context, subject: &Subject, rules: &Rules, held: &State) -> Result<(), Refusal> {
-    if is_held_at_jump_to_itself(&mut context.world)? {
-        return Ok(());
-    }
-    let (foreseen, laps) = foresee(context, subject, rules, held);
-    let stop = Some(event::Stop { place: subject.place(), depth: subject.depth, arrivals: laps });
-    let runs = context.world.resume(Resume {
-        max_steps: 2_000_000,
-        max_millis: 1_000,
-        stop,
-        watches: Vec::new(),
-        peeks_per_watch: 0,
-    })?;
-    let real = runs.iter().flat_map(|run| run.pcs.iter().map(|&pc| (Place { method: run.method, pc }, run.depth)));
-    if let Some(stray) = first_stray(&foreseen, real) {
-        let method = context.world.method(stray.method)?;
-        refuse!("the thread took another way than was foreseen, at offset {} of {method}", stray.pc);
-    }
-    context.world.held().map(drop)
-}
-
-/// The steps up to the first test that could go either way.
-fn foresee(context: &mut Context, subject: &Subject, rules: &Rules, held: &State) -> (Vec<Step>, u32) {
-    let freedom = if rules.freedom == Freedom::All { Freedom::All } else { Freedom::Restless };
-    let rules = Rules { freedom, ..rules.clone() };
-    context.fuel = 50 * STEP_LIMIT as u64;
-    let mut machine = Machine::new(context, subject, &rules, held.clone());
-    let (mut steps, mut laps, mut modelled_calls) = (Vec::<Step>::new(), 0, 0);
-    loop {
-        let lap = machine.watched_lap(|machine| {
-            if !machine.path.has_forked() && steps.len() < STEP_LIMIT {
-                let was_modelled =
-                    std::mem::replace(&mut modelled_calls, machine.modelled_calls) != machine.modelled_calls;
-                steps.last_mut().into_iter().for_each(|step| step.is_modelled = was_modelled);
-                steps.push(Step {
-                    place: machine.frame().place(),
-                    depth: subject.depth + machine.depth() as u32,
-                    is_modelled: false,
-                });
+impl Judged {
+    pub(super) fn new(
+        context: &mut Context,
+        check: &Check,
+        attempt: Result<Attempt, NoAttempt>,
+        effort: Effort,
+    ) -> Judged {
+        let of = |judgement| Judged {
+            judgement,
+            fallback: None,
+            recorder: check.recorder,
+            held: None,
+            is_enclosed: false,
+            spun_millis: check.spun_millis,
+        };
+        let held = match attempt {
+            Ok(held) => held,
+            Err((invocation, reason)) => {
+                let about = invocation.map_or_else(|| without_loop(context, check), |it| About::Loop(it, None));
+                return of(Judgement { about, outcome: Outcome::Unknown(reason) });
             }
-        });
-        laps += 1;
-        if lap.is_err() || machine.path.has_forked() || steps.len() >= WANTED_STEPS {
-            return (steps, laps);
+        };
+        let recorder = locate::recorder_of(&mut context.world, held.invocation()).unwrap_or(check.recorder);
+        // A loop that is about to end, in a frame that the watchdog saw come and go, is just passing by. Where compiled
+        // code goes on, nothing shows that the thread is really on its way to that end.
+        let is_passing = held.outcome.laps_to_exit().is_some()
+            && (held.invocation().depth > check.steady_depth + 1 || context.hold().keeps_compiled_code());
+        // A loop that would end by a wrap-around may well have a bound.
+        let is_open = matches!(held.outcome, Outcome::Unknown(_) | Outcome::Likely(_, Gap::WrapsOrChanges));
+        let wider = (is_open && !is_passing).then(|| by_all_paths(context, &held, effort)).flatten();
+        let (start, held) = (Some(held.start.clone()), held.into_judgement());
+        let Some((wider, is_enclosed)) = wider else { return Judged { recorder, held: start, ..of(held) } };
+        let fallback = (wider.outcome.verdict() == Verdict::Finite).then_some(held);
+        Judged { fallback, recorder, held: start, is_enclosed, ..of(wider.into_judgement()) }
+    }
+
+    /// Lets the thread move on. The heap of the judgement is gone after this.
+    pub fn confirm(&self, context: &mut Context) -> Confirmation {
+        let (About::Loop(invocation, Some(start)), Some(held)) = (&self.judgement.about, &self.held) else {
+            return Confirmation::Stands;
+        };
+        let (hold, outcome) = (context.hold(), &self.judgement.outcome);
+        let Outcome::Proved(evidence, proof) = outcome else {
+            let is_stale = hold.keeps_compiled_code()
+                && outcome.laps_to_exit().is_some_and(|laps| laps <= 2)
+                && hold.confirm(context, held, &Rules::undisturbed(), Some(invocation)).is_ok();
+            return if is_stale { Confirmation::Doubted(Reason::StaleValue) } else { Confirmation::Stands };
+        };
+        let rules = evidence.accepted.rules();
+        let confirmed = match proof.verdict() {
+            // What a thread waits for may come at any moment, and take it another way.
+            Verdict::Waiting => Ok(None),
+            Verdict::Finite => {
+                let let_go = |context: &mut Context| hold.confirm(context, held, rules, None);
+                timing::forecast(context, start, &evidence.proposal, held.invocation(), let_go).map(Some)
+            }
+            _ => hold.confirm(context, held, rules, Some(invocation)).map(|()| None),
+        };
+        let forecast = match confirmed {
+            Ok(Some(forecast)) => forecast,
+            Ok(None) => return Confirmation::Stands,
+            Err(refusal) => return Confirmation::Withdrawn(Reason::Withdrawn(refusal)),
+        };
+        let least_stay = self.spun_millis.max(if hold.keeps_compiled_code() { LEAST_STAY_MILLIS } else { 0 });
+        // A short stay in this loop cannot explain the spin, so something around it is what iterates.
+        let is_short = self.is_enclosed && forecast.seconds.is_none_or(|seconds| 1000.0 * seconds < least_stay as f64);
+        // Compiled code that keeps an old value would not come nearer to the end.
+        let may_be_stale = forecast.seconds.is_none() && hold.keeps_compiled_code();
+        if forecast.has_ended || is_short || may_be_stale {
+            return Confirmation::FallsBack;
         }
+        Confirmation::Ends { bound: evidence.accepted.bound(), forecast, is_enclosed: self.is_enclosed }
     }
 }
 
-/// The first real step that was not foreseen. Foreseen steps may be missing: those of fused instructions, and those
-/// inside methods that the interpreter runs as intrinsics. Real ones are passed over inside a modelled call, and
-/// inside what the JVM runs of its own accord, such as the constructor of an implicit exception.
-fn first_stray(foreseen: &[Step], real: impl Iterator<Item = (Place, u32)>) -> Option<Place> {
-    let mut next = 0;
-    for (place, depth) in real {
-        let (last, expected) = (foreseen[..next].last(), foreseen.get(next)?);
-        let is_step = |step: &Step| step.place == place && step.depth == depth;
-        if !is_step(expected) && last.is_some_and(|last| depth > last.depth && expected.depth <= last.depth) {
-            continue;
-        }
-        let visible = (next..).zip(&foreseen[next..]).filter(|(_, step)| step.depth <= depth);
-        match visible.take(FUSED).find(|(_, step)| is_step(step)) {
-            Some((position, _)) => next = position + 1,
-            None if foreseen.len() - next < FUSED => return None,
-            None if last.is_some_and(|last| depth > last.depth && last.is_modelled) => {}
-            None => return Some(place),
-        }
+fn without_loop(context: &mut Context, check: &Check) -> About {
+    let frames = context.world.held().map_or(&check.stack, |hold| &hold.stack).frames.clone();
+    let newest = frames.first().and_then(|place| context.world.classes.method(place.method).ok());
+    if matches!(newest.and_then(|method| context.unfinished(&method)), Some(Unfinished::Sleep | Unfinished::Pause)) {
+        return About::Wait;
     }
-    None
-}
-
-#[cfg(test)]
-mod tests {
-    use hangproof_trace::fact::MethodId;
-
-    use super::*;
-
-    /// Steps are depths and offsets.
-    fn stray(foreseen: &[(u32, u16)], real: &[(u32, u16)]) -> Option<u16> {
-        let place = |depth, pc| Place { method: MethodId(depth), pc };
-        let foreseen: Vec<_> =
-            foreseen.iter().map(|&(depth, pc)| Step { place: place(depth, pc), depth, is_modelled: false }).collect();
-        first_stray(&foreseen, real.iter().map(|&(depth, pc)| (place(depth, pc), depth))).map(|place| place.pc)
-    }
-
-    const CALL: [(u32, u16); 9] = [(1, 0), (1, 1), (2, 0), (2, 1), (1, 4), (1, 5), (1, 6), (1, 7), (1, 8)];
-
-    #[test]
-    fn accepts_fused_and_intrinsic_steps() {
-        assert_eq!(stray(&CALL, &[(1, 0), (1, 1), (1, 4), (1, 6), (1, 7)]), None);
-    }
-
-    #[test]
-    fn accepts_steps_inside_a_call_that_was_not_entered() {
-        assert_eq!(stray(&CALL, &[(1, 0), (2, 50), (3, 0), (1, 1), (2, 0)]), None);
-    }
-
-    #[test]
-    fn refuses_another_branch() {
-        assert_eq!(stray(&CALL, &[(1, 0), (1, 1), (2, 0), (2, 9)]), Some(9));
-        assert_eq!(stray(&CALL, &[(1, 0), (1, 20)]), Some(20));
+    let mut methods: Vec<_> = frames.iter().map(|place| place.method).collect();
+    methods.sort_unstable();
+    if methods.chunk_by(PartialEq::eq).any(|same| same.len() >= RECURSIVE_FRAMES) {
+        About::Recursion
+    } else {
+        About::Nothing
     }
 }

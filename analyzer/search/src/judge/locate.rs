@@ -3,15 +3,20 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::{Dispatch, Instruction};
-use hangproof_trace::event::{Check, Place, Resume, Run, Stop};
-use hangproof_trace::fact::Fact;
+use hangproof_kernel::holds::is_held_at_jump_to_itself;
+use hangproof_kernel::machine::{self, Context, LoopInvocation};
+use hangproof_trace::event::{Place, Recorder, Resume, Run, Stop};
 use hangproof_trace::question::Question;
+use hangproof_world::{Method, Refusal, World, ask, wrong_answer};
 
-use hangproof_kernel::machine::Subject;
-use hangproof_world::{Refusal, refusal, refuse};
-use hangproof_world::{World, wrong_answer};
+use super::attempt::{Attempt, Effort, NoAttempt};
+use crate::judgement::Reason;
+use crate::prove::Failure;
 
+/// How often the thread may be let go to watch a call that the machine could not follow.
+const WATCH_LIMIT: u32 = 12;
 const FIRST_WINDOW: u64 = 12_000;
 /// A thread that pauses in each iteration takes few steps, and is not waited for longer than this at a time.
 const LEG_MILLIS: u32 = 300;
@@ -20,26 +25,26 @@ const STEPS_PER_MILLI: u64 = 2_000;
 const PEEKS_PER_WATCH: u32 = 3;
 
 /// Watches the thread for ever longer windows, until one shows a loop that does not end.
-pub struct Survey {
+struct Survey {
     window: u64,
     limit: u64,
     steady_depth: u32,
     runs: Vec<Run>,
     /// The loop that was last chosen, while there is no need to look further.
-    chosen: Option<Rc<Subject>>,
+    chosen: Option<Rc<LoopInvocation>>,
     /// The last loop that was seen to iterate.
-    pub outermost: Option<Rc<Subject>>,
+    outermost: Option<Rc<LoopInvocation>>,
 }
 
 impl Survey {
-    pub fn new(limit: u64, steady_depth: u32) -> Survey {
+    fn new(limit: u64, steady_depth: u32) -> Survey {
         Survey { window: FIRST_WINDOW, limit, steady_depth, runs: Vec::new(), chosen: None, outermost: None }
     }
 
-    pub fn hold_at_loop(&mut self, world: &mut World) -> Result<Rc<Subject>, Refusal> {
+    fn hold_at_loop(&mut self, world: &mut World) -> Result<Rc<LoopInvocation>, Reason> {
         loop {
             if is_held_at_jump_to_itself(world)? {
-                return held_loop(world);
+                return Ok(held_loop(world)?);
             }
             if self.chosen.is_none() {
                 self.runs = world.resume(self.leg(None))?;
@@ -47,29 +52,33 @@ impl Survey {
                 self.outermost = self.chosen.clone().or(self.outermost.take());
             }
             // The watchdog saw any deeper frame come and go.
-            let is_steady = |subject: &Rc<Subject>| subject.depth <= self.steady_depth || self.window >= self.limit;
-            if let Some(subject) = self.chosen.clone().filter(is_steady) {
-                if !is_held_at(world, &subject)? {
-                    world.resume(self.leg(Some(Stop { place: subject.place(), depth: subject.depth, arrivals: 1 })))?;
+            let is_steady =
+                |invocation: &Rc<LoopInvocation>| invocation.depth <= self.steady_depth || self.window >= self.limit;
+            if let Some(invocation) = self.chosen.clone().filter(is_steady) {
+                if !is_held_at(world, &invocation)? {
+                    world.resume(self.leg(Some(Stop {
+                        place: invocation.place(),
+                        depth: invocation.depth,
+                        arrivals: 1,
+                    })))?;
                 }
-                if is_held_at(world, &subject)? {
-                    return Ok(subject);
+                if is_held_at(world, &invocation)? {
+                    return Ok(invocation);
                 }
             }
             if !self.look_further(0) {
-                match self.outermost {
-                    Some(_) => refuse!(
-                        "each loop that was seen ended, and no loop around it came round in {} steps",
-                        self.window
-                    ),
-                    None => refuse!("no loop came round twice in {} steps", self.window),
-                }
+                let has_seen_a_loop = self.outermost.is_some();
+                return Err(if has_seen_a_loop {
+                    Reason::OnlyShortLoops(self.window)
+                } else {
+                    Reason::NoLoop(self.window)
+                });
             }
         }
     }
 
     /// Gives up the chosen loop, which ends within this many steps. False if no window is left to show an outer one.
-    pub fn look_further(&mut self, steps: u64) -> bool {
+    fn look_further(&mut self, steps: u64) -> bool {
         if self.window >= self.limit || steps >= self.limit {
             return false;
         }
@@ -79,16 +88,18 @@ impl Survey {
 
     /// Lets the thread show what this call does, and every call site that it was seen to pass. False if it has had
     /// its chance.
-    pub fn watch(&mut self, world: &mut World, place: Place) -> bool {
+    fn watch(&mut self, world: &mut World, place: Place) -> bool {
         if world.was_watched(place) {
             return false;
         }
         let mut watches = linked_sites(world, &self.runs);
-        watches.extend(world.call_after(place).into_iter().chain([place]));
-        let is_load = world.is_computed_load(place);
+        watches.extend(world.classes.call_after(place).into_iter().chain([place]));
+        let is_load = world.classes.is_computed_load(place);
         if is_load {
             let methods: BTreeSet<_> = self.runs.iter().map(|run| run.method).collect();
-            watches.extend(methods.into_iter().flat_map(|method| world.computed_loads(method).unwrap_or_default()));
+            watches.extend(
+                methods.into_iter().flat_map(|method| world.classes.computed_loads(method).unwrap_or_default()),
+            );
         }
         watches.retain(|&place| !world.was_watched(place));
         let is_linked_once = is_load || matches!(is_linked_site(world, place), Ok(true));
@@ -104,56 +115,88 @@ impl Survey {
     }
 }
 
-/// The check, naming the recorder of the loop's own frame in place of the one that was expected.
-pub fn with_recorder_of(world: &mut World, check: &Check, subject: &Subject) -> Check {
-    let recorder = match world.ask(Question::Recorder(subject.method.id)).as_deref() {
-        Ok(&[Fact::Recorder(recorder)]) => recorder,
-        _ => check.recorder,
-    };
-    Check { recorder, ..check.clone() }
+/// Tries the loops that the thread's steps show, from the inside out, until one does not end soon.
+pub fn attempt(context: &mut Context, steady_depth: u32, effort: Effort) -> Result<Attempt, NoAttempt> {
+    let (mut survey, mut watches) = (Survey::new(effort.window, steady_depth), 0);
+    loop {
+        let invocation =
+            survey.hold_at_loop(&mut context.world).map_err(|reason| (survey.outermost.clone(), reason))?;
+        let attempt = Attempt::by_period(context, &invocation, effort).map_err(|it| (Some(invocation), it.into()))?;
+        match attempt.outcome.failure() {
+            _ if attempt.has_left() && survey.look_further(attempt.lookahead.steps) => {}
+            Some(
+                &(Failure::Stopped { stop: machine::Stop::Unseen(place), .. }
+                | Failure::Open(machine::Stop::Unseen(place))),
+            ) if watches < WATCH_LIMIT && survey.watch(&mut context.world, place) => {
+                watches += 1;
+            }
+            _ => return Ok(attempt),
+        }
+    }
 }
 
-pub fn is_held_at(world: &World, subject: &Subject) -> Result<bool, Refusal> {
+/// A loop around the place of the hold.
+pub struct Level {
+    method: Rc<Method>,
+    pub depth: u32,
+    pub head: u32,
+    pub place: Place,
+}
+
+impl Level {
+    pub fn invocation(&self, world: &mut World) -> Result<Rc<LoopInvocation>, Refusal> {
+        LoopInvocation::new(world, self.method.clone(), self.depth, self.head).map(Rc::new)
+    }
+}
+
+/// The loops that the thread is in, innermost first, in this many frames from the one at `depth` down.
+pub fn enclosing_loops(world: &mut World, depth: u32, frames: usize) -> Result<Vec<Level>, Refusal> {
     let stack = &world.held()?.stack;
-    Ok(stack.depth == subject.depth && stack.frames.first() == Some(&subject.place()))
+    let depth = depth.min(stack.depth);
+    let places: Vec<Place> =
+        stack.frames.iter().skip((stack.depth - depth) as usize).take(frames).rev().copied().collect();
+    let around = world.classes.loops_around(&places);
+    let level = |(position, method, shape): (usize, Rc<Method>, Loop)| {
+        let place = method.place(&*world.classes.body(&method)?, shape.head);
+        Ok(Level { method, depth: depth - (places.len() - 1 - position) as u32, head: shape.head, place })
+    };
+    around.into_iter().map(level).collect()
 }
 
-/// The JVM reports no step for such a jump.
-pub fn is_held_at_jump_to_itself(world: &mut World) -> Result<bool, Refusal> {
-    let place = *world.held()?.stack.frames.first().ok_or_else(wrong_answer)?;
-    let (_, body, index) = world.instruction_at(place)?;
-    Ok(body.code.instructions[index as usize] == Instruction::Goto(index))
+/// What has recorded the loop's own frame.
+pub fn recorder_of(world: &mut World, invocation: &LoopInvocation) -> Option<Recorder> {
+    ask!(world, Question::Recorder(invocation.method.id), Recorder).ok()
+}
+
+fn is_held_at(world: &World, invocation: &LoopInvocation) -> Result<bool, Refusal> {
+    let stack = &world.held()?.stack;
+    Ok(stack.depth == invocation.depth && stack.frames.first() == Some(&invocation.place()))
 }
 
 /// The loop at whose head the thread is held.
-pub fn held_loop(world: &mut World) -> Result<Rc<Subject>, Refusal> {
+pub fn held_loop(world: &mut World) -> Result<Rc<LoopInvocation>, Refusal> {
     let stack = &world.held()?.stack;
     let (depth, place) = (stack.depth, *stack.frames.first().ok_or_else(wrong_answer)?);
-    let (method, _, index) = world.instruction_at(place)?;
-    let loops = world.loops(&method)?;
-    let shape = loops
-        .1
-        .iter()
-        .find(|shape| shape.head == index)
-        .ok_or_else(|| refusal!("the thread was not held at a loop"))?;
-    Subject::new(world, method, depth, shape).map(Rc::new)
+    let (method, _, index) = world.classes.instruction_at(place)?;
+    LoopInvocation::new(world, method, depth, index).map(Rc::new)
 }
 
 /// The outermost loop that came round twice in these steps, and that the thread has not left since.
-pub fn iterating_loop(world: &mut World, mut runs: &[Run]) -> Result<Option<Rc<Subject>>, Refusal> {
+pub fn iterating_loop(world: &mut World, mut runs: &[Run]) -> Result<Option<Rc<LoopInvocation>>, Refusal> {
     while let Some(depth) = runs.iter().map(|run| run.depth).min() {
         let last = runs.iter().rposition(|run| run.depth == depth).unwrap_or(0);
-        let method = world.method(runs[last].method)?;
+        let method = world.classes.method(runs[last].method)?;
         let own = runs.iter().rev().filter(|run| run.depth == depth).take_while(|run| run.method == method.id);
         let newest_first = own.flat_map(|run| run.pcs.iter().rev().copied());
         let mut distinct = BTreeSet::new();
         if newest_first.clone().any(|pc| !distinct.insert(pc)) {
-            let (body, loops) = (world.body(&method)?, world.loops(&method)?);
+            let (body, loops) = (world.classes.body(&method)?, world.classes.loops(&method)?);
             for shape in &loops.1 {
                 let inside =
                     newest_first.clone().map_while(|pc| body.code.index_at(pc).filter(|&index| shape.contains(index)));
                 if inside.filter(|&index| index == shape.head).nth(1).is_some() {
-                    return Subject::new(world, method, depth, shape).map(|subject| Some(Rc::new(subject)));
+                    return LoopInvocation::new(world, method, depth, shape.head)
+                        .map(|invocation| Some(Rc::new(invocation)));
                 }
             }
         }
@@ -171,11 +214,11 @@ fn linked_sites(world: &mut World, runs: &[Run]) -> BTreeSet<Place> {
 }
 
 fn is_linked_site(world: &mut World, place: Place) -> Result<bool, Refusal> {
-    let (method, body, index) = world.instruction_at(place)?;
+    let (method, body, index) = world.classes.instruction_at(place)?;
     Ok(match body.code.instructions[index as usize] {
         Instruction::Invoke(Dispatch::Dynamic, _) => true,
         Instruction::Invoke(Dispatch::Virtual, member) => {
-            world.pool(&method.class)?.member(member)?.class.starts_with("java/lang/invoke/")
+            world.classes.pool(&method.class)?.member(member)?.class.starts_with("java/lang/invoke/")
                 && world
                     .link_method(&method.class, member)
                     .map(|it| it.polymorphic.is_some() && it.method.name != "invokeBasic")?

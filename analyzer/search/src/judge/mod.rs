@@ -1,55 +1,46 @@
-//! One check, from the first hold to the finding.
+//! One check, from the first hold to the judgement.
 
-pub mod all_paths;
-pub mod confirm;
-pub mod locate;
+mod all_paths;
+mod attempt;
+mod confirm;
+mod locate;
 mod polling;
-mod ruling;
-pub mod sampling;
-pub mod timing;
+mod sampling;
+mod timing;
+mod weigh;
 
-use std::rc::Rc;
+pub use all_paths::by_all_paths;
+use attempt::NoAttempt;
+pub use attempt::{Attempt, Effort};
+pub use confirm::Judged;
+use hangproof_kernel::machine::Context;
+use hangproof_trace::event::{Check, Recorder};
+use hangproof_world::link::Leg;
+use sampling::Steady;
 
-pub use all_paths::rule_on_all_paths;
-pub use ruling::{Evidence, Ruling};
-pub use timing::Forecast;
+use crate::judgement::Reason;
 
-use crate::prove::Lookahead;
-use hangproof_kernel::machine::{Context, Subject};
-use hangproof_world::Refusal;
-
-/// What a check may spend. Counts rather than times, so that a verdict does not depend on the machine's load.
-#[derive(Clone, Copy)]
-pub struct Effort {
-    /// Instructions to run ahead.
-    pub reach: u64,
-    /// Steps of the real thread in one survey.
-    pub window: u64,
-    pub queries: u32,
+/// Judges the thread that the agent has just held. It is left at the hold that the judgement speaks of.
+pub fn live(context: &mut Context, check: &Check) -> Judged {
+    let effort = Effort::after(check.earlier_checks);
+    let attempt = match check.recorder {
+        Recorder::Ahead => sampling::attempt(context, &mut Steady::new(check.steady_depth), effort),
+        Recorder::Step | Recorder::Probes => locate::attempt(context, check.steady_depth, effort),
+    };
+    Judged::new(context, check, attempt, effort)
 }
 
-impl Effort {
-    /// A loop that is still there at its next check deserves more.
-    pub fn after(earlier_checks: u32) -> Effort {
-        match earlier_checks {
-            0 => Effort { reach: 2_000_000, window: 400_000, queries: 400 },
-            1 => Effort { reach: 20_000_000, window: 1_500_000, queries: 800 },
-            _ => Effort { reach: 40_000_000, window: 6_000_000, queries: 1_500 },
-        }
-    }
-}
-
-/// A ruling on one loop, from the state in which the thread is held.
-pub struct Ruled {
-    pub subject: Rc<Subject>,
-    pub ahead: Lookahead,
-    pub ruling: Ruling,
-}
-
-/// Looks for a period. The thread is held at the head of the loop, or suspended inside it.
-pub fn rule_on_held(context: &mut Context, subject: &Rc<Subject>, effort: Effort) -> Result<Ruled, Refusal> {
-    (context.fuel, context.solver.budget) = (8 * effort.reach, effort.queries);
-    let mut ahead = Lookahead::new(all_paths::held_state(context, subject)?);
-    let ruling = ruling::rule(context, subject, &mut ahead, effort)?;
-    Ok(Ruled { subject: subject.clone(), ahead, ruling })
+/// Judges the last hold of these legs, without letting the thread go anywhere.
+pub fn saved(context: &mut Context, check: &Check, legs: Vec<Leg>) -> Judged {
+    let (effort, mut steady) = (Effort::after(check.earlier_checks), Steady::new(check.steady_depth));
+    legs.iter().flat_map(|leg| &leg.hold).for_each(|hold| steady.note(&hold.stack));
+    let runs: Vec<_> = legs.into_iter().flat_map(|leg| context.world.advance(leg)).collect();
+    let attempt: Result<Attempt, NoAttempt> = match check.recorder {
+        Recorder::Ahead => sampling::attempt_here(context, &steady, effort).map_err(|reason| (None, reason)),
+        Recorder::Step | Recorder::Probes => match locate::held_loop(&mut context.world) {
+            Ok(held) => Attempt::by_period(context, &held, effort).map_err(|it| (Some(held), it.into())),
+            Err(it) => Err((locate::iterating_loop(&mut context.world, &runs).ok().flatten(), Reason::from(it))),
+        },
+    };
+    Judged::new(context, check, attempt, effort)
 }

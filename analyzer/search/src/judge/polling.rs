@@ -3,11 +3,11 @@
 
 use hangproof_trace::event::Place;
 
-use super::Evidence;
+use crate::judgement::Evidence;
 use crate::prove::{Hypothesis, Lookahead};
-use hangproof_kernel::check::Paths;
-use hangproof_kernel::machine::{Context, Dependency, Freedom, Rules, Stop, Subject, Use, Value};
-use hangproof_kernel::models::{END_OF_INPUT, Input};
+use hangproof_kernel::checker::Paths;
+use hangproof_kernel::machine::{Context, Dependency, Freedom, Input, LoopInvocation, Rules, Stop, Use, Value};
+use hangproof_kernel::models::END_OF_INPUT;
 use hangproof_world::Refusal;
 use hangproof_world::{Holder, Location, World};
 
@@ -25,16 +25,22 @@ enum Escape {
     Any,
 }
 
-pub fn polled(context: &mut Context, subject: &Subject, ahead: &Lookahead, evidence: &Evidence) -> Vec<Dependency> {
-    let (notes, hypothesis) = (&evidence.proof.notes, evidence.proposal.hypothesis.unwrap_or(Hypothesis::EVERY_LAP));
+pub fn polled(
+    context: &mut Context,
+    invocation: &LoopInvocation,
+    lookahead: &Lookahead,
+    evidence: &Evidence,
+) -> Vec<Dependency> {
+    let (notes, hypothesis) =
+        (evidence.accepted.notes(), evidence.proposal.hypothesis.unwrap_or(Hypothesis::EVERY_LAP));
     // An interpreter may take some laps of its own from the guest's test to the guest's exit.
     let laps = hypothesis.stem + 2 * hypothesis.period;
     let synchronized = notes.dependencies.iter().filter(|(_, first_use)| first_use.is_synchronized);
     let (mut polled, mut possible) = (Vec::new(), Vec::new());
     for (&dependency, first_use) in synchronized.rev().take(CANDIDATE_LIMIT) {
         let Ok(Some(escape)) = escape(&mut context.world, dependency, first_use, notes.pauses) else { continue };
-        let rules = Rules { freedom: Freedom::One(dependency), ..evidence.rules.clone() };
-        let mut paths = Paths::new(subject, &rules, ahead.held(), &[], laps);
+        let rules = Rules { freedom: Freedom::One(dependency), ..evidence.accepted.rules().clone() };
+        let mut paths = Paths::new(invocation, &rules, lookahead.held(), &[], laps);
         paths.inner_heads = &evidence.proposal.certificate.inner_heads;
         let mut strays = false;
         let ends_normally = |context: &mut Context| {
@@ -43,7 +49,7 @@ pub fn polled(context: &mut Context, subject: &Subject, ahead: &Lookahead, evide
                 matches!(run.end, Err(Stop::Exit(_, None)))
             })
         };
-        let ends_normally = context.rationed(ahead.cost(laps).saturating_mul(8) + 200_000, ends_normally).0;
+        let ends_normally = context.rationed(lookahead.cost(laps).saturating_mul(8) + 200_000, ends_normally).0;
         let has_strayed = strays && escape == Escape::Any;
         if ends_normally || (has_strayed && matches!(dependency, Dependency::Input(..))) {
             polled.push(dependency);
@@ -57,7 +63,7 @@ pub fn polled(context: &mut Context, subject: &Subject, ahead: &Lookahead, evide
 /// Deep in a library, or in logging, a change may break the loop's work without being what it waits for.
 fn is_near_the_loop(world: &mut World, first_use: &Use) -> bool {
     let mut is_logging =
-        |place: &Place| world.method(place.method).is_ok_and(|it| it.class.package() == "java/util/logging");
+        |place: &Place| world.classes.method(place.method).is_ok_and(|it| it.class.package() == "java/util/logging");
     first_use.stack.len() <= NEAR_FRAMES && !first_use.stack.iter().any(&mut is_logging)
 }
 
@@ -80,15 +86,15 @@ fn escape(world: &mut World, dependency: Dependency, first_use: &Use, pauses: bo
 fn is_on_ring(world: &mut World, start: Location) -> Result<bool, Refusal> {
     let Holder::Object(mut id) = start.holder else { return Ok(false) };
     let slot_of = |world: &mut World, id| {
-        let class = world.object(id)?.class;
-        Ok::<_, Refusal>(world.class(class)?.slots.get(start.slot as usize).map(|field| field.reference))
+        let class = world.snapshot.object(id)?.class;
+        Ok::<_, Refusal>(world.classes.class(class)?.slots.get(start.slot as usize).map(|field| field.reference))
     };
     let (field, mut seen) = (slot_of(world, id)?, rustc_hash::FxHashSet::default());
     while field.is_some() && slot_of(world, id)? == field && seen.len() < RING_LIMIT {
         if !seen.insert(id) {
             return Ok(true);
         }
-        match Value::from(world.datum(Location::of(id, start.slot))?).real() {
+        match Value::from(world.snapshot.datum(Location::of(id, start.slot))?).real() {
             Some(next) => id = next,
             None => break,
         }
@@ -98,6 +104,6 @@ fn is_on_ring(world: &mut World, start: Location) -> Result<bool, Refusal> {
 
 fn is_of_lock(world: &mut World, location: Location) -> Result<bool, Refusal> {
     let Holder::Object(id) = location.holder else { return Ok(false) };
-    let class = world.object(id)?.class;
-    Ok(world.class(class)?.package() == "java/util/concurrent/locks")
+    let class = world.snapshot.object(id)?.class;
+    Ok(world.classes.class(class)?.package() == "java/util/concurrent/locks")
 }

@@ -3,17 +3,18 @@
 
 use std::rc::Rc;
 
-use hangproof_trace::event::{Place, Resume, Stack};
+use hangproof_kernel::holds::run_for;
+use hangproof_kernel::machine::{Context, Family, LoopInvocation, Resumption, Stop, Value};
+use hangproof_trace::Verdict;
+use hangproof_trace::event::{Place, Stack};
 use hangproof_trace::fact::Stance;
 use hangproof_trace::question::Question;
+use hangproof_world::{Refusal, World, ask, refusal, wrong_answer};
 
-use super::all_paths::held_state;
-use super::{Effort, Ruled, rule_on_held};
+use super::attempt::{Attempt, Effort, NoAttempt};
+use super::locate::enclosing_loops;
+use crate::judgement::Reason;
 use crate::prove::Failure;
-use hangproof_kernel::machine::{Context, Resumption, State, Stop, Subject, Value};
-use hangproof_kernel::models::Family;
-use hangproof_world::{Refusal, refusal, refuse};
-use hangproof_world::{World, ask, wrong_answer};
 
 /// Enough to see which frames come and go.
 const LEAST_SAMPLES: u32 = 8;
@@ -27,8 +28,6 @@ const FRESH_STARTS: u32 = 6;
 const COST_OF_A_FLAW: u32 = 100;
 const LEVEL_LIMIT: usize = 6;
 const FRAME_LIMIT: usize = 48;
-/// For how long a thread runs on before a proof counts.
-const CONFIRMING_MILLIS: u32 = 30;
 
 /// The frames that every hold so far has shown, oldest first. All but the last stood at the same instruction.
 pub struct Steady {
@@ -62,100 +61,55 @@ impl Steady {
     }
 }
 
-/// Leaves the thread at the hold that the ruling speaks of. A failure names the loop, if one was seen.
-pub fn rule(
-    context: &mut Context,
-    steady: &mut Steady,
-    effort: Effort,
-) -> Result<Ruled, (Option<Rc<Subject>>, Refusal)> {
+/// Leaves the thread at the hold that the attempt speaks of.
+pub fn attempt(context: &mut Context, steady: &mut Steady, effort: Effort) -> Result<Attempt, NoAttempt> {
     let (mut best, mut fresh_starts, mut obstacle) = (u32::MAX, 0, wrong_answer());
     for sample in 0..SAMPLE_LIMIT {
-        steady.note(&context.world.held().map_err(|reason| (None, reason))?.stack);
+        steady.note(&context.world.held().map_err(|reason| (None, reason.into()))?.stack);
         match cost_of_hold(context, steady) {
             Ok(cost) => {
                 best = best.min(cost);
                 let wait = if cost == 0 { LEAST_SAMPLES } else { PATIENCE * (1 + cost / COST_OF_A_FLAW) };
                 if sample >= wait && cost <= best + sample / (2 * PATIENCE) {
-                    let ruled = rule_here(context, steady, effort);
+                    let attempt = attempt_here(context, steady, effort);
                     fresh_starts += 1;
-                    if fresh_starts == FRESH_STARTS || !may_go_better(&ruled) {
-                        return ruled.map_err(|reason| (innermost(&mut context.world, steady), reason));
+                    if fresh_starts == FRESH_STARTS || !may_go_better(&attempt) {
+                        return attempt.map_err(|reason| (innermost(&mut context.world, steady), reason));
                     }
                 }
             }
             Err(reason) => obstacle = reason,
         }
-        context.world.resume(run_for(0)).map_err(|reason| (None, reason))?;
+        context.world.resume(run_for(0)).map_err(|reason| (None, reason.into()))?;
     }
-    let reason = refusal!("it was never suspended where its values can be read: {obstacle}");
-    Err((innermost(&mut context.world, steady), reason))
+    Err((innermost(&mut context.world, steady), Reason::NeverReadable(obstacle)))
 }
 
-/// Rules on the loops around the hold, from the inside out, until one does not end soon.
-pub fn rule_here(context: &mut Context, steady: &Steady, effort: Effort) -> Result<Ruled, Refusal> {
-    let mut ending = Err(refusal!("the frames that stay put are in no loop"));
-    for subject in loops(&mut context.world, steady)? {
-        let ruled = match rule_on_held(context, &subject, effort) {
-            Ok(ruled) => ruled,
-            Err(reason) => return ending.or(Err(reason)),
-        };
-        match ruled.ruling.failure {
-            Some(Failure::Stopped { stop: Stop::Exit(..), .. }) => {}
-            Some(Failure::Open(Stop::Exit(..))) if ruled.ahead.has_guessed => {}
-            _ => return Ok(ruled),
+/// Tries the loops around the hold, from the inside out, until one does not end soon.
+pub fn attempt_here(context: &mut Context, steady: &Steady, effort: Effort) -> Result<Attempt, Reason> {
+    let mut ending = Err(Reason::NoLoopInSteadyFrames);
+    for invocation in loops(&mut context.world, steady)? {
+        match Attempt::by_period(context, &invocation, effort) {
+            Ok(attempt) if attempt.has_left() => ending = Ok(attempt),
+            Ok(attempt) => return Ok(attempt),
+            Err(refusal) => return ending.or(Err(refusal.into())),
         }
-        ending = Ok(ruled);
     }
     ending
 }
 
-/// The state at this hold or, if it cannot be read, at one of the next few.
-pub fn next_readable_state(context: &mut Context, subject: &Subject) -> Result<State, Refusal> {
-    for _ in 0..PATIENCE {
-        match held_state(context, subject) {
-            Ok(state) => return Ok(state),
-            Err(_) => context.world.resume(run_for(0))?,
-        };
-    }
-    held_state(context, subject)
-}
-
-/// For a loop that was run ahead to its end in this many laps: says so if the real thread does not follow.
-pub fn doubt_the_exit(world: &mut World, subject: &Subject, laps: u64) -> Option<String> {
-    let doubt = "by the values in memory this loop ends at once, yet the thread is still in it: \
-                 compiled code may keep the old value of a field that lacks `volatile`";
-    (laps <= 2 && confirm(world, subject).is_ok()).then(|| doubt.to_owned())
-}
-
-/// The last test of a proof: the real thread must stay in the loop.
-pub fn confirm(world: &mut World, subject: &Subject) -> Result<(), Refusal> {
-    let from_loop = |world: &World| {
-        let stack = &world.held()?.stack;
-        let above = stack.depth.checked_sub(subject.depth).map_or(usize::MAX, |above| above as usize);
-        Ok::<_, Refusal>(stack.frames.get(above..).unwrap_or_default().to_vec())
-    };
-    let before = from_loop(world)?;
-    world.resume(run_for(CONFIRMING_MILLIS))?;
-    let after = from_loop(world)?;
-    let index =
-        after.first().filter(|own| own.method == subject.method.id).and_then(|own| subject.body.code.index_at(own.pc));
-    let has_same_callers = before.iter().zip(&after).skip(1).all(|(before, after)| before == after);
-    if !index.is_some_and(|index| subject.is_member[index as usize]) || !has_same_callers {
-        refuse!("the thread left the loop");
-    }
-    Ok(())
-}
-
 /// Whether the trouble may lie in the part of an iteration that this hold has left, or in a value that it hides.
-fn may_go_better(ruled: &Result<Ruled, Refusal>) -> bool {
-    let Ok(Ruled { subject, ahead, ruling }) = ruled else { return true };
-    let held = ahead.held();
-    let has_gap =
-        held.kinds(subject).iter().zip(&held.slots).any(|(kind, value)| kind.is_some() && *value == Value::Any);
-    match ruling.failure {
+fn may_go_better(attempt: &Result<Attempt, Reason>) -> bool {
+    let Ok(attempt) = attempt else { return true };
+    let held = attempt.start.state();
+    let mut slots = held.kinds(attempt.invocation()).iter().zip(&held.slots);
+    match attempt.outcome.failure() {
         Some(Failure::Stopped { stop: Stop::Refused(_) | Stop::Unseen(_), lap: 0 }) => true,
-        Some(Failure::Stopped { .. } | Failure::Open(_)) => has_gap,
-        _ => false,
+        Some(Failure::Aperiodic(_)) => false,
+        _ => {
+            attempt.outcome.verdict() == Verdict::Unknown
+                && slots.any(|(kind, value)| kind.is_some() && *value == Value::Any)
+        }
     }
 }
 
@@ -166,10 +120,10 @@ fn cost_of_hold(context: &mut Context, steady: &Steady) -> Result<u32, Refusal> 
     let is_in_native = matches!(stance, Stance::InNative | Stance::Asleep);
     let above = (stack.depth.saturating_sub(steady.depth()) as usize).max(is_in_native.into());
     let places = stack.frames.get(..=above).ok_or_else(|| refusal!("the thread is too deep in calls"))?;
-    let hides_result = Resumption::new(world, places, stance)?.hides_result(stance);
+    let hides_result = Resumption::new(context, places, stance)?.hides_result(stance);
     let mut is_modelled = false;
     for place in &places[..above] {
-        let method = context.world.method(place.method)?;
+        let method = context.world.classes.method(place.method)?;
         let model = context.model(&method);
         is_modelled |= model.is_some_and(|model| model.family == Family::Output);
     }
@@ -177,21 +131,14 @@ fn cost_of_hold(context: &mut Context, steady: &Steady) -> Result<u32, Refusal> 
 }
 
 /// The loops around the hold in its steady frames, innermost first.
-fn loops(world: &mut World, steady: &Steady) -> Result<Vec<Rc<Subject>>, Refusal> {
-    let (stack, depth) = (world.held()?.stack.clone(), steady.depth());
-    let frames = stack.frames.iter().skip(stack.depth.saturating_sub(depth) as usize).take(FRAME_LIMIT);
-    let places: Vec<Place> = frames.rev().copied().collect();
-    let subject = |world: &mut World, (position, method, shape)| {
-        let depth = depth.min(stack.depth) - (places.len() - 1 - position) as u32;
-        Subject::new(world, method, depth, &shape).map(Rc::new)
-    };
-    world.loops_around(&places).into_iter().take(LEVEL_LIMIT).map(|level| subject(world, level)).collect()
+fn loops(world: &mut World, steady: &Steady) -> Result<Vec<Rc<LoopInvocation>>, Refusal> {
+    enclosing_loops(world, steady.depth(), FRAME_LIMIT)?
+        .iter()
+        .take(LEVEL_LIMIT)
+        .map(|level| level.invocation(world))
+        .collect()
 }
 
-fn innermost(world: &mut World, steady: &Steady) -> Option<Rc<Subject>> {
+fn innermost(world: &mut World, steady: &Steady) -> Option<Rc<LoopInvocation>> {
     loops(world, steady).ok()?.into_iter().next()
-}
-
-fn run_for(max_millis: u32) -> Resume {
-    Resume { max_steps: 0, max_millis, stop: None, watches: Vec::new(), peeks_per_watch: 0 }
 }

@@ -7,8 +7,8 @@ use hangproof_trace::event::Place;
 use rustc_hash::FxHashMap;
 
 use super::graph::Edge;
-use hangproof_kernel::check::{Certificate, cover};
-use hangproof_kernel::machine::{Context, Freedom, Machine, Rules, State, Subject};
+use hangproof_kernel::checker::{Certificate, cover};
+use hangproof_kernel::machine::{Context, Freedom, LoopInvocation, Machine, Rules, State};
 use hangproof_logic::{Assignment, Node, Terms};
 
 /// The most edges that one forecast runs.
@@ -77,8 +77,8 @@ impl<'a> Forecaster<'a> {
     }
 
     /// `held` is a state of the same invocation, at this hold or a later one.
-    pub fn outlook(&mut self, context: &mut Context, subject: &Subject, held: &State) -> Option<Outlook> {
-        let mut position = self.enter(context, subject, held)?;
+    pub fn outlook(&mut self, context: &mut Context, invocation: &LoopInvocation, held: &State) -> Option<Outlook> {
+        let mut position = self.enter(context, invocation, held)?;
         let mut outlook = Outlook { work: Work::default(), lap: 0.0 };
         self.budget = EDGE_LIMIT;
         while let (Some(cut), values) = position {
@@ -95,16 +95,16 @@ impl<'a> Forecaster<'a> {
     }
 
     /// Runs on until a cut covers the state, which takes a lap or two where new objects carry it.
-    fn enter(&self, context: &mut Context, subject: &Subject, held: &State) -> Option<Position> {
-        let rules = Rules { freedom: Freedom::All, ..Rules::default() };
+    fn enter(&self, context: &mut Context, invocation: &LoopInvocation, held: &State) -> Option<Position> {
+        let rules = Rules { freedom: Freedom::All, ..Rules::undisturbed() };
         context.fuel = 1_000_000;
-        let mut machine = Machine::new(context, subject, &rules, held.clone());
+        let mut machine = Machine::new(context, invocation, &rules, held.clone());
         machine.inner_heads = &self.certificate.inner_heads;
         for _ in 0..4 {
             machine.lap().ok()?;
             let state = machine.state();
             for (index, cut) in self.certificate.cuts.iter().enumerate().skip(1) {
-                if let Some(binding) = cover(machine.context, subject, &rules.sharing, &cut.state, &state).ok()? {
+                if let Some(binding) = cover(machine.context, invocation, &rules.sharing, &cut.state, &state).ok()? {
                     let known =
                         binding.into_iter().filter_map(|(symbol, it)| Some((symbol, machine.context.terms.known(it)?)));
                     return Some((Some(index), known.collect()));
@@ -233,8 +233,8 @@ fn moved(values: &Assignment, stride: &Assignment, count: i64) -> Assignment {
 fn is_inside(context: &mut Context, outer: &[Place], inner: &[Place]) -> bool {
     let Some((head, callers)) = outer.split_last() else { return !inner.is_empty() };
     let Some(place) = inner.strip_prefix(callers).and_then(<[Place]>::first) else { return false };
-    let around = context.world.loops_around(&[*place]);
-    around
-        .iter()
-        .any(|(_, method, shape)| context.world.body(method).is_ok_and(|body| method.place(&body, shape.head) == *head))
+    let around = context.world.classes.loops_around(&[*place]);
+    around.iter().any(|(_, method, shape)| {
+        context.world.classes.body(method).is_ok_and(|body| method.place(&body, shape.head) == *head)
+    })
 }

@@ -16,8 +16,8 @@ use super::invariants::{Guesser, drop_broken};
 use super::join::{join, symbolize, symbols};
 use super::wraps::{self, Wrap};
 use super::{Hypothesis, Lookahead};
-use hangproof_kernel::check::{Binding, Certificate, Cut, Paths, Run, cover};
-use hangproof_kernel::machine::{Context, Operation, Rules, State, Stop, Subject};
+use hangproof_kernel::checker::{Binding, Certificate, Cut, Paths, Run, cover};
+use hangproof_kernel::machine::{Context, LoopInvocation, Operation, Rules, State, Stop};
 use hangproof_logic::{Assignment, Term};
 use hangproof_world::refuse;
 
@@ -42,7 +42,7 @@ type Key = (u64, Vec<Place>);
 const ENTRY: Key = (0, Vec::new());
 
 pub struct Graph<'a> {
-    subject: &'a Subject,
+    invocation: &'a LoopInvocation,
     rules: &'a Rules,
     hypothesis: Hypothesis,
     method: Method,
@@ -79,16 +79,16 @@ pub struct Edge {
 }
 
 impl<'a> Graph<'a> {
-    pub fn new(subject: &'a Subject, rules: &'a Rules, hypothesis: Hypothesis, method: Method) -> Graph<'a> {
+    pub fn new(invocation: &'a LoopInvocation, rules: &'a Rules, hypothesis: Hypothesis, method: Method) -> Graph<'a> {
         let (inner_heads, drafts, stale, guesser) = Default::default();
-        Graph { subject, rules, hypothesis, method, inner_heads, drafts, stale, guesser }
+        Graph { invocation, rules, hypothesis, method, inner_heads, drafts, stale, guesser }
     }
 
     /// The certificate has no ranks yet.
-    pub fn close(&mut self, context: &mut Context, ahead: &mut Lookahead) -> Result<Certificate, Stop> {
-        self.start(ahead);
+    pub fn close(&mut self, context: &mut Context, lookahead: &mut Lookahead) -> Result<Certificate, Stop> {
+        self.start(lookahead);
         while let Some(key) = self.stale.pop_first() {
-            self.run_from(context, ahead, &key)?;
+            self.run_from(context, lookahead, &key)?;
         }
         let cuts = self.drafts.iter().map(|((phase, _), draft)| Cut {
             state: draft.state.clone(),
@@ -100,8 +100,8 @@ impl<'a> Graph<'a> {
         Ok(Certificate { cuts: cuts.collect(), inner_heads: self.inner_heads.clone(), ends: false })
     }
 
-    fn start(&mut self, ahead: &Lookahead) {
-        self.drafts = BTreeMap::from([(ENTRY, Draft { state: ahead.held().clone(), ..Draft::default() })]);
+    fn start(&mut self, lookahead: &Lookahead) {
+        self.drafts = BTreeMap::from([(ENTRY, Draft { state: lookahead.held().clone(), ..Draft::default() })]);
         self.stale = BTreeSet::from([ENTRY]);
         self.guesser = Guesser::default();
     }
@@ -115,7 +115,7 @@ impl<'a> Graph<'a> {
         if phase + laps == stem + period { stem } else { phase + laps }
     }
 
-    fn run_from(&mut self, context: &mut Context, ahead: &mut Lookahead, key: &Key) -> Result<(), Stop> {
+    fn run_from(&mut self, context: &mut Context, lookahead: &mut Lookahead, key: &Key) -> Result<(), Stop> {
         let (Hypothesis { stem, period }, phase, is_recurrent) =
             (self.hypothesis, key.0, self.method == Method::Recurrent);
         let later = self.drafts.range((phase + 1, Vec::new())..).next().map(|(&(later, _), _)| later);
@@ -124,7 +124,7 @@ impl<'a> Graph<'a> {
         let (inner_heads, draft) = (self.inner_heads.clone(), self.draft(key));
         let (state, constraints) = (draft.state.clone(), draft.constraints.clone());
         draft.edges.clear();
-        let mut paths = Paths::new(self.subject, self.rules, &state, &constraints, end - phase);
+        let mut paths = Paths::new(self.invocation, self.rules, &state, &constraints, end - phase);
         (paths.stops_after_fork, paths.inner_heads) = (true, &inner_heads);
         let fuel = if is_recurrent { PATH_FUEL } else { u64::MAX };
         while let Some(Run { end, laps, path, places, .. }) = context.rationed(fuel, |context| paths.next(context)).0 {
@@ -141,7 +141,7 @@ impl<'a> Graph<'a> {
                     refuse!("a loop inside it runs a number of times that keeps changing");
                 }
                 self.inner_heads.push(head);
-                self.start(ahead);
+                self.start(lookahead);
                 return Ok(());
             }
             let draft = self.draft(key);
@@ -164,7 +164,7 @@ impl<'a> Graph<'a> {
                 Some(point) => (if stem > 1 { phase } else { stem }, point.places.clone()),
                 None => (self.phase_after(phase, laps), Vec::new()),
             };
-            let binding = self.land(context, ahead, &target, state, &path.conditions)?;
+            let binding = self.land(context, lookahead, &target, state, &path.conditions)?;
             if self.stale.contains(key) {
                 break;
             }
@@ -175,24 +175,25 @@ impl<'a> Graph<'a> {
 
     /// The innermost loop around these frames that has no cut yet.
     fn new_inner_head(&self, context: &mut Context, places: &[Place]) -> Option<Place> {
-        let around = context.world.loops_around(places).into_iter();
-        let heads =
-            around.filter_map(|(_, method, shape)| Some(method.place(&*context.world.body(&method).ok()?, shape.head)));
-        heads.take_while(|&head| head != self.subject.place()).find(|head| !self.inner_heads.contains(head))
+        let around = context.world.classes.loops_around(places).into_iter();
+        let heads = around.filter_map(|(_, method, shape)| {
+            Some(method.place(&*context.world.classes.body(&method).ok()?, shape.head))
+        });
+        heads.take_while(|&head| head != self.invocation.place()).find(|head| !self.inner_heads.contains(head))
     }
 
     /// The binding is empty if the cut had to change its shape.
     fn land(
         &mut self,
         context: &mut Context,
-        ahead: &mut Lookahead,
+        lookahead: &mut Lookahead,
         key: &Key,
         state: State,
         conditions: &[Term],
     ) -> Result<Binding, Stop> {
         let covered = match self.drafts.get(key) {
-            Some(draft) => cover(context, self.subject, &self.rules.sharing, &draft.state, &state)?,
-            None => return self.open(context, ahead, key, state).map(|()| Binding::default()),
+            Some(draft) => cover(context, self.invocation, &self.rules.sharing, &draft.state, &state)?,
+            None => return self.open(context, lookahead, key, state).map(|()| Binding::default()),
         };
         let Some(binding) = covered else {
             self.widen(context, key, &state)?;
@@ -209,16 +210,22 @@ impl<'a> Graph<'a> {
         Ok(binding)
     }
 
-    fn open(&mut self, context: &mut Context, ahead: &mut Lookahead, key: &Key, arrival: State) -> Result<(), Stop> {
+    fn open(
+        &mut self,
+        context: &mut Context,
+        lookahead: &mut Lookahead,
+        key: &Key,
+        arrival: State,
+    ) -> Result<(), Stop> {
         let (Hypothesis { stem, period }, phase, mut state) = (self.hypothesis, key.0, arrival.clone());
-        symbolize(context, self.subject, &mut state, self.method != Method::Revisit, |_| false)?;
+        symbolize(context, self.invocation, &mut state, self.method != Method::Revisit, |_| false)?;
         let samples = if self.method == Method::Recurrent { vec![arrival] } else { Vec::new() };
         self.drafts.insert(key.clone(), Draft { state, samples, ..Draft::default() });
         self.stale.insert(key.clone());
         if self.method == Method::Closure {
-            let count = if phase < stem { 1 } else { (SAMPLING_FUEL / ahead.cost(period).max(1)).clamp(3, 8) };
+            let count = if phase < stem { 1 } else { (SAMPLING_FUEL / lookahead.cost(period).max(1)).clamp(3, 8) };
             for turn in 0..count {
-                let sample = ahead.state_after(context, self.subject, phase + turn * period)?;
+                let sample = lookahead.state_after(context, self.invocation, phase + turn * period)?;
                 self.widen(context, key, &sample)?;
                 self.draft(key).samples.push(sample);
             }
@@ -227,14 +234,14 @@ impl<'a> Graph<'a> {
     }
 
     fn widen(&mut self, context: &mut Context, key: &Key, state: &State) -> Result<(), Stop> {
-        let (subject, wants_symbols, draft) = (self.subject, self.method != Method::Revisit, self.draft(key));
+        let (invocation, wants_symbols, draft) = (self.invocation, self.method != Method::Revisit, self.draft(key));
         draft.widenings += 1;
         if draft.widenings > WIDENINGS_PER_CUT {
             refuse!("the objects that it works on keep changing their shape");
         }
         context.fuel = context.fuel.saturating_sub(4 * state.heap.size());
         draft.state = join(&mut context.world, &draft.state, state)?;
-        symbolize(context, subject, &mut draft.state, wants_symbols, |_| true)?;
+        symbolize(context, invocation, &mut draft.state, wants_symbols, |_| true)?;
         self.stale.insert(key.clone());
         Ok(())
     }
@@ -248,7 +255,7 @@ impl<'a> Graph<'a> {
             draft.assignments.clear();
             for sample in &draft.samples {
                 let binding =
-                    cover(context, self.subject, &self.rules.sharing, &draft.state, sample)?.into_iter().flatten();
+                    cover(context, self.invocation, &self.rules.sharing, &draft.state, sample)?.into_iter().flatten();
                 let known = binding.filter_map(|(symbol, value)| Some((symbol, context.terms.known(value)?)));
                 draft.assignments.push(known.collect());
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hangproof_bytecode::arithmetic::{Binary, Comparison, wrap};
 
-use hangproof_kernel::check::{Binding, Cell};
+use hangproof_kernel::checker::{Binding, Cell};
 use hangproof_kernel::machine::Context;
 use hangproof_logic::{Answer, Assignment, Node, Term, Terms};
 

@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use hangproof_bytecode::Kind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use hangproof_kernel::check::Cell;
-use hangproof_kernel::machine::{Context, Fresh, Ref, State, Subject, Value};
-use hangproof_kernel::models::{Condition, Container};
+use hangproof_kernel::checker::Cell;
+use hangproof_kernel::machine::{Condition, Container};
+use hangproof_kernel::machine::{Context, Fresh, LoopInvocation, Ref, State, Value};
 use hangproof_logic::Term;
 use hangproof_world::Refusal;
 use hangproof_world::{Holder, Location, World};
@@ -95,7 +95,13 @@ impl Joiner<'_> {
         }
         if let Holder::Object(id) = holder
             && changing > CHANGING_ELEMENTS
-            && world.object(id).map(|object| object.class).and_then(|class| world.class(class))?.element.is_some()
+            && world
+                .snapshot
+                .object(id)
+                .map(|object| object.class)
+                .and_then(|class| world.classes.class(class))?
+                .element
+                .is_some()
         {
             self.joined.heap.blurred.insert(id);
         }
@@ -118,7 +124,7 @@ impl Joiner<'_> {
 
     /// The slots to give up, if this is a well-formed collection whose size differs.
     fn grown_slots(&mut self, world: &mut World, wide: Ref, narrow: Ref) -> Result<Vec<u32>, Refusal> {
-        let class = self.general.heap.class_of(world, wide).and_then(|class| world.class(class))?;
+        let class = self.general.heap.class_of(world, wide).and_then(|class| world.classes.class(class))?;
         let Some(container) = Container::of(&class) else { return Ok(Vec::new()) };
         let conditions = [
             Container::condition(world, &self.general.heap, wide)?,
@@ -161,7 +167,7 @@ pub fn symbols(state: &State) -> Vec<(Cell, Term)> {
 /// symbols counts as not known, unless `keeps` says that it is this state's own.
 pub fn symbolize(
     context: &mut Context,
-    subject: &Subject,
+    invocation: &LoopInvocation,
     state: &mut State,
     wants_symbols: bool,
     keeps: impl Fn(Term) -> bool,
@@ -169,7 +175,7 @@ pub fn symbolize(
     let is_open = |value: &Value| matches!(*value, Value::Any) || matches!(*value, Value::Term(term) if !keeps(term));
     for (cell, _) in cells(state, is_open) {
         let kind =
-            cell.kind(&mut context.world, subject, state)?.filter(|&kind| wants_symbols && kind != Kind::Reference);
+            cell.kind(&mut context.world, invocation, state)?.filter(|&kind| wants_symbols && kind != Kind::Reference);
         let value = kind.map_or(Value::Any, |kind| Value::Term(context.terms.symbol(kind)));
         match cell {
             Cell::Slot(slot) => state.slots[slot] = value,

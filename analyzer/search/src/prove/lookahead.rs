@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hangproof_kernel::machine::{Context, Machine, Rules, Signature, State, Stop, Subject};
+use hangproof_kernel::machine::{Context, LoopInvocation, Machine, Rules, Signature, State, Stop};
 
 const LAP_LIMIT: u64 = 1 << 22;
 /// The number of fresh objects and written locations at which a run ahead gives up.
@@ -46,14 +46,20 @@ impl Lookahead {
     }
 
     /// Runs on until `laps` are done, or `reach` instructions in all.
-    pub fn extend(&mut self, context: &mut Context, subject: &Subject, laps: u64, reach: u64) -> Result<(), Stop> {
-        let (rules, start) = (Rules::default(), self.state_after(context, subject, self.laps())?);
-        context.world.wants_peeks = true;
+    pub fn extend(
+        &mut self,
+        context: &mut Context,
+        invocation: &LoopInvocation,
+        laps: u64,
+        reach: u64,
+    ) -> Result<(), Stop> {
+        let (rules, start) = (Rules::undisturbed(), self.state_after(context, invocation, self.laps())?);
+        context.stops_for_unseen = true;
         let (end, used) = context.rationed(reach.saturating_sub(self.steps), |context| {
-            let mut machine = Machine::new(context, subject, &rules, start);
+            let mut machine = Machine::new(context, invocation, &rules, start);
             while (self.signatures.len() as u64) < laps {
                 if self.signatures.len() as u64 == LAP_LIMIT
-                    || machine.heap.fresh.len() + machine.heap.written.len() > HEAP_LIMIT
+                    || machine.heap().fresh.len() + machine.heap().written.len() > HEAP_LIMIT
                 {
                     return Err(Stop::OutOfFuel);
                 }
@@ -65,19 +71,24 @@ impl Lookahead {
             }
             Ok(machine.state())
         });
-        context.world.wants_peeks = false;
+        context.stops_for_unseen = false;
         self.steps += used;
         self.states.insert(laps, end?);
         Ok(())
     }
 
-    pub fn state_after(&mut self, context: &mut Context, subject: &Subject, laps: u64) -> Result<State, Stop> {
+    pub fn state_after(
+        &mut self,
+        context: &mut Context,
+        invocation: &LoopInvocation,
+        laps: u64,
+    ) -> Result<State, Stop> {
         let (&done, start) = self.states.range(..=laps).next_back().expect("the held state is never dropped");
         if done == laps {
             return Ok(start.clone());
         }
-        let rules = Rules::default();
-        let mut machine = Machine::new(context, subject, &rules, start.clone());
+        let rules = Rules::undisturbed();
+        let mut machine = Machine::new(context, invocation, &rules, start.clone());
         for _ in done..laps {
             machine.lap()?;
             machine.path.forget_forks();

@@ -22,8 +22,8 @@ pub use lookahead::Lookahead;
 pub use period::Hypothesis;
 pub use wraps::Wrap;
 
-use hangproof_kernel::check::{Certificate, Cut};
-use hangproof_kernel::machine::{Context, Rules, State, Stop, Subject};
+use hangproof_kernel::checker::{Certificate, Cut};
+use hangproof_kernel::machine::{Context, LoopInvocation, Rules, State, Stop};
 
 /// How often one attempt may run through its stem and period.
 const PASSES_PER_ATTEMPT: u64 = 40;
@@ -62,43 +62,42 @@ impl Proposal {
         let certificate = Certificate { cuts, inner_heads: Vec::new(), ends: true };
         Proposal { hypothesis: None, certificate, wraps: Vec::new(), edges: Vec::new() }
     }
-
-    pub fn rules(&self, rules: &Rules) -> Rules {
-        Rules { no_wrap: self.wraps.iter().map(|wrap| wrap.place).collect(), ..rules.clone() }
-    }
 }
 
 /// Looks for a certificate with every dependency frozen, running ahead by at most `reach` instructions.
 pub fn search(
     context: &mut Context,
-    subject: &Subject,
-    ahead: &mut Lookahead,
+    invocation: &LoopInvocation,
+    lookahead: &mut Lookahead,
     reach: u64,
 ) -> Result<Proposal, Failure> {
     let (mut tried, mut open, mut laps) = (BTreeSet::new(), None, 6);
     loop {
-        let stop = ahead.extend(context, subject, laps, reach).err();
+        let stop = lookahead.extend(context, invocation, laps, reach).err();
         if let Some(stop @ (Stop::Exit(..) | Stop::Unseen(_) | Stop::Refused(_))) = stop {
-            return Err(if ahead.has_guessed {
+            return Err(if lookahead.has_guessed {
                 Failure::Open(stop)
             } else {
-                Failure::Stopped { stop, lap: ahead.laps() }
+                Failure::Stopped { stop, lap: lookahead.laps() }
             });
         }
         // Most loops that are looked at end soon, which is far cheaper to see than to ask the solver about.
-        let may_solve = stop.is_some() || ahead.steps >= STEPS_BEFORE_SOLVING;
-        for hypothesis in period::hypotheses(ahead.signatures()).into_iter().filter(|&it| tried.insert((it, may_solve)))
+        let may_solve = stop.is_some() || lookahead.steps >= STEPS_BEFORE_SOLVING;
+        for hypothesis in
+            period::hypotheses(lookahead.signatures()).into_iter().filter(|&it| tried.insert((it, may_solve)))
         {
-            let is_affordable = ahead.cost(hypothesis.period) <= reach / PERIODS_PER_REACH;
-            match attempt(context, subject, &Rules::default(), ahead, hypothesis, may_solve && is_affordable) {
+            let is_affordable = lookahead.cost(hypothesis.period) <= reach / PERIODS_PER_REACH;
+            match attempt(context, invocation, &Rules::undisturbed(), lookahead, hypothesis, may_solve && is_affordable)
+            {
                 // A wrap that is within reach is better waited for: the loop may go on after it.
-                Ok(proposal) if stop.is_none() && proposal.wraps.iter().any(|wrap| ahead.cost(wrap.laps) < reach) => {}
+                Ok(proposal)
+                    if stop.is_none() && proposal.wraps.iter().any(|wrap| lookahead.cost(wrap.laps) < reach) => {}
                 Ok(proposal) => return Ok(proposal),
                 Err(stop) => open = Some(stop),
             }
         }
         if stop.is_some() {
-            return Err(open.map_or(Failure::Aperiodic(ahead.laps()), Failure::Open));
+            return Err(open.map_or(Failure::Aperiodic(lookahead.laps()), Failure::Open));
         }
         laps += if laps < 1 << 16 { laps } else { laps / 2 };
     }
@@ -107,16 +106,16 @@ pub fn search(
 /// Tries the provers on one hypothesis, the cheapest first.
 pub fn attempt(
     context: &mut Context,
-    subject: &Subject,
+    invocation: &LoopInvocation,
     rules: &Rules,
-    ahead: &mut Lookahead,
+    lookahead: &mut Lookahead,
     hypothesis: Hypothesis,
     may_solve: bool,
 ) -> Result<Proposal, Stop> {
-    let fuel = ahead.cost(hypothesis.stem + hypothesis.period).saturating_mul(PASSES_PER_ATTEMPT) + SPARE_FUEL;
+    let fuel = lookahead.cost(hypothesis.stem + hypothesis.period).saturating_mul(PASSES_PER_ATTEMPT) + SPARE_FUEL;
     let mut run = |context: &mut Context, rules: &Rules, method| {
-        let mut graph = Graph::new(subject, rules, hypothesis, method);
-        let (result, used) = context.rationed(fuel, |context| graph.close(context, ahead));
+        let mut graph = Graph::new(invocation, rules, hypothesis, method);
+        let (result, used) = context.rationed(fuel, |context| graph.close(context, lookahead));
         log::debug!("{method:?} on {hypothesis:?} used {used}: {:?}", result.as_ref().map(|it| it.cuts.len()));
         result.map_err(|stop| (stop, graph.wraps(context)))
     };
@@ -148,15 +147,15 @@ pub fn attempt(
 /// A recurrent set if no path can leave the loop, and else a bound. The thread may be held inside these inner loops.
 pub fn all_paths(
     context: &mut Context,
-    subject: &Subject,
+    invocation: &LoopInvocation,
     rules: &Rules,
-    ahead: &mut Lookahead,
+    lookahead: &mut Lookahead,
     inner_heads: &[Place],
 ) -> Result<Proposal, Stop> {
     let mut close = |context: &mut Context, hypothesis, inner_heads: &[Place]| {
-        let mut graph = Graph::new(subject, rules, hypothesis, Method::Recurrent);
+        let mut graph = Graph::new(invocation, rules, hypothesis, Method::Recurrent);
         graph.inner_heads = inner_heads.to_vec();
-        (graph.close(context, ahead), graph)
+        (graph.close(context, lookahead), graph)
     };
     let (mut closed, mut graph) = close(context, Hypothesis::EVERY_LAP, inner_heads);
     // A walk over objects has no one state for all its laps. If its body is slow, a few laps may be all that it has.
@@ -165,7 +164,7 @@ pub fn all_paths(
     }
     log::debug!(
         "all paths of {}, {} queries left: {:?}",
-        subject.method,
+        invocation.method,
         context.solver.budget,
         closed.as_ref().map(|it| it.cuts.len())
     );

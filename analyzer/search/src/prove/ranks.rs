@@ -12,7 +12,7 @@ use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary};
 use super::graph::Edge;
 use super::invariants::{Countdown, Guesser};
 use super::join::{cells, symbols};
-use hangproof_kernel::check::{Cell, Certificate, Cut, Rank};
+use hangproof_kernel::checker::{Cell, Certificate, Cut, Rank};
 use hangproof_kernel::machine::{Context, Value};
 use hangproof_logic::{Answer, Term, Terms};
 use hangproof_world::{Refusal, refuse};

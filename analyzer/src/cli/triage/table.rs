@@ -11,11 +11,11 @@ pub fn render(groups: &[Group]) -> String {
     let mut lines = vec![format!("{:>3}  {:6}  {:>6}  {:8}  where", "#", "result", "inputs", "verdict")];
     for (number, group) in (1..).zip(groups) {
         let verdict = group.example().finding().map_or("-", |finding| finding.verdict.name());
-        let (kind, count, subject) = (group.kind.name(), group.runs.len(), subject(group.example()));
-        lines.push(format!("{number:3}  {kind:6}  {count:6}  {verdict:8}  {subject}"));
+        let (kind, count, invocation) = (group.kind.name(), group.runs.len(), invocation(group.example()));
+        lines.push(format!("{number:3}  {kind:6}  {count:6}  {verdict:8}  {invocation}"));
     }
     for (number, group) in (1..).zip(groups).filter(|(_, group)| group.kind != Kind::Ran) {
-        lines.extend([String::new(), format!("#{number} {}: {}", group.kind.name(), subject(group.example()))]);
+        lines.extend([String::new(), format!("#{number} {}: {}", group.kind.name(), invocation(group.example()))]);
         lines.extend(labelled(details(group)));
     }
     let counts = Kind::ALL.map(|kind| format!("{} {}", kind.count(groups), kind.name()));
@@ -23,7 +23,7 @@ pub fn render(groups: &[Group]) -> String {
     lines.iter().map(|line| text::plain(line.trim_end()) + "\n").collect()
 }
 
-fn subject(run: &Run) -> String {
+fn invocation(run: &Run) -> String {
     match (run.kind, run.finding(), run.message()) {
         (Kind::Crash, _, Some(message)) => format!("{}: {message}", run.outcome.end),
         (Kind::Crash, _, None) => run.outcome.end.to_string(),

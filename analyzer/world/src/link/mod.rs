@@ -3,6 +3,9 @@
 mod live;
 mod saved;
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use hangproof_trace::event::{Event, Hold, Peek, Resume, Run};
 use hangproof_trace::fact::Fact;
 use hangproof_trace::question::Question;
@@ -18,6 +21,20 @@ pub trait Link {
     /// Only a running JVM has a full speed to run at.
     fn coast(&mut self, _millis: u32) -> Result<Leg, Refusal> {
         Err(refusal!("the thread cannot be timed"))
+    }
+}
+
+/// Clones share one link.
+#[derive(Clone)]
+pub(crate) struct SharedLink(pub Rc<RefCell<Box<dyn Link>>>);
+
+impl SharedLink {
+    pub fn ask(&self, question: Question) -> Result<Vec<Fact>, Refusal> {
+        let facts = self.0.borrow_mut().ask(question)?;
+        match facts.first() {
+            Some(Fact::Refused(reason)) => Err(refusal!("{reason}")),
+            _ => Ok(facts),
+        }
     }
 }
 
@@ -48,4 +65,20 @@ impl Leg {
 
 fn out_of_turn() -> Refusal {
     refusal!("the agent spoke out of turn")
+}
+
+pub fn wrong_answer() -> Refusal {
+    refusal!("the agent's answer does not fit the question")
+}
+
+/// The entry for an id. Ids are dense, so one far beyond the last is a damaged fact.
+pub(crate) fn entry<T>(table: &mut Vec<Option<T>>, id: u32) -> Result<&mut Option<T>, Refusal> {
+    const ID_LIMIT: u32 = 1 << 24;
+    if id >= ID_LIMIT {
+        return Err(refusal!("the loop touches more than {ID_LIMIT} objects"));
+    }
+    if table.len() <= id as usize {
+        table.resize_with(id as usize + 1, || None);
+    }
+    Ok(&mut table[id as usize])
 }

@@ -14,26 +14,29 @@
 //! So either the thread passes from cut to cut for ever, and by 3 keeps coming back to the head, which makes this
 //! the loop that never ends and none inside it. Or it cannot pass for ever, and leaves.
 //!
-//! The argument trusts the machine with its models, [`cover`], the terms and the solver. It holds under the [`Rules`]
-//! of the run: a proof says if it kept a dependency frozen, or assumed that an operation does not wrap.
+//! The argument trusts the machine with its models, [`cover`], the terms and the solver. That it is about the real
+//! thread among all others is the argument of [`premises`](crate::premises). Which verdict follows depends on what was
+//! kept frozen, and on whether an operation was assumed not to wrap: see [`Accepted::proof`].
 
 mod cell;
 mod cover;
 mod paths;
+mod proof;
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 
 pub use cell::Cell;
 pub use cover::{Binding, cover};
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::Comparison;
-use hangproof_trace::Verdict;
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::Datum;
 pub use paths::{Paths, Run};
+use proof::Tally;
+pub use proof::{Accepted, Gap, Proof};
 
-use crate::machine::{Assumption, Context, Notes, Rules, State, Stop, Subject};
+use crate::machine::{Assumption, Context, Freedom, LoopInvocation, Notes, Rules, State, Stop};
+use crate::premises::Premises;
 use hangproof_logic::{Answer, Term};
 use hangproof_world::Holder;
 use hangproof_world::{Refusal, refuse};
@@ -66,58 +69,38 @@ pub struct Rank {
     pub most: i64,
 }
 
-pub struct Proof {
-    verdict: Option<Verdict>,
-    /// For `Finite`, the most iterations that can still begin.
-    pub bound: u128,
-    pub notes: Notes,
-    /// The SMT-LIB scripts that the solver found unsatisfiable.
-    pub obligations: BTreeSet<Rc<str>>,
-    /// The real objects and classes in which a reference that the hold found may be overwritten.
-    pub unlinked: BTreeSet<Holder>,
+/// What a certificate claims beyond its cuts.
+#[derive(Clone)]
+pub struct Claim {
+    /// The dependencies that may give any value.
+    pub freedom: Freedom,
+    /// The operations that it assumes not to wrap around.
+    pub no_wrap: BTreeSet<Place>,
 }
 
-impl Proof {
-    /// None if what it rests on fits no verdict.
-    pub fn verdict(&self) -> Option<Verdict> {
-        self.verdict
-    }
-}
-
-pub fn check(
+pub fn verify(
     context: &mut Context,
-    subject: &Subject,
-    rules: &Rules,
-    held: &State,
+    premises: &Premises,
+    claim: Claim,
     certificate: &Certificate,
-) -> Result<Proof, Stop> {
-    let proof = Proof {
-        verdict: None,
-        bound: 0,
-        notes: Notes::default(),
-        obligations: BTreeSet::new(),
-        unlinked: BTreeSet::new(),
-    };
-    let mut checker = Checker { context, subject, rules, certificate, proof };
-    checker.require_within(certificate.cuts.first(), held, &[])?;
+) -> Result<Accepted, Stop> {
+    let start = premises.start();
+    start.enter(context)?;
+    let rules = Rules { freedom: claim.freedom, no_wrap: claim.no_wrap, ..premises.rules() };
+    let invocation = &**start.invocation();
+    let mut checker = Checker { context, invocation, rules: &rules, certificate, tally: Tally::default() };
+    checker.require_within(certificate.cuts.first(), start.state(), &[])?;
     certificate.cuts.iter().try_for_each(|cut| checker.follow(cut))?;
-    let mut proof = checker.proof;
-    if certificate.ends && may_retry_failure(context, subject, &proof.notes)? {
+    let tally = checker.tally;
+    premises.require_anchors_kept(&tally.unlinked)?;
+    if certificate.ends && may_retry_failure(context, invocation, &tally.notes)? {
         refuse!("it catches failures of memory or output, and may retry them for ever");
     }
-    proof.verdict = match (certificate.ends, proof.notes.relies_on_frozen, rules.no_wrap.is_empty()) {
-        (false, false, true) => Some(Verdict::Infinite),
-        (false, false, false) => Some(Verdict::Overflow),
-        (false, true, true) => Some(Verdict::Stuck),
-        // A thread that parks or waits may never be woken.
-        (true, false, true) if !proof.notes.pauses => Some(Verdict::Finite),
-        _ => None,
-    };
-    Ok(proof)
+    Ok(Accepted { premises: premises.clone(), rules, ends: certificate.ends, tally })
 }
 
 /// Running out of memory ends most loops, but not one that catches the error.
-fn may_retry_failure(context: &mut Context, subject: &Subject, notes: &Notes) -> Result<bool, Refusal> {
+fn may_retry_failure(context: &mut Context, invocation: &LoopInvocation, notes: &Notes) -> Result<bool, Refusal> {
     let catches = |class: &str| {
         let (is_error, is_exception) =
             (class.ends_with("Error"), matches!(class, "java/io/IOException" | "java/lang/Exception"));
@@ -125,16 +108,16 @@ fn may_retry_failure(context: &mut Context, subject: &Subject, notes: &Notes) ->
         (has(Assumption::Memory) && (is_error || class == "java/lang/Throwable"))
             || (has(Assumption::Output) && (is_exception || class == "java/lang/Throwable"))
     };
-    let handlers = context.world.handlers(&subject.method)?;
-    Ok(handlers.iter().any(|it| subject.is_member[it.target as usize] && it.class.as_deref().is_some_and(catches)))
+    let handlers = context.world.classes.handlers(&invocation.method)?;
+    Ok(handlers.iter().any(|it| invocation.is_member[it.target as usize] && it.class.as_deref().is_some_and(catches)))
 }
 
 struct Checker<'a> {
     context: &'a mut Context,
-    subject: &'a Subject,
+    invocation: &'a LoopInvocation,
     rules: &'a Rules,
     certificate: &'a Certificate,
-    proof: Proof,
+    tally: Tally,
 }
 
 impl Checker<'_> {
@@ -147,13 +130,13 @@ impl Checker<'_> {
             refuse!("the certificate is malformed");
         }
         if *ends && (cut.state.point.is_none() || is_first) {
-            self.proof.bound = self.visits(cut)?.saturating_mul(cut.laps.into()).saturating_add(self.proof.bound);
+            self.tally.bound = self.visits(cut)?.saturating_mul(cut.laps.into()).saturating_add(self.tally.bound);
         }
-        let mut paths = Paths::new(self.subject, self.rules, &cut.state, &cut.constraints, cut.laps);
+        let mut paths = Paths::new(self.invocation, self.rules, &cut.state, &cut.constraints, cut.laps);
         paths.inner_heads = inner_heads;
         while let Some(Run { end, path, notes, .. }) = paths.next(self.context) {
-            self.proof.obligations.extend(path.obligations);
-            self.proof.notes.merge(notes);
+            self.tally.obligations.extend(path.obligations);
+            self.tally.notes.merge(notes);
             let end = match end {
                 Err(Stop::Exit(..)) if *ends => continue,
                 end => end?,
@@ -180,7 +163,7 @@ impl Checker<'_> {
         conditions: &[Term],
     ) -> Result<(&'c Cut, Binding), Refusal> {
         let Some(cut) = cut else { refuse!("the certificate names a cut that it lacks") };
-        let Some(binding) = cover(self.context, self.subject, &self.rules.sharing, &cut.state, state)? else {
+        let Some(binding) = cover(self.context, self.invocation, &self.rules.sharing, &cut.state, state)? else {
             refuse!("a state lies outside the certificate");
         };
         let goals = cut.constraints.iter().map(|&constraint| self.context.terms.substitute(constraint, &binding));
@@ -230,15 +213,15 @@ impl Checker<'_> {
         let Answer::Proved(script) = self.context.solver.implies(&self.context.terms, conditions, goals) else {
             return false;
         };
-        self.proof.obligations.extend(script);
+        self.tally.obligations.extend(script);
         true
     }
 
     fn note_unlinked(&mut self, end: &State) -> Result<(), Refusal> {
-        self.proof.unlinked.extend(end.heap.blurred.iter().copied().map(Holder::Object));
+        self.tally.unlinked.extend(end.heap.blurred.iter().copied().map(Holder::Object));
         for &location in end.heap.written.keys() {
-            let was_link = matches!(self.context.world.datum(location)?, Datum::Object(_));
-            self.proof.unlinked.extend(was_link.then_some(location.holder));
+            let was_link = matches!(self.context.world.snapshot.datum(location)?, Datum::Object(_));
+            self.tally.unlinked.extend(was_link.then_some(location.holder));
         }
         Ok(())
     }

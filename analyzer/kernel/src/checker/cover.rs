@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Cell;
-use crate::machine::{Context, Ref, Sharing, State, Subject, Value};
-use crate::models::{Condition, Container};
+use crate::machine::{Condition, Container};
+use crate::machine::{Context, LoopInvocation, Ref, Sharing, State, Value};
 use hangproof_logic::{Node, Term};
 use hangproof_world::Holder;
 use hangproof_world::Refusal;
@@ -14,14 +14,14 @@ pub type Binding = FxHashMap<Term, Term>;
 
 pub fn cover(
     context: &mut Context,
-    subject: &Subject,
+    invocation: &LoopInvocation,
     sharing: &Sharing,
     general: &State,
     specific: &State,
 ) -> Result<Option<Binding>, Refusal> {
     let mut matcher = Matcher {
         context,
-        subject,
+        invocation,
         sharing,
         general,
         specific,
@@ -37,7 +37,7 @@ pub fn cover(
 
 struct Matcher<'a> {
     context: &'a mut Context,
-    subject: &'a Subject,
+    invocation: &'a LoopInvocation,
     sharing: &'a Sharing,
     general: &'a State,
     specific: &'a State,
@@ -71,8 +71,8 @@ impl Matcher<'_> {
             let fits = match location.holder {
                 // The models of output still go by the fields of a blurred stream, so only an array may differ.
                 Holder::Object(id) if general.heap.is_blurred(location.holder) => {
-                    let class = world.object(id)?.class;
-                    world.class(class)?.element.is_some()
+                    let class = world.snapshot.object(id)?.class;
+                    world.classes.class(class)?.element.is_some()
                 }
                 _ => {
                     let (wide, narrow) = (general.heap.at(world, location)?, specific.heap.at(world, location)?);
@@ -99,7 +99,7 @@ impl Matcher<'_> {
             return Ok(false);
         }
         if wide.is_blurred {
-            let is_array = self.context.world.class(wide.class)?.element.is_some();
+            let is_array = self.context.world.classes.class(wide.class)?.element.is_some();
             return Ok(is_array && wide.cells.is_empty() && (has_length || wide.length == Value::Any));
         }
         if narrow.is_blurred || !has_length || wide.cells.len() != narrow.cells.len() {
@@ -133,7 +133,8 @@ impl Matcher<'_> {
     /// A symbol may stand in one cell only, and must be as wide as it.
     fn bind(&mut self, cell: Cell, symbol: Term, value: Value) -> Result<bool, Refusal> {
         let Node::Symbol(kind, _) = self.context.terms.node(symbol) else { return Ok(false) };
-        if !self.symbols.insert(symbol) || cell.kind(&mut self.context.world, self.subject, self.general)? != Some(kind)
+        if !self.symbols.insert(symbol)
+            || cell.kind(&mut self.context.world, self.invocation, self.general)? != Some(kind)
         {
             return Ok(false);
         }
@@ -161,7 +162,7 @@ impl Matcher<'_> {
             }
             Condition::WellFormed(storage @ Ref::Real(id)) => {
                 let leaks = is_shared(storage) && !is_shared(partner);
-                world.object(id)?.length == 0 || (self.general.heap.blurred.contains(&id) && !leaks)
+                world.snapshot.object(id)?.length == 0 || (self.general.heap.blurred.contains(&id) && !leaks)
             }
             Condition::Other => false,
         })

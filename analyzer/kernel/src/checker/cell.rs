@@ -1,6 +1,6 @@
 use hangproof_bytecode::Kind;
 
-use crate::machine::{Ref, State, Subject};
+use crate::machine::{LoopInvocation, Ref, State};
 use hangproof_world::Refusal;
 use hangproof_world::{Holder, Location, World};
 
@@ -23,16 +23,21 @@ impl Cell {
     }
 
     /// None for a slot that is not in use.
-    pub fn kind(self, world: &mut World, subject: &Subject, state: &State) -> Result<Option<Kind>, Refusal> {
+    pub fn kind(self, world: &mut World, invocation: &LoopInvocation, state: &State) -> Result<Option<Kind>, Refusal> {
         let (class, slot) = match self {
-            Cell::Slot(slot) => return Ok(state.kinds(subject).get(slot).copied().flatten()),
+            Cell::Slot(slot) => return Ok(state.kinds(invocation).get(slot).copied().flatten()),
             Cell::Real(Location { holder: Holder::Statics(class), slot }) => {
-                return Ok(world.class(class)?.statics.get(slot as usize).map(|field| field.reference.declared.kind()));
+                return Ok(world
+                    .classes
+                    .class(class)?
+                    .statics
+                    .get(slot as usize)
+                    .map(|field| field.reference.declared.kind()));
             }
-            Cell::Real(Location { holder: Holder::Object(id), slot }) => (world.object(id)?.class, slot),
+            Cell::Real(Location { holder: Holder::Object(id), slot }) => (world.snapshot.object(id)?.class, slot),
             Cell::Fresh(index, slot) => (state.heap.fresh[index as usize].class, slot),
         };
-        let class = world.class(class)?;
+        let class = world.classes.class(class)?;
         let declared = class.element.or_else(|| Some(class.slots.get(slot as usize)?.reference.declared));
         Ok(declared.map(|declared| declared.kind()))
     }

@@ -2,11 +2,11 @@
 
 use hangproof_trace::event::Place;
 
-use crate::machine::{Context, Machine, Notes, Path, Rules, State, Stop, Subject};
+use crate::machine::{Context, LoopInvocation, Machine, Notes, Path, Rules, State, Stop};
 use hangproof_logic::Term;
 
 pub struct Paths<'a> {
-    subject: &'a Subject,
+    invocation: &'a LoopInvocation,
     rules: &'a Rules,
     start: &'a State,
     constraints: &'a [Term],
@@ -29,9 +29,15 @@ pub struct Run {
 }
 
 impl<'a> Paths<'a> {
-    pub fn new(subject: &'a Subject, rules: &'a Rules, start: &'a State, constraints: &'a [Term], laps: u64) -> Self {
+    pub fn new(
+        invocation: &'a LoopInvocation,
+        rules: &'a Rules,
+        start: &'a State,
+        constraints: &'a [Term],
+        laps: u64,
+    ) -> Self {
         Paths {
-            subject,
+            invocation,
             rules,
             start,
             constraints,
@@ -43,7 +49,7 @@ impl<'a> Paths<'a> {
     }
 
     pub fn next(&mut self, context: &mut Context) -> Option<Run> {
-        let mut machine = Machine::new(context, self.subject, self.rules, self.start.clone());
+        let mut machine = Machine::new(context, self.invocation, self.rules, self.start.clone());
         machine.path = self.upcoming.take()?;
         machine.inner_heads = self.inner_heads;
         machine.path.conditions = self.constraints.to_vec();

@@ -1,0 +1,102 @@
+//! All that the runs of one check share.
+
+use std::rc::Rc;
+
+use hangproof_logic::{Solver, Terms};
+use hangproof_trace::event::Place;
+use hangproof_trace::fact::{Loader, ObjectId};
+use hangproof_world::{FieldRef, Method, Refusal, World};
+use rustc_hash::FxHashMap;
+
+use super::{Hold, Input, Learned, Model, Models, Point, Unfinished};
+
+pub struct Context {
+    pub world: World,
+    pub terms: Terms,
+    pub solver: Solver,
+    /// How many more instructions may be executed.
+    pub fuel: u64,
+    /// How many have been, for the log.
+    pub executed: u64,
+    /// Whether a run stops at an unseen call, to be tried again after the thread was watched.
+    pub stops_for_unseen: bool,
+    pub(super) hold: &'static dyn Hold,
+    pub(super) models: &'static dyn Models,
+    pub(super) learned: Learned,
+    /// The monitors that the loop's frame holds at the head.
+    pub(super) owned_monitors: Vec<ObjectId>,
+    pub(super) points: FxHashMap<Vec<Place>, Rc<Point>>,
+    /// By the ids of methods and classes, which are dense. An entry is `None` until it is first asked for.
+    modelled: Vec<Option<Option<&'static Model>>>,
+    inputs: Vec<Option<Vec<(FieldRef, Input)>>>,
+}
+
+impl Context {
+    pub(crate) fn with(world: World, hold: &'static dyn Hold, models: &'static dyn Models) -> Context {
+        Context {
+            world,
+            terms: Terms::default(),
+            solver: Solver::default(),
+            fuel: 0,
+            executed: 0,
+            stops_for_unseen: false,
+            hold,
+            models,
+            learned: Learned::default(),
+            owned_monitors: Vec::new(),
+            points: FxHashMap::default(),
+            modelled: Vec::new(),
+            inputs: Vec::new(),
+        }
+    }
+
+    pub fn hold(&self) -> &'static dyn Hold {
+        self.hold
+    }
+
+    /// Lets `work` use at most `limit` of the fuel that is left, and says how much it used.
+    pub fn rationed<T>(&mut self, limit: u64, work: impl FnOnce(&mut Context) -> T) -> (T, u64) {
+        let ration = limit.min(self.fuel);
+        let reserve = std::mem::replace(&mut self.fuel, ration) - ration;
+        let result = work(self);
+        let used = ration - self.fuel;
+        self.fuel += reserve;
+        (result, used)
+    }
+
+    #[inline]
+    pub fn model(&mut self, method: &Method) -> Option<&'static Model> {
+        *entry(&mut self.modelled, method.id.0).get_or_insert_with(|| self.models.find(method))
+    }
+
+    /// What a thread in this native is doing, if that is known.
+    pub fn unfinished(&self, native: &Method) -> Option<Unfinished> {
+        self.models.unfinished(native)
+    }
+
+    /// Set if the JVM itself changes the field.
+    #[inline]
+    pub(super) fn field_input(&mut self, field: FieldRef) -> Result<Option<Input>, Refusal> {
+        match self.inputs.get(field.owner.0 as usize) {
+            Some(Some(inputs)) => Ok(inputs.iter().find(|(it, _)| *it == field).map(|&(_, input)| input)),
+            _ => self.field_input_anew(field),
+        }
+    }
+
+    #[cold]
+    fn field_input_anew(&mut self, field: FieldRef) -> Result<Option<Input>, Refusal> {
+        let owner = self.world.classes.class(field.owner)?;
+        let fields = owner.declared_fields.iter().filter(|_| owner.loader == Loader::Boot);
+        let inputs = fields.filter_map(|it| Some((it.reference, self.models.field_input(&owner.name, it)?)));
+        *entry(&mut self.inputs, owner.id.0) = Some(inputs.collect());
+        self.field_input(field)
+    }
+}
+
+#[inline]
+fn entry<T>(table: &mut Vec<Option<T>>, id: u32) -> &mut Option<T> {
+    if table.len() <= id as usize {
+        table.resize_with(id as usize + 1, || None);
+    }
+    &mut table[id as usize]
+}

@@ -1,0 +1,104 @@
+//! What the machine asks of the models, which are built on top of it.
+
+use std::rc::Rc;
+
+use hangproof_trace::event::Place;
+use hangproof_trace::fact::{ClassId, ObjectId};
+use hangproof_world::{Field, Method};
+use rustc_hash::FxHashMap;
+
+use super::{Access, Input, Ref, Stop, Value};
+
+pub trait Models {
+    fn find(&self, method: &Method) -> Option<&'static Model>;
+
+    /// Set for a field of a boot class that the JVM's own threads change.
+    fn field_input(&self, class: &str, field: &Field) -> Option<Input>;
+
+    /// The result of the `invokedynamic` at this index of the pool, if it joins strings and its adapter cannot be run.
+    fn concatenation(
+        &self,
+        machine: &mut Access,
+        index: u16,
+        descriptor: &str,
+        arguments: &[Value],
+    ) -> Result<Option<Value>, Stop>;
+
+    /// The method that a resolved `MemberName` names.
+    fn member_method(&self, machine: &mut Access, member: Ref) -> Result<Rc<Method>, Stop>;
+
+    /// None if a thread that is suspended in this native cannot be followed.
+    fn unfinished(&self, native: &Method) -> Option<Unfinished>;
+
+    /// The newest frame is the native's caller.
+    fn finish(&self, machine: &mut Access, native: Unfinished) -> Result<(), Stop>;
+}
+
+pub struct Model {
+    pub family: Family,
+    /// Classes of the boot loader.
+    pub(crate) classes: &'static [&'static str],
+    /// Each is the start of a name followed by its descriptor. `native ` in front leaves other methods alone.
+    pub(crate) methods: &'static [&'static str],
+    pub(crate) run: fn(&mut Access, &Call) -> Modelled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Family {
+    /// The result depends on the arguments alone.
+    Pure,
+    /// Boxes or prints a value that is not known. Known values run the real code.
+    Text,
+    Memory,
+    Output,
+    /// Appends to a collection whose contents are not tracked. Any other runs the real code.
+    Growth,
+    Input,
+}
+
+pub struct Call<'a> {
+    pub method: &'a Method,
+    /// One for each parameter, after the receiver.
+    pub arguments: &'a [Value],
+}
+
+pub enum Outcome {
+    /// The value is ignored if the method has no result.
+    Returned(Value),
+    /// The method's own code is to run.
+    Declined,
+}
+
+pub type Modelled = Result<Outcome, Stop>;
+
+/// A native in which a thread was suspended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unfinished {
+    Sleep,
+    Pause,
+    /// With its `FileDescriptor`, if the native has fetched that.
+    Write(Option<ObjectId>),
+    /// Likewise. It is followed only at the end of its input.
+    Read(Option<ObjectId>),
+    StackTrace,
+    /// It only has a result.
+    Query,
+}
+
+/// What the models have found out so far in this check.
+#[derive(Default)]
+pub struct Learned {
+    /// The methods that `MemberName` objects stand for.
+    pub members: FxHashMap<ObjectId, Rc<Method>>,
+    /// By a class and an index of its pool, the class of the lambda that is made there, if that is known.
+    pub lambdas: FxHashMap<(ClassId, u16), Option<ClassId>>,
+    /// For each native call that reads from outside, the stream and the position that it was first made on.
+    pub sources: FxHashMap<Place, (ObjectId, i64)>,
+}
+
+impl Family {
+    /// Whether the path through the real code says nothing about the loop's period.
+    pub fn hides_steps(self) -> bool {
+        matches!(self, Family::Text | Family::Growth)
+    }
+}

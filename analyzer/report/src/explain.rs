@@ -1,0 +1,183 @@
+//! From a judgement to its finding.
+
+use hangproof_kernel::machine::{Context, LoopInvocation, State};
+use hangproof_search::judgement::{About, Confirmation, Evidence, Judgement, Outcome};
+use hangproof_search::prove::Hypothesis;
+use hangproof_trace::Verdict;
+use hangproof_trace::event::{Check, Stack};
+use hangproof_world::World;
+
+use crate::course::{self, Round};
+use crate::finding::Finding;
+use crate::observe::Observation;
+use crate::picture::{Picture, Ring};
+use crate::{exits, names, outside, proof, reason, rhino, route};
+
+pub struct Explainer<'a> {
+    pub check: &'a Check,
+    /// Whether the finding is to get a page, which takes more questions.
+    pub wants_picture: bool,
+}
+
+impl Explainer<'_> {
+    /// The thread is still at the hold that the judgement speaks of.
+    pub fn explain(&self, context: &mut Context, Judgement { about, outcome }: &Judgement) -> Finding {
+        let mut finding = self.located(&mut context.world, outcome.verdict(), about);
+        match (about, outcome) {
+            (About::Loop(invocation, Some(start)), Outcome::Proved(evidence, proof))
+                if proof.verdict() == Verdict::Finite =>
+            {
+                self.explain_end(&mut finding, context, invocation, start.state(), evidence)
+            }
+            (About::Loop(invocation, Some(start)), _) => {
+                self.explain_laps(&mut finding, context, invocation, start.state(), outcome)
+            }
+            _ => self.explain_without_state(&mut finding, &mut context.world, about, outcome),
+        }
+        finding
+    }
+
+    /// The last word, once the thread has moved on. `fallback` is the finding of the judgement's fallback.
+    pub fn amend(
+        &self,
+        world: &mut World,
+        about: &About,
+        mut finding: Finding,
+        fallback: Option<Finding>,
+        confirmation: Confirmation,
+    ) -> Finding {
+        match confirmation {
+            Confirmation::Stands => {}
+            Confirmation::Ends { bound, forecast, is_enclosed } => finding.foretell(bound, forecast, is_enclosed),
+            Confirmation::FallsBack => return fallback.unwrap_or(finding),
+            Confirmation::Doubted(doubt) => finding.explain_unknown(reason::text(world, None, &doubt)),
+            Confirmation::Withdrawn(why) => {
+                finding = self.located(world, Verdict::Unknown, about);
+                self.explain_without_state(&mut finding, world, about, &Outcome::Unknown(why));
+            }
+        }
+        finding
+    }
+
+    fn located(&self, world: &mut World, verdict: Verdict, about: &About) -> Finding {
+        let stack = world.held().map_or(&self.check.stack, |hold| &hold.stack).clone();
+        let mut finding = Finding::new(verdict, self.check);
+        finding.about = match about {
+            About::Loop(..) => Some("loop"),
+            About::Recursion => Some("recursion"),
+            About::Wait => Some("wait"),
+            About::Nothing => None,
+        };
+        show_frames(&mut finding, world, &stack, invocation_of(about));
+        finding
+    }
+
+    fn explain_without_state(&self, finding: &mut Finding, world: &mut World, about: &About, outcome: &Outcome) {
+        explain_doubt(finding, world, invocation_of(about), outcome);
+        if let Some(invocation) = invocation_of(about).filter(|_| self.wants_picture) {
+            finding.picture = Picture::of(world, invocation, &Observation::default(), None);
+        }
+    }
+
+    fn explain_end(
+        &self,
+        finding: &mut Finding,
+        context: &mut Context,
+        invocation: &LoopInvocation,
+        held: &State,
+        evidence: &Evidence,
+    ) {
+        finding.add_all("why", exits::tests(&mut context.world, invocation));
+        finding.add_all("proof", proof::fall(context, invocation, evidence));
+        finding.rest_on(evidence, "no other thread interferes");
+        if self.wants_picture {
+            let seen = Observation::make(context, invocation, held, None, true);
+            // A loop that was simply run to its end has no measures to tell of.
+            let ranked = Some(evidence).filter(|evidence| !evidence.proposal.edges.is_empty());
+            finding.picture = Picture::of(&mut context.world, invocation, &seen, ranked);
+        }
+    }
+
+    fn explain_laps(
+        &self,
+        finding: &mut Finding,
+        context: &mut Context,
+        invocation: &LoopInvocation,
+        held: &State,
+        outcome: &Outcome,
+    ) {
+        let (evidence, is_proved) = (outcome.evidence(), matches!(outcome, Outcome::Proved(..)));
+        let hypothesis = evidence.and_then(|evidence| evidence.proposal.hypothesis);
+        let seen = Observation::make(context, invocation, held, hypothesis, self.wants_picture);
+        let world = &mut context.world;
+        finding.add_all("script", rhino::script(&seen));
+        explain_doubt(finding, world, Some(invocation), outcome);
+        finding.add_all(if is_proved { "why" } else { "seen" }, exits::describe(world, invocation, &seen, is_proved));
+        finding.add_all("input", course::streams(world, invocation, held));
+        if self.wants_picture {
+            finding.picture = Picture::of(world, invocation, &seen, evidence);
+        }
+        let Some(evidence) = evidence else { return };
+
+        let cycles = course::cycles(world, invocation, &seen, hypothesis.unwrap_or(Hypothesis::EVERY_LAP));
+        finding.add_all("ring", cycles.rings.iter().map(Round::text));
+        finding.add_all("values", cycles.values.iter().map(Round::text));
+        if let Some(picture) = &mut finding.picture {
+            picture.ring = cycles.rings.first().or(cycles.values.first()).map(|it| Ring::of(world, &held.heap, it));
+        }
+        let focus = cycles.members.first().copied().or_else(|| outside::shared_object(outcome));
+        finding.add_all("object", route::to(world, invocation, cycles.members.iter().copied().chain(focus).collect()));
+        finding.add_all("grows", course::growth(world, &seen, &evidence.proposal.certificate));
+        finding.iterations = evidence.proposal.wraps.first().map(|wrap| wrap.laps);
+        finding.add_all("wraps", proof::wraps(world, &evidence.proposal.wraps));
+        for (label, line) in outside::dependencies(world, outcome) {
+            finding.depends_on.push(line.clone());
+            finding.add(label, line);
+        }
+        finding.add_all("others", outside::threads(world, outcome, focus));
+        if is_proved {
+            finding.add_all("proof", proof::summary(context, invocation, evidence));
+            finding.rest_on(evidence, "nobody stops the thread, or starts code from outside the JVM");
+        }
+    }
+}
+
+fn invocation_of(about: &About) -> Option<&LoopInvocation> {
+    if let About::Loop(invocation, _) = about { Some(invocation) } else { None }
+}
+
+fn explain_doubt(finding: &mut Finding, world: &mut World, invocation: Option<&LoopInvocation>, outcome: &Outcome) {
+    match outcome {
+        Outcome::Proved(..) => {}
+        Outcome::Likely(_, gap) => finding.explain_unknown(reason::of_gap(*gap).to_owned()),
+        Outcome::Unknown(why) => finding.explain_unknown(reason::text(world, invocation, why)),
+    }
+}
+
+/// The loop's frame or else the newest, then its caller, and the newest frame that is not the JDK's.
+fn show_frames(finding: &mut Finding, world: &mut World, stack: &Stack, invocation: Option<&LoopInvocation>) {
+    let above = invocation.map_or(0, |invocation| stack.depth.saturating_sub(invocation.depth) as usize);
+    let mut places = stack.frames.get(above..).unwrap_or_default().to_vec();
+    if let Some(invocation) = invocation {
+        if places.first().is_none_or(|place| place.method != invocation.method.id) {
+            places.clear();
+        }
+        places.splice(..places.len().min(1), [invocation.place()]);
+        finding.locate(invocation);
+    }
+    let frames: Vec<_> = places.into_iter().take(64).filter_map(|place| names::Frame::at(world, place)).collect();
+    let Some((newest, callers)) = frames.split_first() else { return };
+    finding.add(if invocation.is_some() { "loop" } else { "running" }, format!("at {newest}"));
+    let mut callers = callers.iter().filter(|frame| !frame.method.class.is_hidden());
+    let yours = callers.clone().find(|frame| !frame.method.class.is_jdk()).filter(|_| newest.method.class.is_jdk());
+    match yours {
+        Some(frame) => finding.add("yours", format!("at {frame}")),
+        None => finding.add_all("from", callers.next().map(|frame| format!("at {frame}"))),
+    }
+    // A loop in a library is best understood from the first caller in another one, unless that only runs tests.
+    let family = |frame: &names::Frame| frame.method.class.package().split('/').take(2).collect::<String>();
+    let mut callers = callers.take_while(|frame| !frame.method.class.package().starts_with("org/junit/"));
+    let foreign = callers.find(|frame| !frame.method.class.is_jdk() && family(frame) != family(newest));
+    finding.add_all("yours", foreign.filter(|_| !newest.method.class.is_jdk()).map(|frame| format!("at {frame}")));
+    finding.stack = frames.iter().map(ToString::to_string).collect();
+}

@@ -1,0 +1,72 @@
+//! Why there is no proof, in words.
+
+use hangproof_kernel::checker::Gap;
+use hangproof_kernel::machine::{LoopInvocation, Stop};
+use hangproof_search::judgement::Reason;
+use hangproof_search::prove::Failure;
+use hangproof_world::World;
+
+use crate::names;
+
+pub fn text(world: &mut World, invocation: Option<&LoopInvocation>, reason: &Reason) -> String {
+    match reason {
+        Reason::NoLoop(steps) => format!("no loop came round twice in {steps} steps"),
+        Reason::OnlyShortLoops(steps) => {
+            format!("each loop that was seen ended, and no loop around it came round in {steps} steps")
+        }
+        Reason::NoLoopInSteadyFrames => "the frames that stay put are in no loop".to_owned(),
+        Reason::NeverReadable(obstacle) => format!("it was never suspended where its values can be read: {obstacle}"),
+        Reason::Unavailable(refusal) => refusal.to_string(),
+        Reason::NoCertificate(failure) => of_failure(world, invocation, failure),
+        Reason::StaleValue => "by the values in memory this loop ends at once, yet the thread is still in it: \
+                               compiled code may keep the old value of a field that lacks `volatile`"
+            .to_owned(),
+        Reason::Withdrawn(refusal) => format!("a proof was found and withdrawn: {refusal}"),
+    }
+}
+
+pub fn of_gap(gap: Gap) -> &'static str {
+    match gap {
+        Gap::WrapsOrChanges => "it ends only if a number wraps around, or if something changes from outside",
+        Gap::InputMoves => "it repeats itself only while an input stands still that changes by itself",
+        Gap::NoPremises => "it repeats itself only while no other thread interferes",
+        Gap::EndsUnlessChanged => "whether it ends depends on something outside it",
+        Gap::Pauses => "it may pause for ever",
+    }
+}
+
+fn of_failure(world: &mut World, invocation: Option<&LoopInvocation>, failure: &Failure) -> String {
+    let stop = match failure {
+        Failure::Stopped { stop, .. } | Failure::Open(stop) => stop,
+        Failure::Aperiodic(0) => return "one iteration is longer than a check can follow".to_owned(),
+        Failure::Aperiodic(laps) => return format!("nothing repeats in the next {} iterations", names::count(*laps)),
+    };
+    match (stop, failure) {
+        (Stop::Exit(index, thrown), _) => {
+            let line = invocation.and_then(|it| it.body.line(it.method.place(&it.body, *index).pc));
+            let at = line.map_or_else(String::new, |line| format!(" at line {line}"));
+            let by = thrown
+                .and_then(|class| world.classes.class(class).ok())
+                .map(|class| format!(" by {}", names::simple(&class)));
+            let by = by.unwrap_or_default();
+            match failure {
+                Failure::Stopped { lap, .. } => {
+                    format!(
+                        "this loop ends{by}{at} in {} iterations, and no loop around it was seen",
+                        names::count(lap + 1)
+                    )
+                }
+                _ => format!("an exit{by}{at} depends on values that keep changing, and could not be ruled out"),
+            }
+        }
+        (Stop::Unseen(place), _) => {
+            let frame = names::Frame::at(world, *place).map_or_else(String::new, |frame| format!(" at {frame}"));
+            if world.classes.is_computed_load(*place) {
+                return format!("the constant{frame} is computed by the JVM, and was not seen to be loaded");
+            }
+            format!("the call{frame} was not seen to run, so what it does is not known")
+        }
+        (Stop::Refused(refusal), _) => refusal.to_string(),
+        (Stop::OutOfFuel | Stop::Thrown(_), _) => "the proof needs more work than one check may do".to_owned(),
+    }
+}

@@ -1,0 +1,47 @@
+//! Array classes. The way to a primitive's class leads through the heap.
+
+use std::rc::Rc;
+
+use hangproof_bytecode::Type;
+use hangproof_trace::fact::{ClassId, Datum};
+
+use crate::class::Class;
+use crate::classes::class_name;
+use crate::link::wrong_answer;
+use crate::snapshot::{Holder, Location};
+use crate::{Refusal, World, refuse};
+
+impl World {
+    /// What a name in `from`'s constant pool stands for, if its loader has already been asked.
+    pub fn resolve(&mut self, from: Option<&Class>, name: &str) -> Result<Rc<Class>, Refusal> {
+        if let Some(component) = name.strip_prefix('[') {
+            let component = match Type::of(component) {
+                Some(Type::Reference) => self.resolve(from, class_name(component))?,
+                Some(primitive) => self.primitive_class(primitive)?,
+                None => refuse!("{name} is no class name"),
+            };
+            return self.classes.array_of(&component);
+        }
+        self.classes.named(from, name)
+    }
+
+    pub fn primitive_class(&mut self, primitive: Type) -> Result<Rc<Class>, Refusal> {
+        let wrapper = self.classes.boot_class(&format!("java/lang/{}", primitive.names().2))?;
+        let slot = wrapper.static_field("TYPE").ok_or_else(wrong_answer)?.slot;
+        let Datum::Object(mirror) = self.snapshot.datum(Location { holder: Holder::Statics(wrapper.id), slot })? else {
+            refuse!("{} is not initialised", wrapper.java_name());
+        };
+        let mirrored = self.snapshot.object(mirror)?.mirrored.ok_or_else(wrong_answer)?;
+        self.classes.class(mirrored)
+    }
+
+    pub fn primitive_array(&mut self, element: Type) -> Result<ClassId, Refusal> {
+        if let Some(&array) = self.primitive_arrays.get(&element) {
+            return Ok(array);
+        }
+        let component = self.primitive_class(element)?;
+        let array = self.classes.array_of(&component)?.id;
+        self.primitive_arrays.insert(element, array);
+        Ok(array)
+    }
+}
