@@ -87,6 +87,9 @@ impl<'t> Answerer<'t> {
             }
             Question::Stance => Fact::Stance(hold.stance()?),
             Question::Lambdas(host) => Fact::Classes(self.lambdas(host)?),
+            Question::AcceptsWrites(descriptor) => {
+                Fact::Value(descriptors::accepts_writes(descriptor).map_or(Datum::Unread, |it| Datum::Bits(it.into())))
+            }
             Question::IsAtEnd(descriptor) => Fact::Value(Datum::Bits(
                 descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?.into(),
             )),

@@ -12,7 +12,7 @@ use hangproof_trace::Verdict;
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
 pub use hangproof_words::{printable, redact};
-pub use serve::{Host, serve, visit};
+pub use serve::{Host, attach, serve};
 
 /// Judges a saved trace again, without a JVM. Of the options, it heeds `save` and `redact`.
 pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Report)> {

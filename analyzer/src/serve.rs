@@ -23,7 +23,7 @@ use hangproof_words::{printable, redact};
 use hangproof_world::World;
 use hangproof_world::link::{Link, Live};
 
-/// A JVM that `attach` visits.
+/// A JVM that `attach` checks.
 pub struct Host {
     /// As this process knows it, whatever the JVM's own namespace calls it.
     pub pid: u32,
@@ -49,7 +49,7 @@ pub fn serve(options: &Options) -> anyhow::Result<()> {
 }
 
 /// Has the agent check these threads, or those that spin, once.
-pub fn visit(
+pub fn attach(
     end: AnalyzerEnd,
     host: Host,
     options: &Options,
@@ -113,7 +113,7 @@ impl<'a> Session<'a> {
         if let Ok(&[Fact::Pauses(pauses)]) = self.live.ask(Question::Pauses).as_deref() {
             finding.account_for(pauses);
         }
-        finding.is_of_visit = self.host.is_some();
+        finding.is_by_attach = self.host.is_some();
         if self.host.is_some_and(|host| !host.is_trusted) {
             finding.forget_class_path();
         }

@@ -90,10 +90,20 @@ impl Pool {
 
     /// Each `invokedynamic`'s entry, with its index.
     pub fn call_sites(&self) -> impl Iterator<Item = (u16, MemberName<'_>)> {
-        // A `long` or `double` leaves a gap of one.
-        let indices = (1..u16::MAX).take_while(|&index| self.0.get(index).is_ok() || self.0.get(index + 1).is_ok());
-        let sites = indices.filter(|&index| matches!(self.0.get(index), Ok(CpInfo::InvokeDynamic { .. })));
+        let sites = self.indices().filter(|&index| matches!(self.0.get(index), Ok(CpInfo::InvokeDynamic { .. })));
         sites.filter_map(|index| Some((index, self.member(index).ok()?)))
+    }
+
+    /// The name of each class that the pool mentions.
+    pub fn classes(&self) -> impl Iterator<Item = &str> {
+        self.indices()
+            .filter(|&index| matches!(self.0.get(index), Ok(CpInfo::Class { .. })))
+            .filter_map(|index| self.class(index).ok())
+    }
+
+    fn indices(&self) -> impl Iterator<Item = u16> {
+        // A `long` or `double` leaves a gap of one.
+        (1..u16::MAX).take_while(|&index| self.0.get(index).is_ok() || self.0.get(index + 1).is_ok())
     }
 
     /// The call that a method handle makes. None for any other entry, and for a handle of a field.

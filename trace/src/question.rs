@@ -76,6 +76,8 @@ pub enum Question {
     Lambdas(ClassId),
     /// Whether a read from this file descriptor would report the end of input. Answered by `Value`, with 0 or 1.
     IsAtEnd(i32),
+    /// Whether a write to this file descriptor would succeed now. Answered by `Value`, with 0, 1 or `Unread`.
+    AcceptsWrites(i32),
 }
 
 impl Question {

@@ -1,7 +1,9 @@
-//! Whether a file descriptor has come to the end of its input, found out without reading from it.
+//! Whether a file descriptor has come to the end of its input or takes more output, found out without using it.
 
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
+
+use rustix::process::{Resource, getrlimit};
 
 use crate::jvm::os;
 
@@ -13,8 +15,7 @@ pub(super) fn is_at_end(descriptor: i32) -> Option<bool> {
     let metadata = fs::metadata(&path).ok()?;
     let kind = metadata.file_type();
     if kind.is_file() {
-        let info = fs::read_to_string(format!("/proc/self/fdinfo/{descriptor}")).ok()?;
-        let position: u64 = info.lines().find_map(|line| line.strip_prefix("pos:"))?.trim().parse().ok()?;
+        let position = info(descriptor, "pos:", 10)?;
         return (rustix::fs::statfs(&path).ok()?.f_type != PROC_FILE_SYSTEM).then_some(position >= metadata.len());
     }
     if kind.is_char_device() {
@@ -23,12 +24,54 @@ pub(super) fn is_at_end(descriptor: i32) -> Option<bool> {
     (kind.is_fifo() || kind.is_socket()).then(|| os::is_drained_and_hung_up(descriptor))
 }
 
+/// None for a device of which that cannot be told.
+pub(super) fn accepts_writes(descriptor: i32) -> Option<bool> {
+    let path = format!("/proc/self/fd/{descriptor}");
+    let Some(flags) = info(descriptor, "flags:", 8).map(|flags| flags as i32) else { return Some(false) };
+    let metadata = fs::metadata(&path).ok()?;
+    let (kind, is_device) =
+        (metadata.file_type(), |name| fs::metadata(name).is_ok_and(|it| it.rdev() == metadata.rdev()));
+    if flags & libc::O_ACCMODE == libc::O_RDONLY || os::is_broken(descriptor) {
+        return Some(false);
+    }
+    if kind.is_file() {
+        let (space, limit) = (rustix::fs::statvfs(&path).ok()?, getrlimit(Resource::Fsize).current);
+        let is_full = (space.f_blocks > 0 && space.f_bavail == 0) || limit.is_some_and(|limit| metadata.len() >= limit);
+        // A write to a file system without blocks, such as /proc, is a command that may be turned down.
+        return (is_full || (limit.is_none() && space.f_blocks > 0)).then_some(!is_full);
+    }
+    if kind.is_char_device() && is_device("/dev/full") {
+        return Some(false);
+    }
+    // Without blocking, a write fails whenever the reader lags behind.
+    let is_known = kind.is_fifo() || kind.is_socket() || is_device("/dev/null") || os::is_terminal(descriptor);
+    (is_known && flags & libc::O_NONBLOCK == 0).then_some(true)
+}
+
+fn info(descriptor: i32, label: &str, radix: u32) -> Option<u64> {
+    let info = fs::read_to_string(format!("/proc/self/fdinfo/{descriptor}")).ok()?;
+    u64::from_str_radix(info.lines().find_map(|line| line.strip_prefix(label))?.trim(), radix).ok()
+}
+
 #[cfg(test)]
 mod tests {
     use std::io::{Read, Seek, Write};
     use std::os::fd::AsRawFd;
 
-    use super::is_at_end;
+    use super::{accepts_writes, is_at_end};
+
+    #[test]
+    fn writes_fail_on_a_full_device_a_file_for_reading_and_a_broken_pipe() {
+        let device = |name| std::fs::OpenOptions::new().write(true).open(name).unwrap();
+        assert_eq!(accepts_writes(device("/dev/null").as_raw_fd()), Some(true));
+        assert_eq!(accepts_writes(device("/dev/full").as_raw_fd()), Some(false));
+        assert_eq!(accepts_writes(tempfile::tempfile().unwrap().as_raw_fd()), Some(true));
+        assert_eq!(accepts_writes(std::fs::File::open("/dev/null").unwrap().as_raw_fd()), Some(false));
+        let (reader, writer) = std::io::pipe().unwrap();
+        assert_eq!(accepts_writes(writer.as_raw_fd()), Some(true));
+        drop(reader);
+        assert_eq!(accepts_writes(writer.as_raw_fd()), Some(false));
+    }
 
     #[test]
     fn a_file_ends_at_its_size() {

@@ -41,6 +41,18 @@ pub fn is_drained_and_hung_up(descriptor: i32) -> bool {
         && polled.revents & libc::POLLERR == 0
 }
 
+/// Whether a pipe, socket or terminal has lost its other end.
+pub fn is_broken(descriptor: i32) -> bool {
+    let mut polled = libc::pollfd { fd: descriptor, events: 0, revents: 0 };
+    // SAFETY: The call does not change the descriptor, whatever it is by now, and writes to a local variable.
+    unsafe { libc::poll(&mut polled, 1, 0) != 0 }
+}
+
+pub fn is_terminal(descriptor: i32) -> bool {
+    // SAFETY: The call only asks about the descriptor, whatever it is by now.
+    unsafe { libc::isatty(descriptor) == 1 }
+}
+
 /// Ends the process without running the destructors of a JVM whose threads are still at work.
 pub fn exit_at_once(status: i32) -> ! {
     // SAFETY: `_exit` may be called at any time.

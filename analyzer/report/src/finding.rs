@@ -30,7 +30,7 @@ pub struct Finding {
     /// For `Finite`, how long it has left.
     pub seconds: Option<f64>,
     /// Whether `attach` found it, which cannot know for how long the thread has spun.
-    pub is_of_visit: bool,
+    pub is_by_attach: bool,
     /// A loop, a recursion or a wait.
     pub(super) about: Option<&'static str>,
     bound: Option<u64>,
@@ -71,7 +71,7 @@ impl Finding {
             millis: 0,
             obligations: Vec::new(),
             seconds: None,
-            is_of_visit: false,
+            is_by_attach: false,
             about: None,
             bound: None,
             assumes: Vec::new(),
@@ -135,7 +135,10 @@ impl Finding {
         let is_compiled = self.check.recorder == Recorder::Ahead;
         let fresh_values =
             is_compiled.then_some("no earlier data race left compiled code with an old value of a field");
-        self.assumes = [always].into_iter().chain(used).chain(fresh_values).map(str::to_owned).collect();
+        let notes = evidence.accepted.notes();
+        let needs_only_stack = notes.makes_calls && !notes.assumptions.contains(&Assumption::Memory);
+        let stack = needs_only_stack.then_some("the stack does not run out");
+        self.assumes = [always].into_iter().chain(stack).chain(used).chain(fresh_values).map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());
         // A query is made of the program's numbers.
         self.obligations = evidence.accepted.obligations().iter().filter(|_| !redact::is_on()).cloned().collect();
@@ -199,7 +202,7 @@ impl Finding {
     /// For how long the thread was seen at it.
     pub(super) fn watch(&self) -> String {
         let seconds = self.check.spun_millis as f64 / 1000.0;
-        format!("{} for {seconds:.1} s", if self.is_of_visit { "watched" } else { "spinning" })
+        format!("{} for {seconds:.1} s", if self.is_by_attach { "watched" } else { "spinning" })
     }
 
     fn loop_key(&self) -> String {

@@ -103,7 +103,7 @@ fn line(world: &mut World, dependency: Dependency, first_use: &Use, is_polled: b
             let result = first_use
                 .value
                 .bits()
-                .filter(|_| input != Input::IdentityHash)
+                .filter(|_| !matches!(input, Input::IdentityHash | Input::Device))
                 .map(|bits| format!(" gives {}", number(Type::Long, bits)));
             let detail = format!("{} ({source}{})", if is_polled { what } else { change }, result.unwrap_or_default());
             (source, detail)
@@ -121,6 +121,7 @@ fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
         Input::Collector => ("what the garbage collector clears", "the garbage collector clears a reference"),
         Input::NativeMemory => ("memory outside the heap", "memory outside the heap changes"),
         Input::Fuzzer => ("the fuzzer", "a callback of the fuzzer throws or writes to Java state"),
+        Input::Device => ("whether a write fails", "a write fails"),
         Input::Files => ("the state of a file", "a file changes"),
         Input::Stream if value == Value::Bits(END_OF_INPUT) => {
             ("an input that is at its end", "an input that is at its end grows")

@@ -62,7 +62,7 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
     let pid = target.process.pid;
     let (end, reply) = load::load_agent(&target)?;
     let (mut verdicts, host) = (Vec::new(), Host { pid, is_trusted: target.is_at_home() });
-    let result = hangproof_analyzer::visit(end, host, &options, threads, |verdict, report| {
+    let result = hangproof_analyzer::attach(end, host, &options, threads, |verdict, report| {
         verdicts.push(verdict);
         publish::finding(&report, &options, pid)
     })?;

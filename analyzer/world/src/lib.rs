@@ -104,7 +104,7 @@ impl World {
         (self.hold, self.legs) = (leg.hold, self.legs + 1);
         self.forget_heap();
         self.threads = None;
-        self.constants.retain(|question, _| !matches!(question, Question::IsAtEnd(_)));
+        self.constants.retain(|question, _| !matches!(question, Question::IsAtEnd(_) | Question::AcceptsWrites(_)));
         for peek in leg.peeks {
             self.peeks.entry(peek.watch).or_default().push(peek.frame);
         }
@@ -137,7 +137,7 @@ impl World {
         self.snapshot.read_again()
     }
 
-    /// The answer to `Intern`, `IdentityHash`, `Evaluate` or `IsAtEnd`.
+    /// The answer to `Intern`, `IdentityHash`, `Evaluate`, `IsAtEnd` or `AcceptsWrites`.
     pub fn constant(&mut self, question: Question) -> Result<Datum, Refusal> {
         if let Some(&datum) = self.constants.get(&question) {
             return Ok(datum);

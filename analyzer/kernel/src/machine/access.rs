@@ -188,6 +188,7 @@ impl Access<'_, '_> {
 impl Access<'_, '_> {
     offer! {
         fn input(input: Input, frozen: Value) -> Value;
+        fn write_to_device(descriptor: i32) -> Result<(), Stop>;
         fn holds_monitor(object: Ref) -> bool;
         fn count_lock(change: i32) -> ();
     }

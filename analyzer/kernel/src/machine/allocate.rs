@@ -3,6 +3,7 @@
 use hangproof_bytecode::{Instruction, Type, access};
 use hangproof_trace::fact::ClassId;
 
+use super::failures::{LONG_ARRAY, Shortage};
 use super::{Assumption, Fresh, Machine, Ref, Stop, Value};
 use hangproof_world::{Class, wrong_answer};
 use hangproof_world::{refusal, refuse};
@@ -47,6 +48,9 @@ impl Machine<'_> {
     /// The length is not negative.
     pub(super) fn allocate_array(&mut self, class: ClassId, length: Value) -> Result<Ref, Stop> {
         let element = self.context.world.classes.class(class)?.element.ok_or_else(wrong_answer)?;
+        if length.bits().is_none_or(|length| length >= LONG_ARRAY) {
+            self.may_be_running_out(Shortage::MEMORY)?;
+        }
         match length {
             Value::Bits(length) if length <= TRACKED_LENGTH => {
                 self.allocate(class, vec![zero(element); length as usize])
@@ -61,6 +65,10 @@ impl Machine<'_> {
     }
 
     pub(super) fn allocate_arrays(&mut self, class: ClassId, lengths: &[Value]) -> Result<Ref, Stop> {
+        let cells = lengths.iter().try_fold(1i64, |cells, length| cells.checked_mul(length.bits()?));
+        if lengths.len() > 1 && cells.is_none_or(|cells| cells >= LONG_ARRAY) {
+            self.may_be_running_out(Shortage::MEMORY)?;
+        }
         let array = self.allocate_array(class, lengths[0])?;
         if let (Ref::Fresh(index), [_, inner @ ..]) = (array, lengths)
             && !inner.is_empty()

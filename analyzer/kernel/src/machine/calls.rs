@@ -5,6 +5,7 @@ use std::rc::Rc;
 use hangproof_bytecode::step::{Domain, narrow, not_null, pop, push};
 use hangproof_bytecode::{Dispatch, Kind, Signature, Type, access};
 
+use super::failures::{DEEP_CALL, Shortage};
 use super::{Access, Call, Frame, Machine, Outcome, Ref, Stop, Value};
 use hangproof_world::Method;
 use hangproof_world::refuse;
@@ -38,6 +39,7 @@ impl Machine<'_> {
         let pool = self.context.world.classes.pool(&self.frame.method.class)?;
         let descriptor = pool.member(index)?.descriptor;
         let signature = Signature::parse(descriptor)?;
+        self.may_run_out(Shortage::BOTH)?;
         let arguments =
             self.arguments(signature.parameters.iter().map(|parameter| parameter.kind()), signature.slots());
         let (models, hold, access) = (self.context.models, self.context.hold, &mut Access(self));
@@ -105,17 +107,24 @@ impl Machine<'_> {
             self.context.world.require_initialized(method.class.id)?;
         }
         let model = self.context.model(&method);
+        self.may_run_out(if model.is_some() { Shortage::BOTH } else { Shortage::STACK })?;
         if let Some(model) = model {
             let arguments = self.arguments(method.argument_kinds(), method.argument_slots);
             if let Outcome::Returned(result) =
                 (model.run)(&mut Access(self), &Call { method: &method, arguments: &arguments })?
             {
+                if model.family.works_in_steps() && self.frame.may_expect_shortage && self.expected_shortage()?.is_any()
+                {
+                    refuse!("it expects memory or stack to run out, which could leave {method} half done");
+                }
                 self.complete(method.argument_slots, method.signature.result, result);
                 return Ok(());
             }
         }
-        if self.callers.len() == DEPTH_LIMIT {
-            refuse!("it calls more than {DEPTH_LIMIT} methods deep");
+        match self.callers.len() {
+            DEPTH_LIMIT => refuse!("it calls more than {DEPTH_LIMIT} methods deep"),
+            DEEP_CALL => self.may_be_running_out(Shortage::STACK)?,
+            _ => self.notes.makes_calls = true,
         }
         let body = self.context.world.classes.body(&method)?;
         let (base, outer_monitors) = (self.stack.len() - method.argument_slots, self.monitors.len());
@@ -125,7 +134,8 @@ impl Machine<'_> {
         }
         self.stack.resize(base + body.max_locals, Value::Any);
         let is_muted = self.frame.is_muted || model.is_some_and(|model| model.family.hides_steps());
-        let frame = Frame { method, body, index: 0, base, outer_monitors, is_muted };
+        let may_expect_shortage = self.frame.may_expect_shortage || self.context.names_shortage(&method.class)?;
+        let frame = Frame { method, body, index: 0, base, outer_monitors, is_muted, may_expect_shortage };
         self.callers.push(std::mem::replace(&mut self.frame, frame));
         Ok(())
     }

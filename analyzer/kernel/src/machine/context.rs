@@ -5,9 +5,10 @@ use std::rc::Rc;
 use hangproof_logic::{Solver, Terms};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Loader, ObjectId};
-use hangproof_world::{FieldRef, Method, Refusal, World};
+use hangproof_world::{Class, FieldRef, Method, Refusal, World};
 use rustc_hash::FxHashMap;
 
+use super::failures::Shortage;
 use super::{Hold, Input, Learned, Model, Models, Point, Unfinished};
 
 pub struct Context {
@@ -29,6 +30,7 @@ pub struct Context {
     /// By the ids of methods and classes, which are dense. An entry is `None` until it is first asked for.
     modelled: Vec<Option<Option<&'static Model>>>,
     inputs: Vec<Option<Vec<(FieldRef, Input)>>>,
+    shortage_names: Vec<Option<bool>>,
 }
 
 impl Context {
@@ -47,6 +49,7 @@ impl Context {
             points: FxHashMap::default(),
             modelled: Vec::new(),
             inputs: Vec::new(),
+            shortage_names: Vec::new(),
         }
     }
 
@@ -72,6 +75,16 @@ impl Context {
     /// What a thread in this native is doing, if that is known.
     pub fn unfinished(&self, native: &Method) -> Option<Unfinished> {
         self.models.unfinished(native)
+    }
+
+    /// Whether a class of the program's mentions an error for running out of memory or stack.
+    #[inline]
+    pub(super) fn names_shortage(&mut self, class: &Class) -> Result<bool, Refusal> {
+        if let Some(&Some(known)) = self.shortage_names.get(class.id.0 as usize) {
+            return Ok(known);
+        }
+        let names = !class.is_jdk() && self.world.classes.pool(class)?.classes().any(|it| Shortage::named(it).is_any());
+        Ok(*entry(&mut self.shortage_names, class.id.0).insert(names))
     }
 
     /// Set if the JVM itself changes the field.

@@ -4,6 +4,7 @@ use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary};
 use hangproof_bytecode::step::{Domain, Fault};
 use hangproof_bytecode::{Instruction, Kind, Type};
 
+use super::failures::Shortage;
 use super::{Machine, Ref, Stop, Value};
 use hangproof_world::{FieldRef, wrong_answer};
 use hangproof_world::{refusal, refuse};
@@ -71,7 +72,7 @@ impl Domain for Machine<'_> {
     }
 
     fn fault(&mut self, fault: Fault) -> Stop {
-        self.raise(fault.class())
+        self.may_run_out(Shortage::BOTH).err().unwrap_or_else(|| self.raise(fault.class()))
     }
 
     fn throw(&mut self, exception: Ref) -> Stop {
@@ -146,6 +147,7 @@ impl Domain for Machine<'_> {
 
     fn new_object(&mut self, class: u16) -> Result<Ref, Stop> {
         let class = self.context.world.link_class(&self.frame.method.class, class)?;
+        self.may_run_out(Shortage::MEMORY)?;
         self.instantiate(class)
     }
 
@@ -160,6 +162,7 @@ impl Domain for Machine<'_> {
             Instruction::NewMultiArray(class, _) => world.link_class(from, class)?,
             _ => unreachable!("only these make arrays"),
         };
+        self.may_run_out(Shortage::MEMORY)?;
         self.allocate_arrays(class, lengths)
     }
 

@@ -12,6 +12,7 @@ mod container;
 mod context;
 mod domain;
 mod entry;
+mod failures;
 mod held;
 mod hold;
 mod invocation;
@@ -82,6 +83,8 @@ pub struct Frame {
     outer_monitors: usize,
     /// Its steps stay out of the signature.
     is_muted: bool,
+    /// Whether its class, or that of a caller, names an error for running out of memory or stack.
+    may_expect_shortage: bool,
 }
 
 pub struct Machine<'a> {
@@ -126,7 +129,15 @@ impl<'a> Machine<'a> {
     ) -> Machine<'a> {
         let (method, body) = (invocation.method.clone(), invocation.body.clone());
         let mut callers = state.point.as_ref().map_or_else(Vec::new, |point| point.frames.clone());
-        let at_head = Frame { method, body, index: invocation.head, base: 0, outer_monitors: 0, is_muted: false };
+        let at_head = Frame {
+            method,
+            body,
+            index: invocation.head,
+            base: 0,
+            outer_monitors: 0,
+            is_muted: false,
+            may_expect_shortage: false,
+        };
         let entry = state.point.as_ref().and_then(|point| point.entry.clone()).unwrap_or_default();
         Machine {
             context,
@@ -164,6 +175,11 @@ impl<'a> Machine<'a> {
         }
         (self.signature, self.locks) = (Signature::default(), 0);
         self.path.test_places.clear();
+        let mut is_named = false;
+        for frame in self.callers.iter_mut().chain([&mut self.frame]) {
+            is_named |= self.context.names_shortage(&frame.method.class)?;
+            frame.may_expect_shortage = is_named;
+        }
         if let Some(native) = self.unfinished.take() {
             self.finish_native(native)?;
         }

@@ -97,6 +97,11 @@ pub struct Learned {
 }
 
 impl Family {
+    /// Whether the real code changes things one after another, so that an error may leave it half done.
+    pub fn works_in_steps(self) -> bool {
+        matches!(self, Family::Output | Family::Growth)
+    }
+
     /// Whether the path through the real code says nothing about the loop's period.
     pub fn hides_steps(self) -> bool {
         matches!(self, Family::Text | Family::Growth)

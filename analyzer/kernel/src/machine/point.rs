@@ -124,7 +124,15 @@ impl Point {
             if depth + 1 < places.len() {
                 kinds.truncate(kinds.len().saturating_sub(effect(body.code.instructions[index as usize], &pool)?.0));
             }
-            frames.push(Frame { method, body, index, base, outer_monitors: 0, is_muted: false });
+            frames.push(Frame {
+                method,
+                body,
+                index,
+                base,
+                outer_monitors: 0,
+                is_muted: false,
+                may_expect_shortage: false,
+            });
         }
         Ok(Point { places, kinds, frames, entry: None })
     }

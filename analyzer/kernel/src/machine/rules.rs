@@ -70,6 +70,8 @@ pub enum Input {
     NativeMemory,
     Stream,
     Files,
+    /// Whether a file, pipe or socket takes what is written to it.
+    Device,
     /// What a fuzzer's callbacks do. No proof covers all that they could, so this is never free.
     Fuzzer,
 }
@@ -104,6 +106,8 @@ pub struct Notes {
     pub relies_on_frozen: bool,
     /// It sleeps, parks or yields.
     pub pauses: bool,
+    /// It needs room on the stack.
+    pub makes_calls: bool,
 }
 
 impl Rules {
@@ -164,6 +168,7 @@ impl Notes {
         self.referents.extend(other.referents);
         self.relies_on_frozen |= other.relies_on_frozen;
         self.pauses |= other.pauses;
+        self.makes_calls |= other.makes_calls;
     }
 
     /// Past the limit, only what could change the verdict is of interest.

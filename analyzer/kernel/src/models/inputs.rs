@@ -22,6 +22,7 @@ pub fn field_input(class: &str, field: &Field) -> Option<Input> {
         "java/lang/Thread" | "java/lang/Thread$FieldHolder" => {
             return matches!(&*field.name, "eetop" | "threadStatus").then_some(Input::Liveness);
         }
+        "java/io/PrintWriter" | "java/io/PrintStream" => return (field.name == "trouble").then_some(Input::Device),
         "java/nio/Bits" => field.descriptor.contains("Atomic"),
         "jdk/internal/misc/VM" | "sun/misc/VM" => field.name.ends_with("inalRefCount"),
         "java/util/zip/ZipFile$Source" => field.name == "files",

@@ -70,11 +70,10 @@ pub fn write_file(machine: &mut Access, call: &Call) -> Modelled {
 }
 
 pub(super) fn write_to(machine: &mut Access, descriptor: Ref) -> Result<(), Stop> {
-    if machine.read_named(descriptor, "fd")?.bits().is_none_or(|number| number < 0) {
-        refuse!("it writes to a file that may be closed");
+    match machine.read_named(descriptor, "fd")? {
+        Value::Bits(number @ 0..) => machine.write_to_device(number as i32),
+        _ => refuse!("it writes to a file that may be closed"),
     }
-    machine.assume(Assumption::Output);
-    Ok(())
 }
 
 pub fn print_stack_trace(machine: &mut Access, call: &Call) -> Modelled {
