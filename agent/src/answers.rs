@@ -7,8 +7,11 @@ mod objects;
 mod reach;
 mod reachers;
 mod registry;
+mod resolution;
+mod strings;
 mod threads;
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId};
@@ -17,6 +20,7 @@ use hangproof_trace::question::Question;
 use crate::hold::Hold;
 use crate::jdk::Jdk;
 use crate::jdk::frames::{LiveFrame, Slot};
+use crate::jdk::pools::Pools;
 use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
 pub use registry::Registry;
 
@@ -28,7 +32,10 @@ pub struct Answerer<'t> {
     pause: Duration,
     pub registry: Registry<'t>,
     namespaces: classes::Namespaces,
-    /// Interned strings, and what the thread's call sites were seen to be linked to. As global references, they are
+    resolution: resolution::Resolution,
+    literals: strings::Literals,
+    pools: Option<Rc<Pools<'t>>>,
+    /// Literals, and what the thread's call sites were seen to be linked to. As global references, they are
     /// alive and shared until the check ends.
     pinned: Vec<Global>,
 }
@@ -42,7 +49,19 @@ impl<'t> Answerer<'t> {
         pause: Duration,
     ) -> Answerer<'t> {
         let registry = Registry::new(env, jdk, inspector);
-        Answerer { env, jdk, inspector, thread, pause, registry, namespaces: Default::default(), pinned: Vec::new() }
+        Answerer {
+            env,
+            jdk,
+            inspector,
+            thread,
+            pause,
+            registry,
+            namespaces: Default::default(),
+            resolution: Default::default(),
+            literals: Default::default(),
+            pools: None,
+            pinned: Vec::new(),
+        }
     }
 
     pub fn answer(&mut self, question: Question, hold: &dyn Hold) -> Vec<Fact> {
@@ -71,7 +90,11 @@ impl<'t> Answerer<'t> {
             Question::Objects(objects) => return self.objects(&objects),
             Question::Chain { start, slot, count } => return self.chain(start, slot, count),
             Question::Page { array, page } => Fact::Page(self.page(array, page)?),
-            Question::Intern(units) => Fact::Value(self.intern(&units)?),
+            Question::Intern(_) => return Err("a check must not intern a string".into()),
+            Question::Literal { class, index } => Fact::Value(self.literal(class, index)?),
+            Question::FindLiteral(units) => Fact::Value(self.find_literal(&units)?),
+            Question::NewString(units) => Fact::Value(self.new_string(&units)?),
+            Question::CountLoaded(name) => Fact::Value(Datum::Bits(self.count_loaded(&name)?)),
             Question::IdentityHash(object) => {
                 Fact::Value(Datum::Bits(env.identity_hash(&*self.registry.live_object(object)?)?.into()))
             }
@@ -144,11 +167,11 @@ impl<'t> Answerer<'t> {
         self.describe(&self.env.class_of(&array))
     }
 
-    fn intern(&mut self, units: &[u16]) -> Result<Datum> {
-        let string = self.env.new_string_of_units(units)?;
-        let interned = self.env.call_for_object(&self.jdk.intern, &[Argument::Object(&string)])?;
-        self.pinned.push(self.env.global(&interned)?);
-        self.registry.object_id(&interned).map(Datum::Object)
+    fn pools(&mut self) -> Result<Rc<Pools<'t>>> {
+        match &mut self.pools {
+            Some(pools) => Ok(pools.clone()),
+            none => Ok(none.insert(Rc::new(Pools::open(self.env, self.jdk)?)).clone()),
+        }
     }
 
     fn evaluate(&self, id: MethodId, arguments: &[i64]) -> Result<Datum> {

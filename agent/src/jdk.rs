@@ -4,6 +4,8 @@ pub mod class_files;
 mod escape_analysis;
 pub mod frames;
 pub mod memory;
+pub mod pools;
+pub mod structs;
 mod take_class;
 pub mod typed_frames;
 
@@ -17,6 +19,7 @@ use memory::Memory;
 pub struct Jdk {
     pub class: Global,
     pub thread: Global,
+    pub system: Global,
     pub reference: Global,
     pub array_interfaces: [Global; 2],
     /// `MethodHandle` and `CallSite`.
@@ -29,11 +32,16 @@ pub struct Jdk {
     pub thread_local_maps: [Field; 2],
     pub park_blocker: Field,
     pub lock_owner: Field,
+    pub parent_loader: Field,
+    /// JDK 24 and later have none.
+    pub security_manager: Option<Field>,
+    /// JDK 8 has none.
+    pub modules: Option<Modules>,
 
     pub component_type: Function,
     pub new_array: Function,
     pub new_error: Function,
-    pub intern: Function,
+    pub get_long: Function,
     pub holds_lock: Function,
     pub primitive_class: Function,
     pub field_offset: Function,
@@ -46,6 +54,12 @@ pub struct Jdk {
     /// Why no heap walk can show that an object is private, if that is so.
     pub blind_spot: Option<&'static str>,
     pub frame_reader: Result<FrameReader>,
+}
+
+pub struct Modules {
+    pub of_class: Field,
+    pub can_read: Function,
+    pub is_exported: Function,
 }
 
 impl Jdk {
@@ -67,6 +81,7 @@ impl Jdk {
         let unsafe_class = load(if env.is_java_8() { "sun.misc.Unsafe" } else { "jdk.internal.misc.Unsafe" })?;
         let field_offset_descriptor =
             if env.is_java_8() { c"(Ljava/lang/reflect/Field;)J" } else { c"(Ljava/lang/Class;Ljava/lang/String;)J" };
+        let system = load("java.lang.System")?;
         let array_class = load("java.lang.reflect.Array")?;
         Ok(Jdk {
             reference: load("java.lang.ref.Reference")?,
@@ -79,11 +94,14 @@ impl Jdk {
             thread_local_maps: [env.field(&thread, "threadLocals")?, env.field(&thread, "inheritableThreadLocals")?],
             park_blocker: env.field(&thread, "parkBlocker")?,
             lock_owner: env.field(&ownable_lock, "exclusiveOwnerThread")?,
+            parent_loader: env.field(&*load("java.lang.ClassLoader")?, "parent")?,
+            security_manager: env.field(&system, "security").ok(),
+            modules: (!env.is_java_8()).then(|| Modules::look_up(env, &class)).transpose()?,
 
             component_type: env.function(&class, c"getComponentType", c"()Ljava/lang/Class;")?,
             new_array: env.static_function(&array_class, c"newInstance", c"(Ljava/lang/Class;I)Ljava/lang/Object;")?,
             new_error: env.function(&*load("java.lang.Error")?, c"<init>", c"(Ljava/lang/String;)V")?,
-            intern: env.function(&*load("java.lang.String")?, c"intern", c"()Ljava/lang/String;")?,
+            get_long: env.function(&unsafe_class, c"getLong", c"(Ljava/lang/Object;J)J")?,
             holds_lock: env.static_function(&thread, c"holdsLock", c"(Ljava/lang/Object;)Z")?,
             primitive_class: env.static_function(
                 &class,
@@ -102,6 +120,7 @@ impl Jdk {
             frame_reader: if env.can_step() { FrameReader::prepare(env) } else { Err("no thread can step".into()) },
             class,
             thread,
+            system,
             ownable_lock,
         })
     }
@@ -123,6 +142,17 @@ impl Jdk {
 
     pub fn is_platform_loader(&self, env: Env, loader: &Object) -> bool {
         self.platform_loader.as_ref().is_some_and(|platform| env.is_same(loader, platform))
+    }
+}
+
+impl Modules {
+    fn look_up(env: Env, class: &Object) -> Result<Modules> {
+        let module = env.boot_class("java.lang.Module")?;
+        Ok(Modules {
+            of_class: env.field(class, "module")?,
+            can_read: env.function(&module, c"canRead", c"(Ljava/lang/Module;)Z")?,
+            is_exported: env.function(&module, c"isExported", c"(Ljava/lang/String;Ljava/lang/Module;)Z")?,
+        })
     }
 }
 

@@ -163,6 +163,13 @@ impl ClassFile {
         self.attributes.iter().any(|attribute| matches!(attribute, AttributeInfo::PermittedSubclasses { .. }))
     }
 
+    pub fn has_nest_member(&self, name: &str) -> bool {
+        self.attributes.iter().any(|attribute| match attribute {
+            AttributeInfo::NestMembers { classes } => classes.iter().any(|&class| self.pool.class(class) == Ok(name)),
+            _ => false,
+        })
+    }
+
     pub fn nest_host(&self) -> Option<&str> {
         self.attributes.iter().find_map(|attribute| match attribute {
             AttributeInfo::NestHost { host_class_index } => self.pool.class(*host_class_index).ok(),

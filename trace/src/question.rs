@@ -13,9 +13,9 @@ pub enum Question {
     /// Answered by the `Class` that declares the method.
     Owner(MethodId),
     Class(ClassId),
-    /// The class that `from`'s loader has already resolved this name to. Nothing is loaded. The name is internal
-    /// (`java/lang/String`), never an array's. A `java/` name is also looked up in the boot and platform loaders.
-    /// With no `from`, the boot loader is meant. Answered by `Class`.
+    /// The class that this name is sure to stand for in `from`'s constant pool, with no application code run and no
+    /// `LinkageError` from a loader or a module. Nothing is loaded. The name is internal (`java/lang/String`), never an
+    /// array's. With no `from`, the boot loader is meant. Answered by `Class`.
     Resolve {
         from: Option<ClassId>,
         name: String,
@@ -44,7 +44,7 @@ pub enum Question {
         array: ObjectId,
         page: u32,
     },
-    /// The interned string with these UTF-16 units. It is kept alive until the check ends. Answered by `Value`.
+    /// Refused. Only a trace of format 1 answers it, by `Value`: the interned string with these UTF-16 units.
     Intern(Vec<u16>),
     /// Answered by `Value`.
     IdentityHash(ObjectId),
@@ -78,6 +78,17 @@ pub enum Question {
     IsAtEnd(i32),
     /// Whether a write to this file descriptor would succeed now. Answered by `Value`, with 0, 1 or `Unread`.
     AcceptsWrites(i32),
+    /// The string at this index of the class's pool, or null if the JVM has not resolved it. Answered by `Value`.
+    Literal {
+        class: ClassId,
+        index: u16,
+    },
+    /// A resolved literal with these UTF-16 units in one of the check's classes, or null. Answered by `Value`.
+    FindLiteral(Vec<u16>),
+    /// A new string, which is kept alive until the check ends. Answered by `Value`.
+    NewString(Vec<u16>),
+    /// How many loaded classes have this internal name. Answered by `Value`.
+    CountLoaded(String),
 }
 
 impl Question {

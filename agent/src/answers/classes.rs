@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Answerer;
 use crate::jdk::class_files;
-use crate::jvm::{Argument, Failure, Field, Global, Kind, Local, Object, Result, Tag};
+use crate::jvm::{Argument, Global, Local, Object, Result, Tag};
 
 /// The classes that each loader knows by name. A loader is keyed by its tag, and the boot loader by zero.
 #[derive(Default)]
@@ -63,27 +63,6 @@ impl<'t> Answerer<'t> {
         Ok(if is_prepared { Fact::Class(class) } else { Fact::Unprepared(class) })
     }
 
-    pub(super) fn resolve(&mut self, from: Option<ClassId>, name: &str) -> Result<Fact> {
-        let signature = format!("L{name};");
-        let mut loader = None;
-        if let Some(from) = from {
-            let from = self.registry.class(from)?;
-            if names_itself(&from.signature, &signature, self.env.has_hidden_classes()) {
-                return self.describe(&from.mirror);
-            }
-            loader = self.env.loader_of(&from.mirror)?;
-        }
-        // Only the boot and platform loaders may define a `java/` class.
-        let found = if !name.starts_with("java/") {
-            self.find_loaded(loader.as_deref(), &signature)?
-        } else if let Some(class) = self.find_loaded(None, &signature)? {
-            Some(class)
-        } else {
-            self.find_loaded(self.jdk.platform_loader.as_deref(), &signature)?
-        };
-        self.describe(&*found.ok_or_else(|| Failure(format!("{} is not yet loaded", name.replace('/', "."))))?)
-    }
-
     pub(super) fn find_loaded(&mut self, loader: Option<&Object>, signature: &str) -> Result<Option<Local<'t>>> {
         let env = self.env;
         let key = loader.map_or(Ok(0), |loader| self.registry.mark(loader))?;
@@ -108,7 +87,8 @@ impl<'t> Answerer<'t> {
                 (Some(ours), Ok(Some(theirs))) => env.is_same(ours, &theirs),
                 (ours, theirs) => ours.is_none() && matches!(theirs, Ok(None)),
             };
-            if env.signature(&class)?.starts_with(&prefix) && has_same_loader() {
+            let signature = env.signature(&class)?;
+            if signature.starts_with(&prefix) && signature.contains('.') && has_same_loader() {
                 ids.push(self.registry.know_class(&class)?.id);
             }
         }
@@ -156,9 +136,7 @@ impl<'t> Answerer<'t> {
         }
         let fields = env.fields(&class.mirror)?;
         if env.is_java_8() {
-            return Ok(Layout::Fields(
-                fields.iter().map(|&(field, _)| self.offset_on_java_8(&class.mirror, field)).collect(),
-            ));
+            return Ok(Layout::Fields(fields.iter().map(|(field, _)| field.offset_on_java_8()).collect()));
         }
         let names: Vec<_> = fields.into_iter().map(|(_, member)| member.name).collect();
         let offset = |name: &String| {
@@ -170,26 +148,5 @@ impl<'t> Answerer<'t> {
             Some(env.call(&self.jdk.field_offset, &[the_unsafe, mirror, Argument::Object(&name)]).ok()?.bits())
         };
         Ok(Layout::Fields(names.iter().map(offset).collect()))
-    }
-
-    /// Reflecting on a field loads its type, which must not be asked of an application's loader.
-    fn offset_on_java_8(&self, class: &Object, field: Field) -> Option<i64> {
-        let env = self.env;
-        if field.is_static || (field.kind == Kind::Reference && env.loader_of(class).ok()?.is_some()) {
-            return None;
-        }
-        let reflected = env.reflect(class, field).ok()?;
-        let arguments = [Argument::Object(&self.jdk.the_unsafe), Argument::Object(&reflected)];
-        Some(env.call(&self.jdk.field_offset, &arguments).ok()?.bits())
-    }
-}
-
-/// A hidden class's constant pool has a plus where its signature has a dot. That of an anonymous class, its
-/// forerunner, leaves out the suffix.
-fn names_itself(own: &str, wanted: &str, has_hidden_classes: bool) -> bool {
-    match own.split_once('.') {
-        Some(_) if has_hidden_classes => own.replace('.', "+") == wanted,
-        Some((name, _)) => wanted.strip_suffix(';') == Some(name),
-        None => own == wanted,
     }
 }

@@ -7,7 +7,6 @@ mod code;
 mod compiled;
 mod resume_timer;
 mod stream;
-mod structs;
 mod walk;
 
 use std::ops::RangeInclusive;
@@ -21,10 +20,10 @@ use hangproof_trace::fact::Stance;
 use super::{Hold, Plan, Progress, Record};
 use crate::jdk::Jdk;
 use crate::jdk::frames::{LiveFrame, Slot};
+use crate::jdk::structs::{Address, Vm, unreadable};
 use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Object, Result, StackRoot};
 use crate::life;
 use resume_timer::ResumeTimer;
-use structs::{Address, Vm, unreadable};
 use walk::{Newest, RawFrame, RawSlot, Walk};
 
 /// The releases whose frames are known to be laid out as [`walk`] expects.

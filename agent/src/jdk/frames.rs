@@ -31,7 +31,6 @@ pub struct FrameReader {
     take_class: Global,
     take_count: Field,
     declaring_class: Function,
-    method_name: Function,
     pc: Field,
     mode: Field,
     locals: Field,
@@ -55,7 +54,6 @@ impl FrameReader {
             take_count: env.field(&take_class, take_class::COUNT_FIELD)?,
             take_class: env.global(&take_class)?,
             declaring_class: env.function(&info, c"declaringClass", c"()Ljava/lang/Class;")?,
-            method_name: env.function(&info, c"getMethodName", c"()Ljava/lang/String;")?,
             pc: env.field(&info, "bci")?,
             mode: env.field(&live_info, "mode")?,
             locals: env.field(&live_info, "locals")?,
@@ -72,7 +70,6 @@ impl FrameReader {
         for _ in 0..WARM_UP_WALKS {
             for info in self.walk(env, 0)? {
                 env.call(&self.declaring_class, &[Argument::Object(&info)])?;
-                env.call(&self.method_name, &[Argument::Object(&info)])?;
             }
         }
         Ok(())
@@ -102,10 +99,9 @@ impl FrameReader {
 
     fn convert(&self, env: Env, frame: Frame, info: &Object) -> Result<LiveFrame> {
         let class = env.call_for_object(&self.declaring_class, &[Argument::Object(info)])?;
-        let name = env.call_for_object(&self.method_name, &[Argument::Object(info)])?;
+        // The method's name is not compared, because asking for it would intern it.
         let is_same_frame = env.read(info, self.pc).bits().max(0) == i64::from(frame.pc)
-            && env.is_same(&class, &*env.declaring_class(frame.method)?)
-            && env.string_value(&name) == env.describe_method(frame.method)?.name;
+            && env.is_same(&class, &*env.declaring_class(frame.method)?);
         if !is_same_frame {
             return Err("the JVM's two views of the stack differ".into());
         }

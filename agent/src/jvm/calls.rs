@@ -15,6 +15,7 @@ pub enum Argument<'a> {
     Object(&'a Object),
     Boolean(bool),
     Int(i32),
+    Long(i64),
     Double(f64),
 }
 
@@ -126,12 +127,6 @@ impl<'t> Env<'t> {
         }
     }
 
-    /// The `java.lang.reflect.Field`. This loads the field's type.
-    pub fn reflect(self, class: &Object, field: Field) -> Result<Local<'t>> {
-        // SAFETY: The class is live, and the field is one of its own.
-        unsafe { self.created(jni!(self, ToReflectedField, class.0, field.id, field.is_static.into())) }
-    }
-
     pub fn new_string(self, text: &str) -> Result<Local<'t>> {
         self.new_string_of_units(&text.encode_utf16().collect::<Vec<_>>())
     }
@@ -193,6 +188,7 @@ fn to_jvalues(arguments: &[Argument]) -> Vec<jvalue> {
         Argument::Object(object) => jvalue { l: object.0 },
         Argument::Boolean(value) => jvalue { z: value.into() },
         Argument::Int(value) => jvalue { i: value },
+        Argument::Long(value) => jvalue { j: value },
         Argument::Double(value) => jvalue { d: value },
     };
     arguments.iter().map(convert).collect()

@@ -42,6 +42,16 @@ pub struct Field {
     pub is_static: bool,
 }
 
+impl Field {
+    /// HotSpot's id for an instance field is its offset above two flags. JDK 8's `Unsafe` tells an offset only for a
+    /// reflected field, and reflection would load the field's type and intern its name.
+    pub fn offset_on_java_8(self) -> Option<i64> {
+        const FLAGS: usize = 0b11;
+        const PLAIN_INSTANCE_FIELD: usize = 0b10;
+        (self.id.addr() & FLAGS == PLAIN_INSTANCE_FIELD).then_some((self.id.addr() >> 2) as i64)
+    }
+}
+
 // SAFETY: A field id is valid on every thread.
 unsafe impl Send for Field {}
 // SAFETY: As above, and it is never changed.

@@ -51,8 +51,8 @@ fn strings_arrays_and_arithmetic_come_from_the_jvm() {
     let mut script = jvm.connect();
     script.open_in("spin");
     let text: Vec<u16> = (0..300).map(|index| index % 200).collect();
-    let string = ask!(script, Question::Intern(text.clone()) => Value);
-    assert_eq!(ask!(script, Question::Intern(text) => Value), string);
+    let string = ask!(script, Question::NewString(text.clone()) => Value);
+    assert_eq!(ask!(script, Question::FindLiteral(text) => Value), Datum::Null);
     let Body::Fields(fields) = script.object(string).body else { panic!("not fields") };
     let bytes = script.object(fields[0]);
     let Body::Array { length: 300, first_page } = bytes.body else { panic!("not the string's bytes") };

@@ -106,6 +106,17 @@ impl Class {
         self.name.contains('.')
     }
 
+    /// For a class that the JVM made for a lambda, the name of the class that has the lambda.
+    pub fn lambda_host(&self) -> Option<&str> {
+        self.name.rsplit_once("$$Lambda").map(|(host, _)| host).filter(|_| self.is_hidden() && self.element.is_none())
+    }
+
+    /// Whether both are classes of lambdas, and nothing about them shows that they are of different call sites.
+    pub fn is_twin_lambda(&self, other: &Class) -> bool {
+        self.lambda_host().is_some_and(|host| other.lambda_host() == Some(host))
+            && (self.loader, &self.interfaces, self.slots.len()) == (other.loader, &other.interfaces, other.slots.len())
+    }
+
     pub fn is_jdk(&self) -> bool {
         !matches!(self.loader, Loader::Other(_))
     }

@@ -8,12 +8,12 @@ use hangproof_bytecode::{Signature, Type, access};
 use hangproof_trace::fact::{self, ClassId, Fact, Layout, Loader, MethodId};
 use hangproof_trace::question::Question;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ask;
 use crate::class::{Class, Field, FieldRef, Method};
 use crate::link::{SharedLink, entry, wrong_answer};
-use crate::{Refusal, refusal};
+use crate::{Refusal, refusal, refuse};
 
 /// No real hierarchy is this deep, but a damaged one may be circular.
 const DEPTH_LIMIT: u32 = 300;
@@ -26,12 +26,14 @@ pub struct Classes {
     resolved: FxHashMap<(Option<ClassId>, String), Rc<Class>>,
     subtypes: FxHashMap<(ClassId, ClassId), bool>,
     pub(super) selected: FxHashMap<(ClassId, MethodId), Rc<Method>>,
+    /// The classes that the machine has given to lambdas, each in place of one that does the same.
+    pub stand_in_lambdas: FxHashSet<ClassId>,
 }
 
 impl Classes {
     pub(super) fn new(link: SharedLink) -> Classes {
-        let (classes, methods, resolved, subtypes, selected) = Default::default();
-        Classes { link, classes, methods, resolved, subtypes, selected }
+        let (classes, methods, resolved, subtypes, selected, stand_in_lambdas) = Default::default();
+        Classes { link, classes, methods, resolved, subtypes, selected, stand_in_lambdas }
     }
 
     #[inline]
@@ -101,6 +103,9 @@ impl Classes {
     }
 
     pub fn is_subtype(&mut self, class: ClassId, target: ClassId) -> Result<bool, Refusal> {
+        if self.stand_in_lambdas.contains(&class) && self.class(target)?.lambda_host().is_some() {
+            refuse!("it tests whether a lambda has the class of another, which cannot be told without its steps");
+        }
         if class == target {
             return Ok(true);
         }

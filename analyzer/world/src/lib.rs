@@ -1,5 +1,6 @@
 //! The JVM as the analyzer knows it: classes, code and the heap of one hold, each fetched when first needed.
 
+mod access;
 mod arrays;
 mod class;
 mod classes;
@@ -9,6 +10,7 @@ mod methods;
 mod peeks;
 mod refusal;
 mod snapshot;
+mod strings;
 
 use std::rc::Rc;
 
@@ -53,6 +55,7 @@ pub struct World {
     constants: FxHashMap<Question, Datum>,
     /// The classes whose use runs no initialiser, at this hold.
     usable: FxHashSet<ClassId>,
+    strings: strings::Strings,
     threads: Option<Rc<Threads>>,
 }
 
@@ -70,6 +73,7 @@ impl World {
             primitive_arrays: FxHashMap::default(),
             constants: FxHashMap::default(),
             usable: FxHashSet::default(),
+            strings: Default::default(),
             threads: None,
         }
     }
@@ -104,6 +108,7 @@ impl World {
         (self.hold, self.legs) = (leg.hold, self.legs + 1);
         self.forget_heap();
         self.threads = None;
+        self.forget_stand_ins();
         self.constants.retain(|question, _| !matches!(question, Question::IsAtEnd(_) | Question::AcceptsWrites(_)));
         for peek in leg.peeks {
             self.peeks.entry(peek.watch).or_default().push(peek.frame);
@@ -137,7 +142,7 @@ impl World {
         self.snapshot.read_again()
     }
 
-    /// The answer to `Intern`, `IdentityHash`, `Evaluate`, `IsAtEnd` or `AcceptsWrites`.
+    /// The answer to a question that gives one value, such as `IdentityHash` or `Evaluate`.
     pub fn constant(&mut self, question: Question) -> Result<Datum, Refusal> {
         if let Some(&datum) = self.constants.get(&question) {
             return Ok(datum);

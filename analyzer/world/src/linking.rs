@@ -6,9 +6,9 @@ use std::rc::Rc;
 use hangproof_bytecode::pool::Constant;
 use hangproof_bytecode::{Kind, Signature, access};
 use hangproof_trace::fact::{ClassId, Datum};
-use hangproof_trace::question::Question;
 
 use crate::World;
+use crate::access::Member;
 use crate::class::{Class, Field, FieldRef, Linked, Method, MethodRef};
 use crate::classes::require_prepared;
 use crate::{Refusal, refuse};
@@ -39,7 +39,7 @@ impl World {
         let pool = self.classes.pool(from)?;
         let datum = match pool.constant(index)? {
             Constant::Number(_, bits) => Datum::Bits(bits),
-            Constant::String(units) => self.constant(Question::Intern(units))?,
+            Constant::String(units) => Datum::Object(self.literal(from.id, index, units)?),
             Constant::Class(_) => {
                 let class = self.link_class(from, index)?;
                 return Ok(Some(Datum::Object(self.classes.class(class)?.mirror)));
@@ -69,7 +69,8 @@ impl World {
             refuse!("{} shows no field {}", named.java_name(), member.name);
         };
         let owner = self.classes.class(field.reference.owner)?;
-        self.require_access(from, &owner, field.modifiers, member.name)?;
+        let (name, descriptor, modifiers) = (member.name, member.descriptor, field.modifiers);
+        self.require_access(from, &Member { named: &named, owner: &owner, name, descriptor, modifiers })?;
         let is_writable = !field.has(access::FINAL) || owner.id == from.id;
         remember(from, index, Linked::Field(field.reference, is_writable));
         Ok((field.reference, is_writable))
@@ -116,7 +117,11 @@ impl World {
                 {
                     refuse!("{} was compiled against another {}", from.java_name(), named.java_name());
                 }
-                self.require_access(from, &method.class, method.modifiers, member.name)?;
+                let (name, descriptor, modifiers) = (member.name, member.descriptor, method.modifiers);
+                self.require_access(
+                    from,
+                    &Member { named: &named, owner: &method.class, name, descriptor, modifiers },
+                )?;
                 MethodRef { named, method, polymorphic: None }
             }
         };
@@ -157,52 +162,6 @@ impl World {
         let initializer = self.classes.declared_method(class, "<clinit>", "()V").map(|method| method.id);
         Ok(self.held()?.stack.frames.iter().any(|frame| Some(frame.method) == initializer))
     }
-
-    fn accessible_class(&mut self, from: &Class, name: &str) -> Result<Rc<Class>, Refusal> {
-        let class = self.resolve(Some(from), name)?;
-        let mut named = class.clone();
-        while let Some(component) = named.component {
-            named = self.classes.class(component)?;
-        }
-        // The flags of a nested class are those of its source, where protected means public to the JVM.
-        let is_public = named.modifiers & (access::PUBLIC | access::PROTECTED) != 0;
-        let is_exported = !named.is_jdk() || from.is_jdk() || !is_internal(named.package());
-        if is_trusted(from) || named.is_primitive || named.shares_package(from) || (is_public && is_exported) {
-            return Ok(class);
-        }
-        refuse!("{} may have no access to {}", from.java_name(), named.java_name())
-    }
-
-    fn require_access(&mut self, from: &Class, owner: &Class, modifiers: u16, name: &str) -> Result<(), Refusal> {
-        let has = |flag| modifiers & flag != 0;
-        let is_allowed = if has(access::PUBLIC) || owner.id == from.id || is_trusted(from) {
-            true
-        } else if has(access::PRIVATE) {
-            owner.shares_package(from) && (from.is_hidden() || self.nest_host(owner)? == self.nest_host(from)?)
-        } else {
-            owner.shares_package(from) || (has(access::PROTECTED) && from.lineage().any(|class| class.id == owner.id))
-        };
-        if !is_allowed {
-            refuse!("{} may have no access to {}.{name}", from.java_name(), owner.java_name());
-        }
-        Ok(())
-    }
-
-    fn nest_host(&mut self, class: &Class) -> Result<String, Refusal> {
-        Ok(self.classes.class_file(class)?.nest_host().unwrap_or(&class.name).to_owned())
-    }
-}
-
-/// The JDK's own code was compiled against the JDK that runs, and its reflection accessors may touch anything.
-fn is_trusted(from: &Class) -> bool {
-    from.is_jdk()
-        || from.extends("jdk/internal/reflect/MagicAccessorImpl")
-        || from.extends("sun/reflect/MagicAccessorImpl")
-}
-
-fn is_internal(package: &str) -> bool {
-    let is_unsupported = matches!(package, "sun/misc" | "sun/reflect");
-    (package.starts_with("sun/") && !is_unsupported) || package.split('/').any(|part| part == "internal")
 }
 
 fn remember(from: &Class, index: u16, linked: Linked) {

@@ -64,6 +64,12 @@ impl World {
 
     /// What the native call at this place was seen to return, oldest first.
     pub fn native_results(&mut self, place: Place, result: Type) -> Vec<i64> {
+        let kind = if result.kind().slots() == 2 { Kind::Long } else { Kind::Int };
+        let bits = |slot| if let Datum::Bits(bits) = slot { Some(wrap(kind, bits)) } else { None };
+        self.returned_values(place).into_iter().filter_map(bits).collect()
+    }
+
+    pub(super) fn returned_values(&mut self, place: Place) -> Vec<Datum> {
         let frames = |world: &World, place| world.peeks.get(&place).cloned().unwrap_or_default();
         // A call takes three bytes, or five through an interface. Any other place is a handler.
         let is_after = |at: Place| at.method == place.method && matches!(at.pc.wrapping_sub(place.pc), 3 | 5);
@@ -79,10 +85,6 @@ impl World {
                 slots.extend(last.and_then(|last| frame.locals.get(last)));
             }
         }
-        let kind = if result.kind().slots() == 2 { Kind::Long } else { Kind::Int };
         slots
-            .into_iter()
-            .filter_map(|slot| if let Datum::Bits(bits) = slot { Some(wrap(kind, bits)) } else { None })
-            .collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::structs::{Address, Vm, WORD, unreadable};
+use crate::jdk::structs::{Address, Vm, WORD, unreadable};
 use crate::jvm::Result;
 
 /// Marks a segment of a code heap that is not in use.

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::code::Blob;
 use super::stream::Stream;
-use super::structs::{Address, Vm, WORD, unreadable};
 use super::walk::{RawFrame, RawSlot};
+use crate::jdk::structs::{Address, Vm, WORD, unreadable};
 use crate::jvm::Result;
 
 /// Registers and stack slots are numbered in units of this many bytes.

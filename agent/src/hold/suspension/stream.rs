@@ -1,6 +1,6 @@
 //! HotSpot's compressed numbers, in which it keeps what it knows about compiled frames.
 
-use super::structs::{Address, Vm, unreadable};
+use crate::jdk::structs::{Address, Vm, unreadable};
 use crate::jvm::Result;
 
 const CHUNK: usize = 256;

@@ -4,7 +4,7 @@ use hangproof_trace::fact::Stance;
 
 use super::code::{Blob, Code, Codelet};
 use super::compiled::{CompiledFrame, Registers};
-use super::structs::{Address, Vm, WORD, unreadable};
+use crate::jdk::structs::{Address, Vm, WORD, unreadable};
 use crate::jvm::{Failure, Result};
 
 const RAX: u64 = 0;

@@ -7,7 +7,7 @@ use hangproof_bytecode::arithmetic::{Binary, Comparison};
 use hangproof_bytecode::step::{self, Domain, Fault};
 use hangproof_bytecode::{Kind, Type};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{ClassId, Datum, Fact, Threads};
+use hangproof_trace::fact::{ClassId, Datum, Fact, ObjectId, Threads};
 use hangproof_trace::question::Question;
 use hangproof_world::{Class, Classes, FieldRef, Location, Method, Refusal, refusal, wrong_answer};
 
@@ -74,6 +74,7 @@ impl Access<'_, '_> {
         fn allocate(class: ClassId, cells: Vec<Value>) -> Result<Ref, Stop>;
         fn allocate_array(class: ClassId, length: Value) -> Result<Ref, Stop>;
         fn allocate_blurred(class: ClassId, length: Value) -> Ref;
+        fn equal_string(string: Ref) -> Result<Ref, Stop>;
         fn anonymous(class: &str, known: &[(&str, Value)]) -> Result<Ref, Stop>;
     }
 
@@ -100,6 +101,22 @@ impl Access<'_, '_> {
 
     pub fn is_anonymous(&self, object: Ref) -> bool {
         self.0.heap.is_anonymous(object)
+    }
+
+    /// Whether it only stands for an interned string whose identity is not known.
+    pub fn is_stand_in(&self, id: ObjectId) -> bool {
+        self.0.context.world.is_stand_in(id)
+    }
+
+    pub fn interned_text(&mut self, units: Vec<u16>) -> Result<ObjectId, Refusal> {
+        self.0.context.world.interned_text(units)
+    }
+
+    /// What this call of `String.intern` gives for a real string with these units.
+    pub fn intern(&mut self, string: ObjectId, units: Vec<u16>) -> Result<ObjectId, Stop> {
+        let (place, context) = (self.place(), &mut *self.0.context);
+        let can_watch = context.stops_for_unseen && context.hold.can_watch(&context.world, place);
+        context.world.intern(string, units, place, can_watch)?.ok_or(Stop::Unseen(place))
     }
 
     /// Says of a new object that it may be one that the JVM keeps for reuse.
@@ -240,6 +257,10 @@ impl Access<'_, '_> {
 
     pub fn resolve(&mut self, from: &Class, name: &str) -> Result<Rc<Class>, Refusal> {
         self.0.context.world.resolve(Some(from), name)
+    }
+
+    pub fn require_linkable(&mut self, from: &Class, bootstrap: &str, types: &[&str]) -> Result<(), Refusal> {
+        self.0.context.world.require_linkable(from, bootstrap, types)
     }
 
     pub fn require_initialized(&mut self, class: ClassId) -> Result<(), Refusal> {

@@ -4,7 +4,7 @@ use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary};
 use hangproof_trace::event::Place;
 
-use super::{Machine, Ref, Stop, Value};
+use super::{Machine, Stop, Value};
 use hangproof_logic::{Answer, Term};
 use hangproof_world::refuse;
 
@@ -165,23 +165,6 @@ impl Machine<'_> {
             _ => {}
         }
         Ok(())
-    }
-
-    #[inline]
-    pub(super) fn decide_identity(&mut self, left: Value, right: Value) -> Result<bool, Stop> {
-        match (left, right) {
-            _ if !left.is_known() || !right.is_known() => self.fork(),
-            _ if self.doubted.is_some_and(|doubted| left == doubted.into() || right == doubted.into()) => self.fork(),
-            (Value::Object(left), Value::Object(right)) if left != right && self.may_be_one(left, right)? => {
-                self.fork()
-            }
-            _ => Ok(left == right),
-        }
-    }
-
-    fn may_be_one(&mut self, left: Ref, right: Ref) -> Result<bool, Stop> {
-        let is_open = self.heap.is_anonymous(left) || self.heap.is_anonymous(right);
-        Ok(is_open && self.class_of(left)? == self.class_of(right)?)
     }
 
     #[inline(always)]

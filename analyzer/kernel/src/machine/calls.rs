@@ -149,10 +149,14 @@ impl Machine<'_> {
     }
 
     pub(super) fn finish_call(&mut self) -> Result<(), Stop> {
-        let result = self.frame.method.signature.result.map(|declared| {
+        let mut result = self.frame.method.signature.result.map(|declared| {
             let value = pop(self, declared.kind());
             (declared.kind(), narrow(self, declared, value))
         });
+        // Only the frames of modelled methods are muted.
+        if let (true, Some((_, value))) = (self.frame.is_muted, &mut result) {
+            *value = self.return_as_compiled(*value)?;
+        }
         if !self.leave_frame()? {
             return Err(Stop::Exit(self.frame.index, None));
         }
@@ -183,6 +187,7 @@ impl Machine<'_> {
             for handler in self.context.world.classes.handlers(&method)?.iter().filter(|handler| handler.covers(index))
             {
                 if let Some(name) = &handler.class {
+                    self.context.world.require_resolvable(&method.class, name)?;
                     let mut namesakes = thrown.lineage().filter(|class| class.name == *name).peekable();
                     if namesakes.peek().is_none() {
                         continue;

@@ -76,7 +76,7 @@ impl Domain for Machine<'_> {
     }
 
     fn throw(&mut self, exception: Ref) -> Stop {
-        Stop::Thrown(exception)
+        self.throw_as_compiled(exception)
     }
 
     fn lost(&mut self) -> Stop {

@@ -15,6 +15,7 @@ mod entry;
 mod failures;
 mod held;
 mod hold;
+mod identity;
 mod invocation;
 mod memory;
 mod model;

@@ -1,7 +1,5 @@
 //! The natives of `Class`.
 
-use hangproof_trace::question::Question;
-
 use super::{Call, Modelled, returned};
 use crate::machine::{Access, Ref, Value};
 use hangproof_world::refuse;
@@ -13,8 +11,7 @@ pub fn get_class(machine: &mut Access, call: &Call) -> Modelled {
     let object = machine.require_object(call.arguments[0])?;
     let class = machine.class(object)?;
     // Such a lambda's class only stands for one that does the same.
-    let is_stand_in =
-        matches!(object, Ref::Fresh(_)) && machine.learned().lambdas.values().any(|&it| it == Some(class.id));
+    let is_stand_in = matches!(object, Ref::Fresh(_)) && machine.classes().stand_in_lambdas.contains(&class.id);
     returned(if is_stand_in { Value::Any } else { class.mirror.into() })
 }
 
@@ -49,7 +46,7 @@ pub fn describe(machine: &mut Access, call: &Call) -> Modelled {
             let superclass = class.superclass.as_ref().filter(|_| !class.is_interface());
             returned(superclass.map_or(Value::Null, |superclass| superclass.mirror.into()))
         }
-        _ => returned(machine.constant(Question::Intern(class.java_name().encode_utf16().collect()))?),
+        _ => returned(machine.interned_text(class.java_name().encode_utf16().collect())?),
     }
 }
 

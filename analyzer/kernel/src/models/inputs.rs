@@ -123,6 +123,7 @@ pub(super) fn is_at_end(machine: &mut Access, descriptor: Ref) -> Result<bool, S
 pub fn identity_hash(machine: &mut Access, call: &Call) -> Modelled {
     match call.arguments[0] {
         Value::Null => returned(Value::Bits(0)),
+        Value::Object(Ref::Real(id)) if machine.is_stand_in(id) => returned(Value::Any),
         Value::Object(Ref::Real(id)) => returned(machine.constant(Question::IdentityHash(id))?),
         Value::Object(Ref::Fresh(_)) => returned(machine.input(Input::IdentityHash, Value::Bits(1))),
         _ => returned(Value::Any),

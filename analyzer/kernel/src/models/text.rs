@@ -1,10 +1,11 @@
 //! Boxes and strings of values that are not known. A loop may make and print them, but not look inside a string.
 
 use hangproof_bytecode::{Type, split_descriptor};
-use hangproof_trace::question::Question;
 
 use super::{Call, Condition, DECLINED, Modelled, is_immutable, returned};
 use crate::machine::{Access, Ref, Stop, Value};
+
+const CONCATENATION: &str = "java/lang/invoke/StringConcatFactory";
 
 fn unknown_string(machine: &mut Access) -> Result<Value, Stop> {
     machine.anonymous("java/lang/String", &[]).map(Value::from)
@@ -46,19 +47,13 @@ pub fn null_pointer_message(machine: &mut Access, call: &Call) -> Modelled {
     }
 }
 
-/// The table of interned strings is weak, so only a string that is in it already has a known answer.
+/// A string that the loop makes may be the first with its text, or any equal one may be.
 pub fn intern(machine: &mut Access, call: &Call) -> Modelled {
     let string = machine.require_object(call.arguments[0])?;
-    if let (Ref::Real(_), Some(units)) = (string, machine.string_units(string)?)
-        && Value::from(machine.constant(Question::Intern(units))?) == string.into()
-    {
-        return returned(string);
+    if let (Ref::Real(id), Some(units)) = (string, machine.string_units(string)?) {
+        return returned(machine.intern(id, units)?);
     }
-    let mut contents = vec![("value", machine.read_named(string, "value")?)];
-    if machine.class(string)?.slot("coder").is_some() {
-        contents.push(("coder", machine.read_named(string, "coder")?));
-    }
-    returned(machine.anonymous("java/lang/String", &contents)?)
+    returned(machine.equal_string(string)?)
 }
 
 /// The result of an `invokedynamic` that joins strings, if its adapter cannot be run: an argument is not known, or
@@ -90,7 +85,9 @@ pub fn concatenation(
     }
     let class = machine.caller().class.clone();
     let file = machine.classes().class_file(&class)?;
-    let joins =
-        file.bootstrap(index).is_some_and(|bootstrap| bootstrap.class == "java/lang/invoke/StringConcatFactory");
-    joins.then(|| unknown_string(machine)).transpose()
+    if file.bootstrap(index).is_none_or(|bootstrap| bootstrap.class != CONCATENATION) {
+        return Ok(None);
+    }
+    machine.require_linkable(&class, CONCATENATION, &[descriptor])?;
+    unknown_string(machine).map(Some)
 }

@@ -12,6 +12,7 @@ use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::Refusal;
 use hangproof_world::{Class, Method, ask, class_name};
 
+const METAFACTORY: &str = "java/lang/invoke/LambdaMetafactory";
 const OBJECT: &str = "Ljava/lang/Object;";
 /// The nested classes of `VarHandleInts` and its like.
 const PLAIN_HANDLES: [&str; 5] =
@@ -38,12 +39,13 @@ pub fn lambda(machine: &mut Access, index: u16, captured: &[Value]) -> Result<Op
 fn lambda_class(machine: &mut Access, host: &Class, index: u16) -> Result<Option<ClassId>, Refusal> {
     let (file, pool) = (machine.classes().class_file(host)?, machine.classes().pool(host)?);
     let site = pool.member(index)?;
-    let is_plain = |it: MemberName| (it.class, it.name) == ("java/lang/invoke/LambdaMetafactory", "metafactory");
+    let is_plain = |it: MemberName| (it.class, it.name) == (METAFACTORY, "metafactory");
     let is_lambda = file.pool().member(index) == Ok(site) && file.bootstrap(index).is_some_and(is_plain);
     let types: Vec<&str> = file.handled_types(index).collect();
     let (true, Some((_, body)), &[erased, actual]) = (is_lambda, file.handled_calls(index).next(), &types[..]) else {
         return Ok(None);
     };
+    machine.require_linkable(host, METAFACTORY, &[site.descriptor, erased, actual])?;
     let (captured, interface) = split_descriptor(site.descriptor)?;
     let (interface, casts) = (machine.resolve(host, class_name(interface))?.id, casts(erased, actual)?);
     for id in ask!(machine, Question::Lambdas(host.id), Classes)? {
@@ -67,6 +69,7 @@ fn lambda_class(machine: &mut Access, host: &Class, index: u16) -> Result<Option
         let calls_body = if may_convert(body) { calls == [body] } else { calls.contains(&body) };
         // Every other cast follows from the types that were compared.
         if calls_body && own_casts == casts {
+            machine.classes().stand_in_lambdas.insert(id);
             return Ok(Some(id));
         }
     }

@@ -18,6 +18,11 @@ pub trait Link {
     fn ask(&mut self, question: Question) -> Result<Vec<Fact>, Refusal>;
     fn resume(&mut self, resume: Resume) -> Result<Leg, Refusal>;
 
+    /// Whether this is a trace that does not answer the question, as one that was saved before it was first asked.
+    fn lacks(&self, _question: &Question) -> bool {
+        false
+    }
+
     /// Only a running JVM has a full speed to run at.
     fn coast(&mut self, _millis: u32) -> Result<Leg, Refusal> {
         Err(refusal!("the thread cannot be timed"))
@@ -29,6 +34,10 @@ pub trait Link {
 pub(crate) struct SharedLink(pub Rc<RefCell<Box<dyn Link>>>);
 
 impl SharedLink {
+    pub fn lacks(&self, question: &Question) -> bool {
+        self.0.borrow().lacks(question)
+    }
+
     pub fn ask(&self, question: Question) -> Result<Vec<Fact>, Refusal> {
         let facts = self.0.borrow_mut().ask(question)?;
         match facts.first() {

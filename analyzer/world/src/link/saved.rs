@@ -92,6 +92,10 @@ impl Link for Saved {
         Some(known).filter(|facts| !facts.is_empty()).ok_or_else(missing)
     }
 
+    fn lacks(&self, question: &Question) -> bool {
+        !self.answers.contains_key(question)
+    }
+
     fn resume(&mut self, _: Resume) -> Result<Leg, Refusal> {
         self.answers.retain(|question, _| !question.is_about_one_hold());
         self.objects.clear();

@@ -50,6 +50,12 @@ impl Vm {
         Ok(bytes)
     }
 
+    pub fn bytes(&self, address: Address, count: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; count];
+        self.memory.read_exact_at(&mut bytes, address).map_err(|_| unreadable())?;
+        Ok(bytes)
+    }
+
     /// A signed number of 1 to 8 bytes.
     pub fn number(&self, address: Address, size: u64) -> Result<i64> {
         let mut bytes = [0; WORD as usize];
