@@ -21,6 +21,11 @@ pub use types::{Kind, Signature, Type, split_descriptor};
 #[error("{0}")]
 pub struct Malformed(pub String);
 
+/// Decodes the modified UTF-8 of class files and of the JVM. Half a surrogate pair becomes replacement characters.
+pub fn decode_text(bytes: &[u8]) -> String {
+    cesu8::from_java_cesu8(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes)).into_owned()
+}
+
 /// The access flags of classes, fields and methods.
 pub mod access {
     pub const PUBLIC: u16 = 0x0001;
@@ -48,3 +53,14 @@ pub const BOXES: &[&str] = &[
     "java/lang/Float",
     "java/lang/Double",
 ];
+
+#[cfg(test)]
+mod tests {
+    use super::decode_text;
+
+    #[test]
+    fn zero_and_surrogates_are_decoded() {
+        assert_eq!(decode_text(b"a\xc0\x80\xc3\xa9\xed\xa0\xbd\xed\xb8\x80"), "a\0é\u{1f600}");
+        assert_eq!(decode_text(b"a\xed\xa0\xbdb"), "a\u{fffd}\u{fffd}\u{fffd}b");
+    }
+}

@@ -69,7 +69,7 @@ pub fn rewrite(class_file: &[u8], counts_iterations: bool) -> Result<Rewritten, 
                     continue;
                 }
                 Ok(None) => {}
-                Err(reason) => left_alone.push((String::from_utf8_lossy(header.name).into_owned(), reason)),
+                Err(reason) => left_alone.push((crate::decode_text(header.name), reason)),
             }
             body.attribute(name, content);
         }
@@ -85,7 +85,7 @@ pub fn class_name(class_file: &[u8]) -> Result<String, Malformed> {
     read_version(&mut reader)?;
     let constants = Constants::read(&mut reader)?;
     let (_access, this_class) = (reader.u16()?, reader.u16()?);
-    Ok(String::from_utf8_lossy(constants.class_name(this_class)?).into_owned())
+    Ok(crate::decode_text(constants.class_name(this_class)?))
 }
 
 fn read_version(reader: &mut Reader) -> Result<(u16, u16), Malformed> {
