@@ -3,7 +3,8 @@
 //! They own the handles, the JVM's buffers and the pending exceptions. What they cannot check is left to the caller:
 //! an object given as a class or a thread must be one, and a field or method must belong to the object it is used on.
 
-/// Calls a JNI function.
+/// Calls a JNI function for which the `jni` crate cannot serve. The crate lacks some, and where JNI may fail, it tells
+/// exceptions apart by asking the thread's context class loader, which is application code.
 macro_rules! jni {
     ($env:expr, $function:ident $(, $argument:expr)*) => {
         ((**$env.jni).$function)($env.jni $(, $argument)*)
@@ -90,6 +91,19 @@ fn status(function: &str, error: jvmtiError) -> Result<()> {
 }
 
 impl<'t> Env<'t> {
+    /// Lends the `jni` crate's view of this thread. No frame is pushed, so the local references that it makes last.
+    fn with_jni<T>(self, work: impl FnOnce(&mut jni::Env<'t>) -> jni::errors::Result<T>) -> Result<T> {
+        // SAFETY: The interface is this thread's. The guard does not leave this function.
+        let mut guard = unsafe { jni::AttachGuard::from_unowned(self.jni.cast()) };
+        work(guard.borrow_env_mut())
+            .or_else(|error| self.take_exception().and(Err(Failure(format!("a JNI call failed: {error}")))))
+    }
+
+    /// For what fails only while an exception is pending, which the wrappers never allow.
+    fn with_sure_jni<T>(self, work: impl FnOnce(&mut jni::Env<'t>) -> jni::errors::Result<T>) -> T {
+        self.with_jni(work).expect("no exception is pending")
+    }
+
     /// Runs a JVMTI function that allocates an array, and moves the array into Rust's memory.
     ///
     /// # Safety
@@ -123,6 +137,7 @@ impl<'t> Env<'t> {
     fn expect_locals(self, count: usize) {
         const SPARE: usize = 64;
         const MOST: usize = 1 << 16;
+        // The `jni` crate would first ask for a pending exception, and that call would already draw the warning.
         // SAFETY: Any capacity may be asked for, and a refusal is cleared.
         unsafe {
             if jni!(self, EnsureLocalCapacity, (count + SPARE).min(MOST) as jint) != 0 {

@@ -4,7 +4,10 @@ use std::cell::Cell;
 use std::ffi::CStr;
 use std::ptr;
 
-use jvmti_bindings::sys::jni::{jint, jobject, jvalue};
+use jni::ids::{JMethodID, JStaticMethodID};
+use jni::signature::{JavaType, Primitive};
+use jni::sys::jvalue;
+use jvmti_bindings::sys::jni::{jint, jobject};
 
 use super::handles::raw_or_null;
 use super::{Env, Failure, Field, Global, Kind, Local, Method, Object, Result, Value};
@@ -72,37 +75,21 @@ impl<'t> Env<'t> {
             (false, [Argument::Object(receiver), rest @ ..]) => (*receiver, rest),
             (false, _) => return Err("a call lacks its receiver".into()),
         };
-        let arguments = to_jvalues(arguments);
-        macro_rules! invoke {
-            ($instance:ident, $static:ident) => {
-                if function.is_static {
-                    jni!(self, $static, target.0, function.method.raw(), arguments.as_ptr())
-                } else {
-                    jni!(self, $instance, target.0, function.method.raw(), arguments.as_ptr())
-                }
-            };
-        }
-        // SAFETY: The JNI function matches the method's result type, and the arguments match its descriptor.
-        unsafe {
-            let bits = match function.result {
-                Some(Kind::Reference) => {
-                    let result = invoke!(CallObjectMethodA, CallStaticObjectMethodA);
-                    self.take_exception()?;
-                    return Ok(Value::Reference(self.adopt(result)));
-                }
-                Some(Kind::Boolean) => invoke!(CallBooleanMethodA, CallStaticBooleanMethodA).into(),
-                Some(Kind::Int) => invoke!(CallIntMethodA, CallStaticIntMethodA).into(),
-                Some(Kind::Long) => invoke!(CallLongMethodA, CallStaticLongMethodA),
-                Some(Kind::Double) => invoke!(CallDoubleMethodA, CallStaticDoubleMethodA).to_bits() as i64,
-                Some(_) => return Err("a call has an unsupported result type".into()),
-                None => {
-                    invoke!(CallVoidMethodA, CallStaticVoidMethodA);
-                    0
-                }
-            };
-            self.take_exception()?;
-            Ok(Value::Bits(bits))
-        }
+        let (method, arguments) = (function.method.raw().cast(), to_jvalues(arguments));
+        let result = function.result.map_or(JavaType::Primitive(Primitive::Void), Kind::as_jni);
+        // SAFETY: The result's type and the arguments match the method's descriptor.
+        let value = self.with_jni(|jni| unsafe {
+            match function.is_static {
+                true => jni.call_static_method_unchecked(
+                    target.as_class(),
+                    JStaticMethodID::from_raw(method),
+                    result,
+                    &arguments,
+                ),
+                false => jni.call_method_unchecked(target.as_jni(), JMethodID::from_raw(method), result, &arguments),
+            }
+        })?;
+        Ok(self.widen(value))
     }
 
     pub fn call_for_object(self, function: &Function, arguments: &[Argument]) -> Result<Local<'t>> {
@@ -110,21 +97,20 @@ impl<'t> Env<'t> {
     }
 
     pub fn construct(self, constructor: &Function, arguments: &[Argument]) -> Result<Local<'t>> {
-        let arguments = to_jvalues(arguments);
+        let (class, method) = (constructor.class.as_class(), constructor.method.raw().cast());
         // SAFETY: The method is a constructor of the class, and the arguments match its descriptor.
-        unsafe {
-            self.created(jni!(self, NewObjectA, constructor.class.0, constructor.method.raw(), arguments.as_ptr()))
-        }
+        let made = self.with_jni(|jni| unsafe {
+            jni.new_object_unchecked(class, JMethodID::from_raw(method), &to_jvalues(arguments))
+        })?;
+        self.own(made).ok_or_else(|| "the JVM could not make an object".into())
     }
 
     /// Makes an instance whose only state is one `long` field, without a constructor.
     pub fn allocate_with(self, class: &Object, field: Field, value: i64) -> Result<Local<'t>> {
-        // SAFETY: The class is live, and the field is one of its `long` instance fields.
-        unsafe {
-            let object = self.created(jni!(self, AllocObject, class.0))?;
-            jni!(self, SetLongField, object.0, field.id, value);
-            Ok(object)
-        }
+        // SAFETY: The class is live.
+        let object = unsafe { self.created(jni!(self, AllocObject, class.0)) }?;
+        self.write(&object, field, jni::JValue::Long(value));
+        Ok(object)
     }
 
     pub fn new_string(self, text: &str) -> Result<Local<'t>> {
@@ -185,8 +171,8 @@ impl<'t> Env<'t> {
 fn to_jvalues(arguments: &[Argument]) -> Vec<jvalue> {
     let convert = |argument: &Argument| match *argument {
         Argument::Null => jvalue { l: ptr::null_mut() },
-        Argument::Object(object) => jvalue { l: object.0 },
-        Argument::Boolean(value) => jvalue { z: value.into() },
+        Argument::Object(object) => jvalue { l: object.0.cast() },
+        Argument::Boolean(value) => jvalue { z: value },
         Argument::Int(value) => jvalue { i: value },
         Argument::Long(value) => jvalue { j: value },
         Argument::Double(value) => jvalue { d: value },

@@ -39,23 +39,19 @@ impl Method {
 
 impl<'t> Env<'t> {
     pub fn class_of(self, object: &Object) -> Local<'t> {
-        // SAFETY: The reference is live, and the result is a new local reference.
-        unsafe { self.adopt(jni!(self, GetObjectClass, object.0)) }.expect("every object has a class")
+        self.own(self.with_sure_jni(|jni| jni.get_object_class(object.as_jni()))).expect("every object has a class")
     }
 
     pub fn is_instance(self, object: &Object, class: &Object) -> bool {
-        // SAFETY: Both references are live.
-        unsafe { jni!(self, IsInstanceOf, object.0, class.0) != 0 }
+        self.with_sure_jni(|jni| jni.is_instance_of(object.as_jni(), class.as_class()))
     }
 
     pub fn is_subclass(self, class: &Object, ancestor: &Object) -> bool {
-        // SAFETY: Both references are live classes.
-        unsafe { jni!(self, IsAssignableFrom, class.0, ancestor.0) != 0 }
+        self.with_sure_jni(|jni| jni.is_assignable_from(class.as_class(), ancestor.as_class()))
     }
 
     pub fn superclass(self, class: &Object) -> Option<Local<'t>> {
-        // SAFETY: The class is live, and the result is a new local reference.
-        unsafe { self.adopt(jni!(self, GetSuperclass, class.0)) }
+        self.own(self.with_sure_jni(|jni| jni.get_superclass(class.as_class()))?)
     }
 
     pub fn interfaces(self, class: &Object) -> Result<Vec<Local<'t>>> {

@@ -3,6 +3,8 @@
 use std::ops::Deref;
 use std::ptr;
 
+use jni::objects::{JClass, JObject};
+use jni::refs::Reference;
 use jvmti_bindings::sys::jni::jobject;
 
 use super::{Env, Result, events};
@@ -27,6 +29,26 @@ unsafe impl Sync for Global {}
 // SAFETY: So is a weak global reference.
 unsafe impl Send for Weak {}
 
+impl Object {
+    /// The same reference, as the `jni` crate takes it.
+    pub(super) fn as_jni(&self) -> JObject<'_> {
+        // SAFETY: The reference is live while it is borrowed.
+        unsafe { self.view::<JObject>() }
+    }
+
+    pub(super) fn as_class(&self) -> JClass<'_> {
+        // SAFETY: An object that is given as a class is one.
+        unsafe { self.view::<JClass>() }
+    }
+
+    /// # Safety
+    /// The object must be a `T`.
+    pub(super) unsafe fn view<T: Reference>(&self) -> T::Kind<'_> {
+        // SAFETY: The caller vouches for the type. The crate's local references delete nothing when they are dropped.
+        unsafe { T::kind_from_raw(self.0.cast()) }
+    }
+}
+
 pub(super) fn raw_or_null(object: Option<&Object>) -> jobject {
     object.map_or(ptr::null_mut(), |object| object.0)
 }
@@ -38,15 +60,19 @@ impl<'t> Env<'t> {
         (!raw.is_null()).then(|| Local { object: Object(raw), env: self })
     }
 
-    pub fn local(self, object: &Object) -> Option<Local<'t>> {
-        // SAFETY: The reference is live, and the copy is ours.
-        unsafe { self.adopt(jni!(self, NewLocalRef, object.0)) }
+    /// Takes over a local reference that the `jni` crate has made.
+    pub(super) fn own(self, made: impl Into<JObject<'t>>) -> Option<Local<'t>> {
+        // SAFETY: The wrappers pass only new references.
+        unsafe { self.adopt(made.into().into_raw().cast()) }
     }
 
+    pub fn local(self, object: &Object) -> Option<Local<'t>> {
+        self.own(self.with_jni(|jni| jni.new_local_ref(object.as_jni())).ok()?)
+    }
+
+    /// The crate's own `Global` is not kept, since dropping one attaches a thread that has left the JVM.
     pub fn global(self, object: &Object) -> Result<Global> {
-        // SAFETY: The reference is live.
-        let raw = unsafe { jni!(self, NewGlobalRef, object.0) };
-        if raw.is_null() { Err("the JVM is out of references".into()) } else { Ok(Global(Object(raw))) }
+        Ok(Global(Object(self.with_jni(|jni| jni.new_global_ref(object.as_jni()))?.into_raw().cast())))
     }
 
     pub fn weak(self, object: &Object) -> Result<Weak> {
@@ -65,8 +91,7 @@ impl<'t> Env<'t> {
     }
 
     pub fn is_same(self, left: &Object, right: &Object) -> bool {
-        // SAFETY: Both references are live.
-        unsafe { jni!(self, IsSameObject, left.0, right.0) != 0 }
+        self.with_sure_jni(|jni| jni.is_same_object(left.as_jni(), right.as_jni()))
     }
 }
 

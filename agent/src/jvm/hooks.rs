@@ -1,9 +1,10 @@
 //! What the probes' runtime and the JUnit extension need of the JVM: a redefinition, and fields to be written.
 
+use jni::JValue;
+use jni::objects::JObject;
 use jvmti_bindings::sys::jni::jint;
 use jvmti_bindings::sys::jvmti::{jvmtiCapabilities, jvmtiClassDefinition};
 
-use super::handles::raw_or_null;
 use super::{Env, Field, Object, Result};
 
 impl Env<'_> {
@@ -19,13 +20,12 @@ impl Env<'_> {
         }
     }
 
+    /// The field must take the value's type.
     pub fn set_field(self, holder: &Object, field: Field, value: &Object) {
-        // SAFETY: The references are live, and the field is an instance field of the holder that takes the value's type.
-        unsafe { jni!(self, SetObjectField, holder.0, field.id, value.0) }
+        self.write(holder, field, JValue::Object(&value.as_jni()))
     }
 
     pub fn set_static(self, class: &Object, field: Field, value: Option<&Object>) {
-        // SAFETY: The references are live, and the field is a static one of the class that takes the value's type.
-        unsafe { jni!(self, SetStaticObjectField, class.0, field.id, raw_or_null(value)) }
+        self.write(class, field, JValue::Object(&value.map_or(JObject::null(), Object::as_jni)))
     }
 }

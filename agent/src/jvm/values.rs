@@ -2,6 +2,10 @@
 
 use std::ops::Range;
 
+use jni::ids::{JFieldID, JStaticFieldID};
+use jni::objects::{JObjectArray, JPrimitiveArray, TypeArray};
+use jni::signature::{JavaType, Primitive};
+use jni::{JValue, JValueOwned};
 use jvmti_bindings::sys::jni::{jfieldID, jint};
 
 use super::{Env, Local, Object, Result};
@@ -32,6 +36,20 @@ impl Kind {
             "D" => Kind::Double,
             _ => Kind::Reference,
         }
+    }
+
+    pub(super) fn as_jni(self) -> JavaType {
+        JavaType::Primitive(match self {
+            Kind::Boolean => Primitive::Boolean,
+            Kind::Byte => Primitive::Byte,
+            Kind::Char => Primitive::Char,
+            Kind::Short => Primitive::Short,
+            Kind::Int => Primitive::Int,
+            Kind::Long => Primitive::Long,
+            Kind::Float => Primitive::Float,
+            Kind::Double => Primitive::Double,
+            Kind::Reference => return JavaType::Object,
+        })
     }
 }
 
@@ -91,40 +109,62 @@ impl<'t> Env<'t> {
     /// `holder` is the object, or for a static field its class. HotSpot applies the collector's barrier when the
     /// field is a `Reference`'s referent.
     pub fn read(self, holder: &Object, field: Field) -> Value<'t> {
-        macro_rules! get {
-            ($instance:ident, $static:ident) => {
-                if field.is_static {
-                    jni!(self, $static, holder.0, field.id)
-                } else {
-                    jni!(self, $instance, holder.0, field.id)
-                }
-            };
-        }
-        // SAFETY: The getter matches the field's own type, and the field belongs to the holder.
+        // SAFETY: The type is the field's own, and the field belongs to the holder.
         unsafe {
-            Value::Bits(match field.kind {
-                Kind::Reference => return Value::Reference(self.adopt(get!(GetObjectField, GetStaticObjectField))),
-                Kind::Boolean => get!(GetBooleanField, GetStaticBooleanField).into(),
-                Kind::Byte => get!(GetByteField, GetStaticByteField).into(),
-                Kind::Char => get!(GetCharField, GetStaticCharField).into(),
-                Kind::Short => get!(GetShortField, GetStaticShortField).into(),
-                Kind::Int => get!(GetIntField, GetStaticIntField).into(),
-                Kind::Long => get!(GetLongField, GetStaticLongField),
-                Kind::Float => float_bits(get!(GetFloatField, GetStaticFloatField)),
-                Kind::Double => double_bits(get!(GetDoubleField, GetStaticDoubleField)),
-            })
+            match (field.kind, field.is_static) {
+                // `Unsafe` can leave any byte in a `boolean`, which the crate's `bool` cannot hold.
+                (Kind::Boolean, true) => Value::Bits(jni!(self, GetStaticBooleanField, holder.0, field.id).into()),
+                (Kind::Boolean, false) => Value::Bits(jni!(self, GetBooleanField, holder.0, field.id).into()),
+                (kind, true) => self.widen(self.with_sure_jni(|jni| {
+                    jni.get_static_field_unchecked(
+                        holder.as_class(),
+                        JStaticFieldID::from_raw(field.id.cast()),
+                        kind.as_jni(),
+                    )
+                })),
+                (kind, false) => self.widen(self.with_sure_jni(|jni| {
+                    jni.get_field_unchecked(holder.as_jni(), JFieldID::from_raw(field.id.cast()), kind.as_jni())
+                })),
+            }
         }
+    }
+
+    pub(super) fn widen(self, value: JValueOwned<'t>) -> Value<'t> {
+        Value::Bits(match value {
+            JValueOwned::Object(object) => return Value::Reference(self.own(object)),
+            JValueOwned::Bool(value) => value.into(),
+            JValueOwned::Byte(value) => value.into(),
+            JValueOwned::Char(value) => value.into(),
+            JValueOwned::Short(value) => value.into(),
+            JValueOwned::Int(value) => value.into(),
+            JValueOwned::Long(value) => value,
+            JValueOwned::Float(value) => float_bits(value),
+            JValueOwned::Double(value) => double_bits(value),
+            JValueOwned::Void => 0,
+        })
     }
 
     /// The field must be a `boolean` instance field of the holder.
     pub fn clear_flag(self, holder: &Object, field: Field) {
-        // SAFETY: The reference is live, and the caller vouches for the field.
-        unsafe { jni!(self, SetBooleanField, holder.0, field.id, 0) }
+        self.write(holder, field, JValue::Bool(false))
+    }
+
+    /// `holder` is the object, or for a static field its class. The value must be of the field's type.
+    pub(super) fn write(self, holder: &Object, field: Field, value: JValue) {
+        // SAFETY: The field belongs to the holder, and the caller vouches for the value.
+        self.with_sure_jni(|jni| unsafe {
+            match field.is_static {
+                true => {
+                    jni.set_static_field_unchecked(holder.as_class(), JStaticFieldID::from_raw(field.id.cast()), value)
+                }
+                false => jni.set_field_unchecked(holder.as_jni(), JFieldID::from_raw(field.id.cast()), value),
+            }
+        })
     }
 
     pub fn array_length(self, array: &Object) -> u32 {
-        // SAFETY: The reference is a live array.
-        unsafe { jni!(self, GetArrayLength, array.0) as u32 }
+        // SAFETY: The reference is an array, and JNI has one function for the length of every kind.
+        self.with_sure_jni(|jni| unsafe { array.view::<JObjectArray>() }.len(jni)) as u32
     }
 
     /// The elements in `range` that exist. `kind` must be that of the array's elements.
@@ -132,33 +172,46 @@ impl<'t> Env<'t> {
         let end = range.end.min(self.array_length(array));
         let start = range.start.min(end) as jint;
         let count = end as jint - start;
-        macro_rules! region {
-            ($function:ident, $widen:expr) => {{
-                let mut buffer = vec![Default::default(); count as usize];
-                jni!(self, $function, array.0, start, count, buffer.as_mut_ptr());
-                buffer.into_iter().map($widen).map(Value::Bits).collect()
-            }};
-        }
-        // SAFETY: The range is inside the array, and each buffer has room for it in the array's own type.
-        let elements = unsafe {
+        // SAFETY: The range is inside the array, and its elements are of this kind.
+        unsafe {
             match kind {
                 Kind::Reference => {
                     self.expect_locals(count as usize);
                     let element = |index| self.adopt(jni!(self, GetObjectArrayElement, array.0, index));
-                    (start..start + count).map(element).map(Value::Reference).collect()
+                    Ok((start..start + count).map(element).map(Value::Reference).collect())
                 }
-                Kind::Boolean => region!(GetBooleanArrayRegion, i64::from),
-                Kind::Byte => region!(GetByteArrayRegion, i64::from),
-                Kind::Char => region!(GetCharArrayRegion, i64::from),
-                Kind::Short => region!(GetShortArrayRegion, i64::from),
-                Kind::Int => region!(GetIntArrayRegion, i64::from),
-                Kind::Long => region!(GetLongArrayRegion, i64::from),
-                Kind::Float => region!(GetFloatArrayRegion, float_bits),
-                Kind::Double => region!(GetDoubleArrayRegion, double_bits),
+                Kind::Boolean => {
+                    let mut bytes = vec![0; count as usize];
+                    jni!(self, GetBooleanArrayRegion, array.0, start, count, bytes.as_mut_ptr());
+                    self.take_exception()?;
+                    Ok(bytes.into_iter().map(|byte| Value::Bits(byte.into())).collect())
+                }
+                Kind::Byte => self.region::<i8>(array, start, count, i64::from),
+                Kind::Char => self.region::<u16>(array, start, count, i64::from),
+                Kind::Short => self.region::<i16>(array, start, count, i64::from),
+                Kind::Int => self.region::<i32>(array, start, count, i64::from),
+                Kind::Long => self.region::<i64>(array, start, count, i64::from),
+                Kind::Float => self.region(array, start, count, float_bits),
+                Kind::Double => self.region(array, start, count, double_bits),
             }
-        };
-        self.take_exception()?;
-        Ok(elements)
+        }
+    }
+
+    /// # Safety
+    /// The array must be one of `T`.
+    unsafe fn region<T: TypeArray + Default>(
+        self,
+        array: &Object,
+        start: jint,
+        count: jint,
+        widen: fn(T) -> i64,
+    ) -> Result<Vec<Value<'t>>> {
+        let mut buffer = vec![T::default(); count as usize];
+        // SAFETY: The caller vouches for the array.
+        self.with_jni(|jni| {
+            unsafe { JPrimitiveArray::from_raw(jni, array.0.cast()) }.get_region(jni, start, &mut buffer)
+        })?;
+        Ok(buffer.into_iter().map(widen).map(Value::Bits).collect())
     }
 
     /// Every element of an array of references.
