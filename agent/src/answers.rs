@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, MethodId};
 use hangproof_trace::question::Question;
+use rustc_hash::FxHashMap;
 
 use crate::hold::Hold;
 use crate::jdk::Jdk;
@@ -38,6 +39,8 @@ pub struct Answerer<'t> {
     /// Literals, and what the thread's call sites were seen to be linked to. As global references, they are
     /// alive and shared until the check ends.
     pinned: Vec<Global>,
+    /// By host, since the last hold began. Each entry takes a look at every loaded class.
+    lambda_classes: FxHashMap<ClassId, Vec<ClassId>>,
 }
 
 impl<'t> Answerer<'t> {
@@ -61,7 +64,13 @@ impl<'t> Answerer<'t> {
             literals: Default::default(),
             pools: None,
             pinned: Vec::new(),
+            lambda_classes: FxHashMap::default(),
         }
+    }
+
+    /// The thread has run, and may have linked more call sites.
+    pub fn note_hold(&mut self) {
+        self.lambda_classes.clear();
     }
 
     pub fn answer(&mut self, question: Question, hold: &dyn Hold) -> Vec<Fact> {
@@ -109,10 +118,10 @@ impl<'t> Answerer<'t> {
                 Fact::Recorder(hold.recorder(hold.have_probes_recorded(self.registry.method(method)?)))
             }
             Question::Stance => Fact::Stance(hold.stance()?),
-            Question::Lambdas(host) => Fact::Classes(self.lambdas(host)?),
             Question::AcceptsWrites(descriptor) => {
                 Fact::Value(descriptors::accepts_writes(descriptor).map_or(Datum::Unread, |it| Datum::Bits(it.into())))
             }
+            Question::Lambdas(host) => Fact::Classes(self.cached_lambdas(host)?),
             Question::IsAtEnd(descriptor) => Fact::Value(Datum::Bits(
                 descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?.into(),
             )),
@@ -158,6 +167,14 @@ impl<'t> Answerer<'t> {
         let monitors =
             monitors.into_iter().filter_map(|datum| if let Datum::Object(id) = datum { Some(id) } else { None });
         Ok(FrameValues { place, is_compiled: frame.is_compiled, locals, operands, monitors: monitors.collect() })
+    }
+
+    fn cached_lambdas(&mut self, host: ClassId) -> Result<Vec<ClassId>> {
+        if !self.lambda_classes.contains_key(&host) {
+            let classes = self.lambdas(host)?;
+            self.lambda_classes.insert(host, classes);
+        }
+        Ok(self.lambda_classes[&host].clone())
     }
 
     fn array_of(&mut self, component: ClassId) -> Result<Fact> {

@@ -30,6 +30,8 @@ pub struct Jdk {
 
     pub redefinitions: Field,
     pub thread_local_maps: [Field; 2],
+    /// `Thread.eetop`, which only a suspension needs.
+    pub thread_address: Result<Field>,
     pub park_blocker: Field,
     pub lock_owner: Field,
     pub parent_loader: Field,
@@ -92,6 +94,7 @@ impl Jdk {
 
             redefinitions: env.field(&class, "classRedefinedCount")?,
             thread_local_maps: [env.field(&thread, "threadLocals")?, env.field(&thread, "inheritableThreadLocals")?],
+            thread_address: env.field(&thread, "eetop"),
             park_blocker: env.field(&thread, "parkBlocker")?,
             lock_owner: env.field(&ownable_lock, "exclusiveOwnerThread")?,
             parent_loader: env.field(&*load("java.lang.ClassLoader")?, "parent")?,

@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
 
 use crate::jvm::{Env, Global, Object, Result};
 
@@ -12,17 +14,28 @@ const TIME_TO_STOP: Duration = Duration::from_millis(250);
 
 static THREAD: OnceLock<Global> = OnceLock::new();
 static IS_DYING: AtomicBool = AtomicBool::new(false);
-static SIGNALS: Mutex<Signals> = Mutex::new(Signals { is_running: false, has_collected: false, has_tripped: false });
-static SIGNALLED: Condvar = Condvar::new();
+static SIGNALS: LazyLock<Signals> = LazyLock::new(Signals::new);
+/// Is closed when the agent's thread has ended its work.
+static STOPPED: OnceLock<Receiver<()>> = OnceLock::new();
 
 thread_local! {
     static IS_AGENT_THREAD: Cell<bool> = const { Cell::new(false) };
 }
 
 struct Signals {
-    is_running: bool,
-    has_collected: bool,
-    has_tripped: bool,
+    /// Each holds one signal at most, so that those which nobody has heard yet count as one.
+    collections: (Sender<()>, Receiver<()>),
+    trips: (Sender<()>, Receiver<()>),
+    /// Dropping this closes `death`, which wakes every sleeper.
+    life: Mutex<Option<Sender<()>>>,
+    death: Receiver<()>,
+}
+
+impl Signals {
+    fn new() -> Signals {
+        let (life, death) = bounded(0);
+        Signals { collections: bounded(1), trips: bounded(1), life: Mutex::new(Some(life)), death }
+    }
 }
 
 pub enum Wakening {
@@ -44,29 +57,27 @@ pub fn start_thread(env: Env, thread: Global) -> Result<()> {
 }
 
 /// Marks the agent's thread as at work. The JVM's exit waits a little for this to be dropped.
-pub struct Running(());
+pub struct Running {
+    _stopped: Sender<()>,
+}
 
 impl Running {
     pub fn begin() -> Running {
         IS_AGENT_THREAD.set(true);
-        lock(&SIGNALS).is_running = true;
-        Running(())
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        lock(&SIGNALS).is_running = false;
-        SIGNALLED.notify_all();
+        let (sender, receiver) = bounded(0);
+        STOPPED.get_or_init(|| receiver);
+        Running { _stopped: sender }
     }
 }
 
 /// Ends the agent's thread. HotSpot delays its exit by 300 ms for any thread that is still in native code.
 pub fn stop() {
-    let signals = lock(&SIGNALS);
     IS_DYING.store(true, Ordering::SeqCst);
-    SIGNALLED.notify_all();
-    drop(SIGNALLED.wait_timeout_while(signals, TIME_TO_STOP, |signals| signals.is_running));
+    lock(&SIGNALS.life).take();
+    if let Some(stopped) = STOPPED.get() {
+        // Nothing is ever sent.
+        let _ = stopped.recv_timeout(TIME_TO_STOP);
+    }
 }
 
 /// Other agents' transformers run on the agent's thread, and may have counters.
@@ -92,34 +103,25 @@ pub fn is_dying() -> bool {
     IS_DYING.load(Ordering::SeqCst)
 }
 
-/// Runs inside the collector's pause. The lock is never held across a call into the JVM.
+/// Runs inside the collector's pause, so it must not wait.
 pub fn note_collection() {
-    lock(&SIGNALS).has_collected = true;
-    SIGNALLED.notify_all();
+    let _ = SIGNALS.collections.0.try_send(());
 }
 
 pub fn note_trip() {
-    lock(&SIGNALS).has_tripped = true;
-    SIGNALLED.notify_all();
+    let _ = SIGNALS.trips.0.try_send(());
 }
 
 /// Ends early only if the JVM exits.
 pub fn nap(time: Duration) {
-    drop(SIGNALLED.wait_timeout_while(lock(&SIGNALS), time, |_| !is_dying()));
+    let _ = SIGNALS.death.recv_timeout(time);
 }
 
 pub fn sleep_until(deadline: Instant) -> Wakening {
-    let timeout = deadline.saturating_duration_since(Instant::now());
-    let is_quiet = |signals: &mut Signals| !signals.has_collected && !signals.has_tripped && !is_dying();
-    let waited = SIGNALLED.wait_timeout_while(lock(&SIGNALS), timeout, is_quiet);
-    let (mut signals, _) = waited.unwrap_or_else(PoisonError::into_inner);
-    if is_dying() {
-        Wakening::Death
-    } else if std::mem::take(&mut signals.has_tripped) {
-        Wakening::Trip
-    } else if std::mem::take(&mut signals.has_collected) {
-        Wakening::Collection
-    } else {
-        Wakening::Deadline
+    select_biased! {
+        recv(SIGNALS.death) -> _ => Wakening::Death,
+        recv(SIGNALS.trips.1) -> _ => Wakening::Trip,
+        recv(SIGNALS.collections.1) -> _ => Wakening::Collection,
+        default(deadline.saturating_duration_since(Instant::now())) => Wakening::Deadline,
     }
 }

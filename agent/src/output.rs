@@ -1,4 +1,4 @@
-//! What the agent writes: warnings, and the analyzer's reports.
+//! What the agent writes: warnings, its log, and the analyzer's reports.
 
 use std::fmt::Display;
 use std::fs::{self, DirBuilder, File};
@@ -19,6 +19,12 @@ const PRIVATE_FOLDER: u32 = 0o700;
 static IS_REPORT_FAILING: AtomicBool = AtomicBool::new(false);
 /// Whether the disk filled up in the middle of the report's last line.
 static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
+
+/// The log holds no thread's name and no value of the program, so it needs no care under `redact`.
+pub fn start_log() {
+    // This fails if the log has been started before.
+    let _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("HANGPROOF_LOG", "off")).try_init();
+}
 
 /// Writes one line to standard error, whatever characters the message holds.
 pub fn warn(message: impl Display) {

@@ -28,6 +28,7 @@ static OPTIONS: Mutex<Option<Options>> = Mutex::new(None);
 /// Ends the process if the options are wrong. Failing the load instead would bury the reason under the JVM's lines.
 pub fn configure(options: &[u8]) {
     panic::set_hook(Box::new(|panic| output::warn(format_args!("internal error: {panic}"))));
+    output::start_log();
     let parsed = str::from_utf8(options)
         .map_err(|_| "the options are not valid UTF-8".to_owned())
         .and_then(|text| Options::parse(text).map_err(|error| error.to_string()))
@@ -81,6 +82,7 @@ pub fn run(env: Env) {
 
     let Some(options) = lock(&OPTIONS).take() else { return };
     let guards = (ClosesTrips, life::Running::begin());
+    log::info!("the agent is watching JDK {}", env.java_version());
     let ending = rounds::run(env, &options);
     drop(guards);
     match ending {
@@ -91,6 +93,7 @@ pub fn run(env: Env) {
 }
 
 fn exit_for_hang(env: Env) {
+    log::info!("ending the JVM, as on-hang=exit asks");
     let backstop = thread::Builder::new().spawn(|| {
         thread::sleep(TIME_FOR_HOOKS);
         os::exit_at_once(HANG_STATUS);

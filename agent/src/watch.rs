@@ -4,6 +4,7 @@ mod glance;
 mod heap;
 mod history;
 mod meter;
+mod policy;
 mod spin;
 
 use std::time::{Duration, Instant};
@@ -22,6 +23,7 @@ use heap::HeapGauge;
 pub use history::Assessment;
 use history::History;
 use meter::Meter;
+pub use policy::{Action, Standing};
 pub use spin::Due;
 use spin::Spin;
 
@@ -139,7 +141,13 @@ impl<'t> Watchdog<'t> {
         let is_fresh = !spin.as_ref().is_some_and(|spin| spin.has_covered(loop_depth));
         let assessment = history.note(conclusion, is_fresh, self.options, now, took);
         if let Some(spin) = spin {
-            spin.note_check(&suspect.due, &conclusion.loop_key, now, history.rest_until(), assessment.grace_ends);
+            spin.note_check(
+                &suspect.due,
+                &conclusion.loop_key,
+                now,
+                history.rest_until(),
+                assessment.action.grace_ends(),
+            );
         }
         if matches!(conclusion.verdict, Verdict::Infinite | Verdict::Stuck) {
             suspect.stack.first().into_iter().for_each(trips::note_hang);

@@ -83,12 +83,13 @@ pub struct Pauses {
 /// Slots are untyped. A reference that the JVM knows to be live is `Null` or `Object`. Any other slot is its raw 64
 /// bits: an `int` or `float` in the low half, and a `long` or `double` in the second of its two slots.
 ///
-/// The `ahead` recorder marks every frame as compiled. It gives `Null` for what it cannot read and `Bits(0)` for null,
-/// may leave a callee's arguments on its caller's operands, and lists no monitors.
+/// The `ahead` recorder marks every frame as compiled. It gives `Unread` for what it cannot read, so its `Null` is
+/// always null, though in an interpreted frame null is `Bits(0)`. It may leave a callee's arguments on its caller's
+/// operands, and lists no monitors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FrameValues {
     pub place: Place,
-    /// A compiled frame shows a scalar-replaced object as null.
+    /// A compiled frame of a thread that steps shows a scalar-replaced object as null.
     pub is_compiled: bool,
     pub locals: Vec<Datum>,
     /// Oldest first.

@@ -9,9 +9,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Command, Event};
+use crate::event::{Command, Event, Recorder};
+use crate::fact::{Datum, Fact};
 
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 /// The size in bytes of the largest trace that is written or read.
 pub const SIZE_LIMIT: u64 = 512 << 20;
 
@@ -33,7 +34,9 @@ pub enum FileError {
     Io(#[from] io::Error),
     #[error("not a hangproof trace")]
     Foreign,
-    #[error("the trace has format {0}, and this hangproof reads format {FORMAT_VERSION}; use the one that saved it")]
+    #[error(
+        "the trace has format {0}, and this hangproof reads formats 1 to {FORMAT_VERSION}; use the one that saved it"
+    )]
     OtherVersion(u32),
     #[error("the trace is truncated")]
     Truncated,
@@ -80,11 +83,12 @@ impl Writer {
     }
 }
 
+/// The entries of an older format are brought up to date.
 pub fn read(path: impl AsRef<Path>) -> Result<Vec<Entry>, FileError> {
     let file = File::open(path)?;
     let mut bytes = Vec::new();
     (&file).take(HEADER_SIZE as u64).read_to_end(&mut bytes)?;
-    check_header(&bytes)?;
+    let version = check_header(&bytes)?;
     if file.metadata()?.len() > SIZE_LIMIT {
         return Err(FileError::TooLarge);
     }
@@ -93,16 +97,39 @@ pub fn read(path: impl AsRef<Path>) -> Result<Vec<Entry>, FileError> {
     if bytes.len() as u64 > SIZE_LIMIT {
         return Err(FileError::TooLarge);
     }
-    decode(&bytes)
+    let mut entries = decode(&bytes)?;
+    if version == 1 {
+        migrate_format_1(&mut entries);
+    }
+    Ok(entries)
 }
 
-fn check_header(header: &[u8]) -> Result<(), FileError> {
+/// In format 1, the `ahead` recorder gave `Null` for a slot that it could not read, and `Bits(0)` for every null.
+fn migrate_format_1(entries: &mut [Entry]) {
+    let mut is_ahead = false;
+    for entry in entries {
+        match entry {
+            Entry::Event(Event::Check(check)) => is_ahead = check.recorder == Recorder::Ahead,
+            Entry::Event(Event::Answer(facts)) if is_ahead => {
+                for fact in facts {
+                    let Fact::Frames(frames) = fact else { continue };
+                    let slots = frames.iter_mut().flat_map(|frame| frame.locals.iter_mut().chain(&mut frame.operands));
+                    slots.filter(|slot| **slot == Datum::Null).for_each(|slot| *slot = Datum::Unread);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Gives the format version.
+fn check_header(header: &[u8]) -> Result<u32, FileError> {
     let (magic, version) = header.split_at(header.len().min(MAGIC.len()));
     if magic.is_empty() || !MAGIC.starts_with(magic) {
         return Err(FileError::Foreign);
     }
     match u32::from_le_bytes(version.try_into().map_err(|_| FileError::Truncated)?) {
-        FORMAT_VERSION => Ok(()),
+        version @ 1..=FORMAT_VERSION => Ok(version),
         other => Err(FileError::OtherVersion(other)),
     }
 }
@@ -197,7 +224,29 @@ mod tests {
         std::fs::write(&huge, &bytes).unwrap();
         huge.as_file().set_len(SIZE_LIMIT + 1).unwrap();
         assert!(matches!(read(&huge), Err(FileError::TooLarge)));
-        bytes[MAGIC.len()] = 2;
-        assert!(matches!(read_bytes(&bytes), Err(FileError::OtherVersion(2))));
+        bytes[MAGIC.len()] = 99;
+        assert!(matches!(read_bytes(&bytes), Err(FileError::OtherVersion(99))));
+    }
+
+    fn slots(entries: Vec<Entry>) -> Vec<Datum> {
+        let facts =
+            entries.into_iter().flat_map(|it| if let Entry::Event(Event::Answer(facts)) = it { facts } else { vec![] });
+        let frames = facts.flat_map(|fact| if let Fact::Frames(frames) = fact { frames } else { vec![] });
+        frames.flat_map(|frame| [frame.locals, frame.operands].concat()).collect()
+    }
+
+    #[test]
+    fn what_an_attach_of_format_1_could_not_read_is_not_taken_for_null() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/traces/format-1-attach.hpt");
+        let saved = slots(decode(&std::fs::read(path).unwrap()).unwrap());
+        assert!(saved.contains(&Datum::Null));
+        let expected: Vec<_> = saved.into_iter().map(|it| if it == Datum::Null { Datum::Unread } else { it }).collect();
+        assert_eq!(slots(read(path).unwrap()), expected);
+    }
+
+    #[test]
+    fn the_steps_of_format_1_are_read_as_they_were_saved() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/traces/format-1.hpt");
+        assert_eq!(read(path).unwrap(), decode(&std::fs::read(path).unwrap()).unwrap());
     }
 }

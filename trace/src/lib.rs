@@ -11,7 +11,9 @@ pub mod options;
 pub mod question;
 #[cfg(test)]
 mod samples;
+mod steady;
 pub mod text;
 mod verdict;
 
+pub use steady::steady_frames;
 pub use verdict::{HANG_STATUS, Verdict};

@@ -5,8 +5,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hangproof_trace::options::{OnHang, Options};
-
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Local, Object, Result};
 
@@ -20,10 +18,6 @@ pub struct Test(i64);
 
 pub fn note_extension() {
     IS_IN_USE.store(true, Ordering::SeqCst);
-}
-
-pub fn on_hang(test: Option<Test>, options: &Options) -> OnHang {
-    if test.is_some() { OnHang::Throw } else { options.on_hang }
 }
 
 pub fn test_of(env: Env, jdk: &Jdk, thread: &Object) -> Option<Test> {

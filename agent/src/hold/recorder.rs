@@ -6,12 +6,12 @@
 
 mod callback;
 mod follower;
-mod instruction;
 mod plan;
 mod probes;
+mod steps;
 mod tracker;
 
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use hangproof_trace::event::{self, Conclusion};
@@ -28,6 +28,7 @@ use crate::jdk::{Jdk, typed_frames};
 use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Method, Object, Result};
 use crate::life::{self, lock};
 use probes::Probes;
+use steps::Sites;
 use tracker::Tracker;
 
 /// How often the steps so far are passed on.
@@ -130,7 +131,7 @@ impl<'t> Recorder<'t> {
         &self,
         work: impl FnOnce(Env, &Jdk, &Object) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (sender, receiver) = mpsc::channel();
+        let (sender, receiver) = crossbeam_channel::bounded(1);
         match &mut *lock(&SESSION) {
             Some(Session { phase: Phase::Held(errand), .. }) => {
                 *errand = Some(Box::new(move |env, jdk, thread| drop(sender.send(work(env, jdk, thread)))));
@@ -160,7 +161,7 @@ impl<'t> Recorder<'t> {
             Some(Session { phase: Phase::Running(_), tracker, .. }) if !tracker.has_begun()
         );
         let jumps_to_itself = |frame: &Frame| {
-            self.env.bytecodes(frame.method).is_ok_and(|code| instruction::jumps_to_itself(&code, frame.pc.into()))
+            self.env.bytecodes(frame.method).is_ok_and(|code| Sites::of(&code).at(frame.pc).jumps_to_itself)
         };
         if has_no_step
             && self.hold_at.elapsed() >= DRAIN_INTERVAL

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use hangproof_bytecode::{Code, Instruction, access};
 use hangproof_trace::event::{self, Conclusion};
 use hangproof_trace::fact::Stance;
 
@@ -28,8 +29,6 @@ use walk::{Newest, RawFrame, RawSlot, Walk};
 
 /// The releases whose frames are known to be laid out as [`walk`] expects.
 const READABLE_JDKS: RangeInclusive<u32> = 11..=25;
-const NATIVE: u16 = 0x0100;
-const CALL_OPCODES: RangeInclusive<u8> = 0xb6..=0xba;
 const MOMENT: Duration = Duration::from_micros(60);
 /// How long a thread that is let go may wait for a processor.
 const TIME_TO_BE_SCHEDULED: Duration = Duration::from_millis(20);
@@ -92,7 +91,7 @@ impl<'t> Suspension<'t> {
     /// Of HotSpot's `JavaThread`.
     fn address(&self) -> Result<Address> {
         let carrier = self.jdk.carrier(self.env, self.thread)?;
-        Ok(self.env.read(&carrier, self.env.field(&self.jdk.thread, "eetop")?).bits() as Address)
+        Ok(self.env.read(&carrier, self.jdk.thread_address.clone()?).bits() as Address)
     }
 
     fn timer(&self) -> Result<&ResumeTimer> {
@@ -103,9 +102,11 @@ impl<'t> Suspension<'t> {
         let (env, vm) = (self.env, self.vm.as_ref().map_err(Clone::clone)?);
         self.ensure_held()?;
         let newest = places.first().ok_or("the thread runs no Java code")?;
-        let newest = if env.describe_method(newest.method)?.modifiers & NATIVE != 0 {
+        let newest = if env.describe_method(newest.method)?.modifiers & access::NATIVE != 0 {
             Newest::Native
-        } else if env.bytecodes(newest.method)?.get(usize::from(newest.pc)).is_none_or(|it| CALL_OPCODES.contains(it)) {
+        } else if let None | Some(Instruction::Invoke(..)) =
+            Code::decode(&env.bytecodes(newest.method)?)?.instruction_at(newest.pc)
+        {
             Newest::AtCall
         } else {
             Newest::Elsewhere
@@ -126,15 +127,15 @@ impl<'t> Suspension<'t> {
                 (RawSlot::Reference { is_null: false } | RawSlot::Untyped(..=-1 | 1..), Some(root)) => {
                     env.global(&root.object).map(Slot::Object)
                 }
-                (RawSlot::Reference { is_null: false } | RawSlot::Unknown, None) => Ok(Slot::Null),
-                (RawSlot::Reference { is_null: true }, None) => Ok(Slot::Bits(0)),
+                (RawSlot::Reference { is_null: false } | RawSlot::Unknown, None) => Ok(Slot::Unread),
+                (RawSlot::Reference { is_null: true }, None) => Ok(Slot::Null),
                 (RawSlot::Primitive(bits) | RawSlot::Untyped(bits), None) => Ok(Slot::Bits(bits)),
                 (_, Some(_)) => Err(unreadable()),
             };
         let mut locals = raw.locals.iter().chain(&raw.operands).enumerate().map(convert).collect::<Result<Vec<_>>>()?;
         let mut operands = locals.split_off(max_locals);
         // HotSpot reports the constants of a compiled method in the same way.
-        let is_native = env.describe_method(place.method)?.modifiers & NATIVE != 0;
+        let is_native = env.describe_method(place.method)?.modifiers & access::NATIVE != 0;
         for root in of_native.into_iter().filter(|root| is_native && root.frame == place) {
             operands.push(Slot::Object(env.global(&root.object)?));
         }
@@ -153,7 +154,7 @@ impl Hold for Suspension<'_> {
 
     fn ensure_held(&self) -> Result<()> {
         self.held.clone()?;
-        self.timer()?.ensure_idle()
+        self.timer()?.ensure_not_fired()
     }
 
     fn poll(&self) -> (Vec<Record>, Progress) {
@@ -165,8 +166,7 @@ impl Hold for Suspension<'_> {
             .map(|(_, stance)| if stance == Stance::InNative && self.was_asleep { Stance::Asleep } else { stance })
     }
 
-    /// The newest frames. What cannot be read is null, and null is a zero. The operands of a native frame are the
-    /// references that its code has made.
+    /// The operands of a native frame are the references that its code has made.
     fn frames(&self, count: u32) -> Result<Vec<LiveFrame>> {
         let env = self.env;
         self.ensure_held()?;

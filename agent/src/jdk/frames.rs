@@ -2,6 +2,9 @@
 //!
 //! JVMTI's own access to locals needs a capability that slows the program down for as long as it runs.
 
+use hangproof_bytecode::pool::Pool;
+use hangproof_bytecode::{Code, Instruction};
+
 use super::take_class;
 use crate::jvm::{Argument, Env, Field, Frame, Function, Global, Local, Object, Result};
 
@@ -143,39 +146,12 @@ fn new_walker(env: Env<'_>) -> Result<Local<'_>> {
 
 /// Whether the frame stands at a call that takes arguments, which HotSpot does not show on its operand stack.
 pub fn has_pending_arguments(env: Env, frame: Frame) -> Result<bool> {
-    match env.bytecodes(frame.method)?.get(frame.pc.into()..) {
-        Some(&[0xb8 | 0xba, high, low, ..]) => {
-            let pool = env.constant_pool(&*env.declaring_class(frame.method)?)?;
-            Ok(!descriptor(&pool, u16::from_be_bytes([high, low]))
-                .is_some_and(|descriptor| descriptor.starts_with(b"()")))
+    match Code::decode(&env.bytecodes(frame.method)?)?.instruction_at(frame.pc) {
+        Some(Instruction::Invoke(dispatch, _)) if dispatch.has_receiver() => Ok(true),
+        Some(Instruction::Invoke(_, index)) => {
+            let pool = Pool::parse(&env.constant_pool(&*env.declaring_class(frame.method)?)?)?;
+            Ok(!pool.member(index).is_ok_and(|callee| callee.descriptor.starts_with("()")))
         }
-        Some([0xb6..=0xb9, ..]) => Ok(true),
         _ => Ok(false),
-    }
-}
-
-/// The descriptor of a method reference or a dynamic call site.
-fn descriptor(pool: &[u8], reference: u16) -> Option<&[u8]> {
-    let second_index = |entry: &[u8]| Some(u16::from_be_bytes([*entry.get(3)?, *entry.get(4)?]));
-    let name_and_type = entry(pool, second_index(entry(pool, reference)?)?)?;
-    entry(pool, second_index(name_and_type)?)?.get(3..)
-}
-
-fn entry(pool: &[u8], wanted: u16) -> Option<&[u8]> {
-    let (mut rest, mut index) = (pool.get(2..)?, 1);
-    loop {
-        let (size, slots) = match *rest {
-            [1, high, low, ..] => (3 + usize::from(u16::from_be_bytes([high, low])), 1),
-            [7 | 8 | 16 | 19 | 20, ..] => (3, 1),
-            [15, ..] => (4, 1),
-            [3 | 4 | 9..=12 | 17 | 18, ..] => (5, 1),
-            [5 | 6, ..] => (9, 2),
-            _ => return None,
-        };
-        let (entry, tail) = rest.split_at_checked(size)?;
-        if index == u32::from(wanted) {
-            return Some(entry);
-        }
-        (rest, index) = (tail, index + slots);
     }
 }

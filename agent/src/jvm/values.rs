@@ -207,8 +207,8 @@ impl<'t> Env<'t> {
         widen: fn(T) -> i64,
     ) -> Result<Vec<Value<'t>>> {
         let mut buffer = vec![T::default(); count as usize];
-        // SAFETY: The caller vouches for the array.
         self.with_jni(|jni| {
+            // SAFETY: The caller vouches for the array.
             unsafe { JPrimitiveArray::from_raw(jni, array.0.cast()) }.get_region(jni, start, &mut buffer)
         })?;
         Ok(buffer.into_iter().map(widen).map(Value::Bits).collect())

@@ -11,14 +11,14 @@ use std::time::{Duration, Instant};
 
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{AttachResult, Command, Event};
-use hangproof_trace::options::{OnHang, Options, Pattern};
+use hangproof_trace::options::{Options, Pattern};
 
 use super::analyzer::Analyzer;
 use super::check::Check;
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Failure, Inspector, Result};
-use crate::life;
-use crate::watch::{Suspect, glance};
+use crate::watch::{Action, Standing, Suspect, glance};
+use crate::{life, output};
 
 /// A loop that stays unknown is checked again with more effort this often, while the round is still young.
 const RETRIES: u32 = 2;
@@ -28,18 +28,18 @@ static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1_000_001);
 
 /// `env` is the reason if the JVM cannot be checked. A fault is the command's to report, not the JVM's.
 pub fn run(env: Result<Env>, socket: &[u8]) {
+    output::start_log();
     let Ok(mut analyzer) = Analyzer::connect(Path::new(OsStr::from_bytes(socket))) else { return };
     let outcome = env.clone().and_then(|env| life::as_agent_thread(|| serve(env, &mut analyzer)));
-    let failed =
-        |failure: Failure| (AttachResult { failure: Some(failure.0), ..AttachResult::default() }, OnHang::Report);
-    let (result, on_hang) = outcome.unwrap_or_else(failed);
-    let must_exit = on_hang == OnHang::Exit && !result.acted_on.is_empty();
+    let failed = |failure: Failure| (AttachResult { failure: Some(failure.0), ..AttachResult::default() }, false);
+    let (result, must_exit) = outcome.unwrap_or_else(failed);
     // The command may be gone.
     let _ = analyzer.send(&Event::AttachResult(result), analyzer.deadline());
     env.into_iter().filter(|_| must_exit).for_each(super::exit_for_hang);
 }
 
-fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, OnHang)> {
+/// Also says whether a hang was found that ends the JVM.
+fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
     let Command::AttachRequest(request) = analyzer.receive(analyzer.deadline())? else {
         return Err("the command spoke out of turn".into());
     };
@@ -47,8 +47,10 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, OnHang)> {
     let names: Vec<Pattern> = request.threads.iter().map(|name| Pattern::new(name)).collect();
     let jdk = Jdk::shared(env)?;
     let suspects = glance(env, &options, &names)?;
+    log::info!("attached, and found {} threads to check", suspects.len());
     let result = AttachResult::default();
-    let mut round = Round { env, jdk: &jdk, options: &options, analyzer, began: Instant::now(), result };
+    let mut round =
+        Round { env, jdk: &jdk, options: &options, analyzer, began: Instant::now(), result, must_exit: false };
 
     let (mut numbers, mut in_grace) = (Vec::new(), Vec::new());
     for mut suspect in suspects {
@@ -65,7 +67,7 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, OnHang)> {
         let is_news = finding.awaits_grace.is_some() || !options.hang.contains(&finding.verdict);
         round.publish(is_news.then_some(finding.number).into_iter().collect())?;
     }
-    Ok((round.result, options.on_hang))
+    Ok((round.result, round.must_exit))
 }
 
 struct Round<'v, 't> {
@@ -75,10 +77,8 @@ struct Round<'v, 't> {
     analyzer: &'v mut Analyzer,
     began: Instant,
     result: AttachResult,
+    must_exit: bool,
 }
-
-/// A verdict and its loop.
-type Standing = (Verdict, String);
 
 struct Finding {
     number: u32,
@@ -105,18 +105,18 @@ impl Round<'_, '_> {
         let inspector = Arc::new(Inspector::new(self.env)?);
         let mut check = Check::start(self.env, self.jdk, &inspector, suspect, self.options, self.analyzer.deadline());
         let conclusion = check.converse(self.analyzer, number, began)?;
-        let (verdict, standing) = (conclusion.verdict, (conclusion.verdict, conclusion.loop_key.clone()));
-        let is_hang = self.options.on_hang != OnHang::Report && self.options.hang.contains(&verdict);
-        let acts = is_hang
-            && (verdict == Verdict::Infinite || self.options.grace.is_zero() || before_grace == Some(&standing));
-        if acts {
-            match if self.options.on_hang == OnHang::Throw { check.throw(&conclusion) } else { Ok(()) } {
+        let now = Instant::now();
+        let standing = Standing::after(before_grace, &conclusion, now);
+        let action = standing.action(self.options, None, now);
+        if matches!(action, Action::Throw | Action::Exit) {
+            self.must_exit |= action == Action::Exit;
+            match if action == Action::Throw { check.throw(&conclusion) } else { Ok(()) } {
                 Ok(()) => self.result.acted_on.push(suspect.name.clone()),
                 Err(it) => self.result.failure = Some(format!("cannot throw in thread \"{}\": {it}", suspect.name)),
             }
         }
-        let has_loop = conclusion.loop_depth > 0;
-        Ok(Finding { number, verdict, has_loop, awaits_grace: (is_hang && !acts).then_some(standing) })
+        let (verdict, has_loop) = (conclusion.verdict, conclusion.loop_depth > 0);
+        Ok(Finding { number, verdict, has_loop, awaits_grace: action.grace_ends().map(|_| standing) })
     }
 
     /// The command prints the findings itself.

@@ -8,6 +8,7 @@ use hangproof_trace::event::{self, Command, Conclusion, Event, Peek, Place, Resu
 use hangproof_trace::fact::{Fact, Pauses};
 use hangproof_trace::options::Options;
 use hangproof_trace::question::Question;
+use hangproof_trace::text::escaped;
 
 use super::analyzer::Analyzer;
 use crate::answers::Answerer;
@@ -108,6 +109,7 @@ impl<'t> Check<'t> {
             stack,
             elapsed_micros: began.elapsed().as_micros() as u64,
         };
+        log::info!("check {number} of thread {} begins, after {} ms of spinning", suspect.id, opening.spun_millis);
         analyzer.send(&Event::Check(opening), self.deadline)?;
         self.relay_until_held(analyzer)?;
         loop {
@@ -122,7 +124,11 @@ impl<'t> Check<'t> {
                     self.relay_until_held(analyzer)?;
                 }
                 Command::Ask(question) => analyzer.send(&Event::Answer(self.answer(question)), self.deadline)?,
-                Command::Conclude(conclusion) => return Ok(conclusion),
+                Command::Conclude(conclusion) => {
+                    let (verdict, holds, held) = (conclusion.verdict, self.holds, self.budget.used());
+                    log::info!("check {number} found {verdict}, and kept its thread for {held:?} in {holds} holds");
+                    return Ok(conclusion);
+                }
                 Command::Reports(_) | Command::AttachRequest(_) => return Err("the analyzer spoke out of turn".into()),
             }
         }
@@ -136,6 +142,7 @@ impl<'t> Check<'t> {
         }
         // The thread may come to its next hang before this check has been cleared away.
         drop(self.turn);
+        log::info!("throwing an Error in thread {}", self.suspect.id);
         self.hold.throw(conclusion)
     }
 
@@ -191,11 +198,16 @@ impl<'t> Check<'t> {
                 }
                 Progress::Held => {
                     let stack = self.answerer.registry.stack_of(&self.suspect.thread, usize::MAX)?;
+                    log::trace!("hold {} is at depth {}", self.holds, stack.depth);
+                    self.answerer.note_hold();
                     self.holds += 1;
                     self.held_at = stack.frames.first().map(|&place| (place, stack.depth));
                     Event::Hold(event::Hold { number: self.holds - 1, stack })
                 }
-                Progress::Lost(reason) => Event::Lost(reason.0),
+                Progress::Lost(reason) => {
+                    log::debug!("lost the thread: {}", escaped(&reason.0));
+                    Event::Lost(reason.0)
+                }
             };
             return analyzer.send(&ending, self.deadline);
         }

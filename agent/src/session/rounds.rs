@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Command, Event};
-use hangproof_trace::options::{OnHang, Options};
+use hangproof_trace::options::Options;
 
 use super::analyzer::Analyzer;
 use super::check::Check;
@@ -14,7 +14,7 @@ use crate::hold::instrument::trips;
 use crate::hold::junit;
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Inspector, Result};
-use crate::watch::{Suspect, Watchdog};
+use crate::watch::{Action, Suspect, Watchdog};
 use crate::{life, output};
 
 /// Findings are not kept back for longer than this for the sake of merging them.
@@ -37,7 +37,7 @@ pub fn run(env: Env, options: &Options) -> Result<Ending> {
             continue;
         }
         let began = Instant::now();
-        let has_hang = supervisor.with_analyzer(options, |analyzer| {
+        let must_exit = supervisor.with_analyzer(options, |analyzer| {
             let jdk = &Jdk::shared(env)?;
             if alert.suspects.is_empty() {
                 return Ok(false);
@@ -46,8 +46,8 @@ pub fn run(env: Env, options: &Options) -> Result<Ending> {
                 Round { env, options, jdk, analyzer, watchdog: &mut watchdog, checks: &mut checks, news: Vec::new() };
             round.run(&alert.suspects, began)
         });
-        match has_hang {
-            Some(true) if options.on_hang == OnHang::Exit => return Ok(Ending::Hang),
+        match must_exit {
+            Some(true) => return Ok(Ending::Hang),
             Some(_) if alert.suspects.is_empty() => {}
             Some(_) => supervisor.note_success(),
             None => alert.suspects.iter().for_each(|suspect| trips::release(env, &suspect.thread)),
@@ -77,13 +77,13 @@ impl Drop for Round<'_, '_> {
 }
 
 impl Round<'_, '_> {
-    /// Says whether a hang was found on which `on-hang` acts.
+    /// Says whether a hang was found that ends the JVM.
     fn run(mut self, suspects: &[Suspect], mut began: Instant) -> Result<bool> {
-        let mut has_hang = false;
+        let mut must_exit = false;
         let mut publish_at = began + PUBLISH_INTERVAL;
         for suspect in suspects {
             if self.env.thread_state(&suspect.thread).is_alive() && !life::is_dying() {
-                has_hang |= self.check(suspect, began)?;
+                must_exit |= self.check(suspect, began)?;
             }
             began = Instant::now();
             if began > publish_at {
@@ -92,7 +92,7 @@ impl Round<'_, '_> {
             }
         }
         self.publish()?;
-        Ok(has_hang)
+        Ok(must_exit)
     }
 
     fn check(&mut self, suspect: &Suspect, began: Instant) -> Result<bool> {
@@ -108,7 +108,7 @@ impl Round<'_, '_> {
         if assessment.is_news && !is_moot {
             self.news.push((*self.checks, suspect.id));
         }
-        if assessment.is_hang && junit::on_hang(test, self.options) == OnHang::Throw {
+        if assessment.action == Action::Throw {
             self.publish()?;
             match check.throw(&conclusion) {
                 Ok(()) => self.watchdog.forget(suspect),
@@ -118,7 +118,7 @@ impl Round<'_, '_> {
                 Err(failure) => output::warn(format_args!("cannot throw in thread \"{}\": {failure}", suspect.name)),
             }
         }
-        Ok(assessment.is_hang && test.is_none())
+        Ok(assessment.action == Action::Exit)
     }
 
     fn publish(&mut self) -> Result<()> {

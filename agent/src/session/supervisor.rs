@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use hangproof_trace::options::Options;
+use hangproof_trace::text::escaped;
 
 use super::analyzer::Analyzer;
 use crate::jvm::{Failure, Result};
@@ -41,7 +42,10 @@ impl Supervisor {
         }
         let outcome = match &mut self.analyzer {
             Some(analyzer) => work(analyzer),
-            none => Analyzer::start(options).and_then(|analyzer| work(none.insert(analyzer))),
+            none => {
+                log::debug!("starting the analyzer");
+                Analyzer::start(options).and_then(|analyzer| work(none.insert(analyzer)))
+            }
         };
         self.last_needed = Instant::now();
         outcome.inspect_err(|failure| self.note_failure(failure)).ok()
@@ -54,7 +58,9 @@ impl Supervisor {
 
     /// For a tick in which no check is near.
     pub fn idle(&mut self) {
-        self.analyzer.take_if(|_| self.last_needed.elapsed() > IDLE_LIMIT);
+        if self.analyzer.take_if(|_| self.last_needed.elapsed() > IDLE_LIMIT).is_some() {
+            log::debug!("ended the idle analyzer");
+        }
         self.notice_death();
     }
 
@@ -66,6 +72,7 @@ impl Supervisor {
 
     fn note_failure(&mut self, failure: &Failure) {
         self.analyzer = None;
+        log::warn!("{}; the analyzer is not started again for {:?}", escaped(&failure.0), self.back_off.next_wait);
         self.back_off.begin(Instant::now());
         if !life::is_dying() && !std::mem::replace(&mut self.has_warned, true) {
             output::warn(format_args!("{failure}; the program runs on, and hangproof will try again quietly"));

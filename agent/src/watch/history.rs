@@ -4,10 +4,11 @@ use std::time::{Duration, Instant};
 
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Conclusion;
-use hangproof_trace::options::{OnHang, Options};
+use hangproof_trace::options::Options;
 use rustc_hash::FxHashMap;
 
-use crate::hold::junit::{self, Test};
+use super::policy::{Action, Standing};
+use crate::hold::junit::Test;
 
 /// After a check, a thread runs undisturbed for this many times as long as the check took.
 pub(super) const REST_FACTOR: u32 = 3;
@@ -23,8 +24,7 @@ const MOST_REMEMBERED_LOOPS: usize = 1024;
 pub(super) struct History {
     /// By loop key.
     reported: FxHashMap<String, Verdict>,
-    /// The finding of the latest checks, and when the first of them ended.
-    standing: Option<(String, Verdict, Instant)>,
+    standing: Option<Standing>,
     checks: u32,
     /// How many checks in a row have left the same loop unknown.
     undecided: u32,
@@ -36,10 +36,7 @@ pub(super) struct History {
 
 pub struct Assessment {
     pub is_news: bool,
-    /// Whether `on-hang` acts now.
-    pub is_hang: bool,
-    /// When `on-hang` acts if a check then finds the same.
-    pub grace_ends: Option<Instant>,
+    pub action: Action,
 }
 
 impl History {
@@ -65,7 +62,7 @@ impl History {
         }
         self.checks += 1;
         self.open_checks += u32::from(!matches!(verdict, Verdict::Infinite | Verdict::Finite));
-        let is_same_loop = !is_fresh && self.standing.as_ref().is_some_and(|(key, ..)| key == loop_key);
+        let is_same_loop = !is_fresh && self.standing.as_ref().is_some_and(|it| it.loop_key == *loop_key);
         self.undecided = if *verdict == Verdict::Unknown { 1 + self.undecided * u32::from(is_same_loop) } else { 0 };
         let factor = match self.undecided {
             LEVELS_OF_EFFORT.. => LARGEST_REST_FACTOR,
@@ -73,21 +70,12 @@ impl History {
         };
         self.rest_until = Some(now + took * factor.min(LARGEST_REST_FACTOR));
 
-        let since = match &self.standing {
-            Some((key, standing, since)) if !is_fresh && (key, standing) == (loop_key, verdict) => *since,
-            _ => now,
-        };
-        self.standing = Some((loop_key.clone(), *verdict, since));
-        let acts_at = (junit::on_hang(self.test, options) != OnHang::Report && options.hang.contains(verdict))
-            .then(|| if *verdict == Verdict::Infinite { now } else { since + options.grace });
+        let standing = Standing::after(self.standing.as_ref().filter(|_| !is_fresh), conclusion, now);
+        let action = self.standing.insert(standing).action(options, self.test, now);
         // Near its end a loop is too short to explain the spin, which takes nothing from its proof.
         let is_ending =
             !is_fresh && *verdict == Verdict::Unknown && self.reported.get(loop_key) == Some(&Verdict::Finite);
-        Assessment {
-            is_news: !is_ending && self.reported.insert(loop_key.clone(), *verdict) != Some(*verdict),
-            is_hang: acts_at.is_some_and(|time| time <= now),
-            grace_ends: acts_at.filter(|&time| time > now),
-        }
+        Assessment { is_news: !is_ending && self.reported.insert(loop_key.clone(), *verdict) != Some(*verdict), action }
     }
 
     pub(super) fn forget_reports(&mut self) {
@@ -96,13 +84,14 @@ impl History {
 
     /// A healthy thread may fill the heap many times over, and a proved loop needs no second proof.
     pub(super) fn may_be_hurried(&self) -> bool {
-        self.checks < EAGER_CHECKS && !matches!(self.standing, Some((_, Verdict::Infinite | Verdict::Stuck, _)))
+        self.checks < EAGER_CHECKS
+            && !matches!(self.standing, Some(Standing { verdict: Verdict::Infinite | Verdict::Stuck, .. }))
     }
 
     /// A loop that has its last word needs no more effort than it took to find that.
     pub(super) fn earlier_checks(&self, count: u32) -> u32 {
         match self.standing {
-            Some((_, Verdict::Infinite | Verdict::Finite, _)) => count.min(self.open_checks),
+            Some(Standing { verdict: Verdict::Infinite | Verdict::Finite, .. }) => count.min(self.open_checks),
             _ => count,
         }
     }

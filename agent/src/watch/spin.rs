@@ -1,9 +1,10 @@
 //! One stretch of work by one thread: how long each of its frames has stayed put, and when that calls for a check.
 //!
-//! A frame stays put while it runs the same method and every older frame stands at the same instruction. The oldest
-//! frame always does, so what counts is the deepest one that has lasted.
+//! The oldest frame always stays put, so what counts is the deepest one that has lasted.
 
 use std::time::{Duration, Instant};
+
+use hangproof_trace::steady_frames;
 
 use crate::jvm::Frame;
 
@@ -65,18 +66,12 @@ impl Spin {
 
     /// `stack` is newest first.
     pub(super) fn note_sample(&mut self, stack: &[Frame], elapsed: Duration) {
-        let mut kept = 0;
-        for (seen, &frame) in self.frames.iter_mut().zip(stack.iter().rev()) {
-            if seen.frame.method != frame.method {
-                break;
-            }
-            kept += 1;
-            seen.age += elapsed;
-            if std::mem::replace(&mut seen.frame, frame) != frame {
-                break;
-            }
-        }
+        let place = |frame: &Frame| (frame.method, frame.pc);
+        let kept = steady_frames(self.frames.iter().map(|seen| place(&seen.frame)), stack.iter().rev().map(place));
         self.frames.truncate(kept);
+        for (seen, &frame) in self.frames.iter_mut().zip(stack.iter().rev()) {
+            (seen.frame, seen.age) = (frame, seen.age + elapsed);
+        }
         let since = Instant::now();
         let first_seen = |&frame| SeenFrame { frame, since, age: Duration::ZERO, is_covered: false };
         self.frames.extend(stack.iter().rev().skip(kept).map(first_seen));

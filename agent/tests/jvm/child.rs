@@ -50,6 +50,7 @@ impl Jvm {
             .args(["-Xcheck:jni", "-cp"])
             .arg(fixtures())
             .args(arguments.split(' '))
+            .env_remove("HANGPROOF_LOG")
             .envs(variables.iter().copied())
             .current_dir(&folder)
             .stdin(Stdio::piped())

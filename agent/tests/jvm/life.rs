@@ -64,6 +64,16 @@ fn the_program_can_exit_while_a_thread_is_held() {
 }
 
 #[test]
+fn the_log_tells_of_each_check() {
+    let jvm = Jvm::start_with("", "Loops ring", &[("HANGPROOF_LOG", "info")]);
+    let mut script = jvm.connect();
+    script.open_in("search");
+    script.conclude(Verdict::Stuck, "loop");
+    let log = jvm.wait_for("stderr", "check 1 found stuck");
+    assert!(log.contains("check 1 of thread"), "{log}");
+}
+
+#[test]
 fn a_loop_is_reported_again_only_when_its_verdict_changes() {
     let jvm = Jvm::start("report=hang-%p.jsonl", "Loops ring");
     let mut script = jvm.connect();

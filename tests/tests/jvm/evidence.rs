@@ -1,10 +1,12 @@
 //! What `save` leaves behind: a trace that gives the same verdict again, and obligations that another solver accepts.
 
 use std::fs;
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use hangproof_tests::{Finding, Fixture, Output, Process, hangproof, paths};
+use serde_json::Value;
 use tempfile::TempDir;
 
 const RING: &str = "samples/CircularList.java";
@@ -87,6 +89,25 @@ fn a_trace_of_each_format_still_gives_its_proof() {
         let output = analyze(&[], &trace).expect_status(77);
         assert!(output.stdout.contains("INFINITE") && output.stdout.contains("Node(value=10) -> "), "{output}");
     }
+}
+
+/// Fields may be added, and a null may become anything.
+fn expect_fields(old: &Value, new: &Value, name: &str) {
+    assert!(old.is_null() || discriminant(old) == discriminant(new), "{name} was {old}, and is {new}");
+    for (key, field) in old.as_object().into_iter().flatten() {
+        expect_fields(field, new.get(key).unwrap_or_else(|| panic!("{name} has lost {key}")), key);
+    }
+    if let Some(first) = old.get(0) {
+        expect_fields(first, &new[0], name);
+    }
+}
+
+#[test]
+fn a_report_keeps_the_fields_of_format_1() {
+    let released = Finding::read_all(&paths::project("tests/reports/format-1.jsonl")).remove(0).json;
+    let today = Evidence::of(RING).finding.json;
+    expect_fields(&released, &today, "the report");
+    assert_eq!([&today["format"], &today["verdict"]], [&released["format"], &released["verdict"]]);
 }
 
 #[test]

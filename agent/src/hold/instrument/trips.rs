@@ -1,10 +1,10 @@
 //! Threads whose loop counter has come to the count of `after`. Each waits there until its check has begun, so a
 //! check starts at the same iteration in every run.
 
-use std::sync::mpsc::{self, Sender};
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
+use crossbeam_channel::Sender;
 use rustc_hash::FxHashMap;
 
 use super::Originals;
@@ -47,7 +47,7 @@ pub fn on_trip(env: Env) -> Result<()> {
     }
     let thread = env.current_thread()?;
     let stack = Originals::default().own_frames(env, &env.whole_stack(&thread, 0)?).to_vec();
-    let (sender, receiver) = mpsc::channel();
+    let (sender, receiver) = crossbeam_channel::bounded(0);
     let mut trips = lock(&TRIPS);
     if trips.is_closed || trips.checked.as_ref().is_some_and(|checked| env.is_same(checked, &thread)) {
         return Ok(());

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::instruction::{self, Flow};
+use super::steps::{Flow, Site, Sites};
 use crate::jvm::{Env, Frame, Method, Object, Result};
 
 #[derive(Default)]
 pub(super) struct Tracker {
-    codes: FxHashMap<Method, Arc<[u8]>>,
+    codes: FxHashMap<Method, Arc<Sites>>,
     /// The newest frames, as far as they have been seen to call each other, each at its last step.
     known: Vec<KnownFrame>,
     depth: u32,
@@ -20,7 +20,7 @@ pub(super) struct Tracker {
 
 struct KnownFrame {
     frame: Frame,
-    code: Arc<[u8]>,
+    code: Arc<Sites>,
 }
 
 pub(super) struct Step {
@@ -32,18 +32,20 @@ pub(super) struct Step {
 }
 
 impl KnownFrame {
+    fn site(&self) -> Site {
+        self.code.at(self.frame.pc)
+    }
+
     fn flow(&self) -> Flow {
-        instruction::flow(&self.code, self.frame.pc.into())
+        self.site().flow
     }
 
     fn continues_at(&self, next: Frame) -> bool {
         self.frame.method == next.method
             && match self.flow() {
                 Flow::Jump => true,
-                Flow::Straight | Flow::Call => {
-                    instruction::falls_through(&self.code, self.frame.pc.into(), next.pc.into())
-                }
-                Flow::Return | Flow::Throw => false,
+                Flow::Straight | Flow::Call => self.site().next.contains(&Some(next.pc)),
+                Flow::Return | Flow::Unknown => false,
             }
     }
 }
@@ -80,13 +82,10 @@ impl Tracker {
             }
         }
         let (newest, older) = self.known.split_last().ok_or("the thread has no frame")?;
-        let (flow, pc) = (newest.flow(), frame.pc.into());
+        let Site { flow, jumps_to_itself, follows_call, .. } = newest.site();
         let may_repeat = match flow {
-            Flow::Jump => instruction::jumps_to_itself(&newest.code, pc),
-            Flow::Return => {
-                instruction::follows_call(&newest.code, pc)
-                    && older.last().is_none_or(|caller| caller.frame.method == frame.method)
-            }
+            Flow::Jump => jumps_to_itself,
+            Flow::Return => follows_call && older.last().is_none_or(|caller| caller.frame.method == frame.method),
             _ => false,
         };
         Ok(Step { frame, depth: self.depth, is_call: flow == Flow::Call, may_repeat })
@@ -95,7 +94,7 @@ impl Tracker {
     fn enter(&mut self, env: Env, frame: Frame) -> Result<()> {
         let code = match self.codes.get(&frame.method) {
             Some(code) => code.clone(),
-            None => self.codes.entry(frame.method).or_insert(env.bytecodes(frame.method)?.into()).clone(),
+            None => self.codes.entry(frame.method).or_insert(Sites::of(&env.bytecodes(frame.method)?).into()).clone(),
         };
         self.known.push(KnownFrame { frame, code });
         Ok(())

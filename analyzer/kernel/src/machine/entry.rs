@@ -94,7 +94,7 @@ impl Context {
         let ends = point.frames.iter().skip(1).map(|frame| frame.base).chain([point.kinds.len() - returned.len()]);
         let mut raw = Vec::new();
         for ((values, frame), end) in frames.iter().rev().zip(&point.frames).zip(ends) {
-            raw.extend(values.locals.iter().chain(&values.operands).map(|&it| (it != Datum::Null).then_some(it)));
+            raw.extend(values.locals.iter().chain(&values.operands).copied().map(Some));
             // A caller may still show the arguments of its call.
             let is_exact = stance == Stance::Before && end == point.kinds.len() && std::ptr::eq(values, &frames[0]);
             if values.locals.len() != frame.body.max_locals || raw.len() < end || (is_exact && raw.len() > end) {
@@ -103,6 +103,7 @@ impl Context {
             raw.truncate(end);
         }
         raw.extend(returned);
+        // An interpreted frame and a register have no types, so null is a zero there.
         for (datum, kind) in raw.iter_mut().zip(&point.kinds) {
             if (*datum, *kind) == (Some(Datum::Bits(0)), Some(Kind::Reference)) {
                 *datum = Some(Datum::Null);

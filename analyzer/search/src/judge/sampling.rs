@@ -45,13 +45,8 @@ impl Steady {
 
     pub fn note(&mut self, stack: &Stack) {
         let (below, oldest_first) = (stack.depth.saturating_sub(stack.frames.len() as u32), stack.frames.iter().rev());
-        let mut kept = self.frames.iter().zip(oldest_first.clone()).take_while(|(old, new)| old == new).count();
-        kept += usize::from(
-            self.frames
-                .get(kept)
-                .zip(oldest_first.clone().nth(kept))
-                .is_some_and(|(old, new)| old.method == new.method),
-        );
+        let parts = |place: &Place| (place.method, place.pc);
+        let kept = hangproof_trace::steady_frames(self.frames.iter().map(parts), oldest_first.clone().map(parts));
         let count = if self.frames.is_empty() || below != self.below { usize::MAX } else { kept };
         (self.frames, self.below) = (oldest_first.take(count).copied().collect(), below);
     }
