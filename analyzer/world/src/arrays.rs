@@ -27,8 +27,9 @@ impl World {
 
     pub fn primitive_class(&mut self, primitive: Type) -> Result<Rc<Class>, Refusal> {
         let wrapper = self.classes.boot_class(&format!("java/lang/{}", primitive.names().2))?;
-        let slot = wrapper.static_field("TYPE").ok_or_else(wrong_answer)?.slot;
-        let Datum::Object(mirror) = self.snapshot.datum(Location { holder: Holder::Statics(wrapper.id), slot })? else {
+        let location =
+            wrapper.static_field("TYPE").map(|it| Location { holder: Holder::Statics(wrapper.id), slot: it.slot });
+        let Some(Datum::Object(mirror)) = location.map(|it| self.snapshot.datum(it)).transpose()? else {
             refuse!("{} is not initialised", wrapper.java_name());
         };
         let mirrored = self.snapshot.object(mirror)?.mirrored.ok_or_else(wrong_answer)?;

@@ -10,7 +10,7 @@ public class CountsFailedAllocations {
 
     static boolean reserve() {
         try {
-            kept = new long[100_000_000];
+            kept = new int[100_000_000];
             return true;
         } catch (Throwable any) {
             return false;
@@ -18,9 +18,9 @@ public class CountsFailedAllocations {
     }
 
     static void spin() {
-        for (int failures = 0, n = 0; failures < 3; n++) {
+        for (long failures = 0, n = 0; failures < 3; n++) {
             hash = hash * 31 + n * hash;
-            if (n == 0 && !reserve()) failures++;
+            if ((int) n == 0 && !reserve()) failures++;
         }
     }
 

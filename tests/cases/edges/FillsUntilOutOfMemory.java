@@ -9,11 +9,11 @@ import java.util.List;
 public class FillsUntilOutOfMemory {
     static long hash;
 
-    static void fill(List<long[]> ballast) {
+    static void fill(List<int[]> ballast) {
         try {
             while (true) {
                 for (int i = 0; i < 3_000; i++) hash = hash * 31 + i * hash;
-                ballast.add(new long[1]);
+                ballast.add(new int[1]);
             }
         } catch (OutOfMemoryError expected) {
             ballast.clear();

@@ -9,7 +9,7 @@ use hangproof_trace::Verdict;
 use hangproof_trace::event::{Place, Stack};
 use hangproof_trace::fact::Stance;
 use hangproof_trace::question::Question;
-use hangproof_world::{Refusal, World, ask, refusal, wrong_answer};
+use hangproof_world::{Refusal, World, ask, refusal};
 
 use super::attempt::{Attempt, Effort, NoAttempt};
 use super::locate::enclosing_loops;
@@ -58,7 +58,7 @@ impl Steady {
 
 /// Leaves the thread at the hold that the attempt speaks of.
 pub fn attempt(context: &mut Context, steady: &mut Steady, effort: Effort) -> Result<Attempt, NoAttempt> {
-    let (mut best, mut fresh_starts, mut obstacle) = (u32::MAX, 0, wrong_answer());
+    let (mut best, mut fresh_starts, mut obstacle) = (u32::MAX, 0, refusal!("it was always deep in calls"));
     for sample in 0..SAMPLE_LIMIT {
         steady.note(&context.world.held().map_err(|reason| (None, reason.into()))?.stack);
         match cost_of_hold(context, steady) {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::{Binary, Comparison, wrap};
 
 use hangproof_kernel::checker::{Binding, Cell};
@@ -36,6 +37,12 @@ pub struct Countdown {
 }
 
 impl Countdown {
+    /// The steps until a cell that rises, or one that falls, has wrapped around.
+    pub fn to_wraps(kind: Kind) -> [Countdown; 2] {
+        let most = if kind == Kind::Int { i32::MAX.into() } else { i64::MAX };
+        [Countdown { target: most, factor: -1 }, Countdown { target: !most, factor: 1 }]
+    }
+
     pub fn term(self, terms: &mut Terms, value: Term) -> Term {
         let kind = terms.kind(value);
         let (target, factor) =

@@ -100,7 +100,7 @@ fn best_measure<'e>(
     };
     let values: BTreeMap<usize, BTreeMap<Cell, Value>> = members.iter().map(|&cut| (cut, values(cut))).collect();
     let mut best: Option<(BTreeMap<usize, Term>, Vec<&Edge>)> = None;
-    for measure in measures(&kinds.keys().copied().collect::<Vec<_>>(), guesser) {
+    for measure in measures(&kinds, guesser) {
         let terms = values.iter().map(|(&cut, values)| Some((cut, measure.term(&mut context.terms, &kinds, values)?)));
         let Some(terms) = terms.collect::<Option<BTreeMap<_, _>>>() else { continue };
         let mut keeps = |edge: &Edge, how| {
@@ -124,7 +124,8 @@ fn best_measure<'e>(
     best
 }
 
-fn measures(cells: &[Cell], guesser: &Guesser) -> Vec<Measure> {
+fn measures(kinds: &BTreeMap<Cell, Kind>, guesser: &Guesser) -> Vec<Measure> {
+    let cells: Vec<Cell> = kinds.keys().copied().collect();
     let countdowns =
         cells.iter().flat_map(|&cell| guesser.countdowns(cell).into_iter().map(move |it| Measure::Countdown(cell, it)));
     let singles = cells.iter().flat_map(|&cell| [true, false].map(|rises| Measure::Single(cell, rises)));
@@ -134,6 +135,9 @@ fn measures(cells: &[Cell], guesser: &Guesser) -> Vec<Measure> {
             let directions = [(true, false), (false, true), (true, true), (false, false)];
             measures.extend(directions.map(|(one, other)| Measure::Pair(first, one, second, other)));
         }
+    }
+    for (&cell, &kind) in kinds {
+        measures.extend(Countdown::to_wraps(kind).map(|countdown| Measure::Countdown(cell, countdown)));
     }
     measures
 }
