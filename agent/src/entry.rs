@@ -9,16 +9,16 @@ use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNIEnv, JavaVM, jclass, jint};
 
 use crate::hold::instrument::{self, trips};
 use crate::hold::{self, junit};
+use crate::jdk::frames;
 use crate::jvm::{self, Handlers};
 use crate::{life, session};
 
 const HANDLERS: Handlers = Handlers {
+    on_early_start: frames::initialize_early,
     on_start: session::start,
-    on_agent_thread: session::run,
     on_death: session::stop,
     on_collection: life::note_collection,
     on_step: hold::on_step,
-    wants_classes: instrument::is_on,
     on_class_load: instrument::on_load,
 };
 

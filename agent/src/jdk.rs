@@ -1,9 +1,12 @@
 //! The JDK's classes, fields and methods that checks use. They are looked up once, before any thread is held.
 
 pub mod class_files;
+mod class_writer;
 mod escape_analysis;
 pub mod frames;
 pub mod memory;
+mod metadata;
+pub mod own_threads;
 pub mod pools;
 pub mod structs;
 mod take_class;
@@ -13,6 +16,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::jvm::{Env, Field, Function, Global, Local, Object, Result};
 use crate::life::lock;
+use class_files::ClassFiles;
 use frames::FrameReader;
 use memory::Memory;
 
@@ -52,6 +56,7 @@ pub struct Jdk {
     /// `Integer.hashCode(int)`: bytecode that has no effect.
     pub no_operation: Function,
 
+    pub class_files: ClassFiles,
     pub memory: Memory,
     /// Why no heap walk can show that an object is private, if that is so.
     pub blind_spot: Option<&'static str>,
@@ -85,14 +90,17 @@ impl Jdk {
             if env.is_java_8() { c"(Ljava/lang/reflect/Field;)J" } else { c"(Ljava/lang/Class;Ljava/lang/String;)J" };
         let system = load("java.lang.System")?;
         let array_class = load("java.lang.reflect.Array")?;
+        let (the_unsafe, redefinitions) =
+            (constant(&unsafe_class, "theUnsafe")?, env.field(&class, "classRedefinedCount")?);
         Ok(Jdk {
+            class_files: ClassFiles::prepare(env, &the_unsafe, redefinitions)?,
             reference: load("java.lang.ref.Reference")?,
             array_interfaces: [load("java.lang.Cloneable")?, load("java.io.Serializable")?],
             linkage_classes: [load("java.lang.invoke.MethodHandle")?, load("java.lang.invoke.CallSite")?],
             platform_loader: platform_loader(env)?,
-            the_unsafe: constant(&unsafe_class, "theUnsafe")?,
+            the_unsafe,
 
-            redefinitions: env.field(&class, "classRedefinedCount")?,
+            redefinitions,
             thread_local_maps: [env.field(&thread, "threadLocals")?, env.field(&thread, "inheritableThreadLocals")?],
             thread_address: env.field(&thread, "eetop"),
             park_blocker: env.field(&thread, "parkBlocker")?,
@@ -136,6 +144,11 @@ impl Jdk {
             false => env.local(thread),
         };
         carrier.ok_or_else(|| "the virtual thread is changing carriers".into())
+    }
+
+    /// Where HotSpot has the `JavaThread` that runs this thread.
+    pub fn address_of_thread(&self, env: Env, thread: &Object) -> Result<structs::Address> {
+        Ok(env.read(&*self.carrier(env, thread)?, self.thread_address.clone()?).bits() as structs::Address)
     }
 
     /// Whether the boot or the platform loader defined the class.

@@ -51,9 +51,9 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs the JVM's callback for the agent's thread as this unstarted `Thread`.
-pub fn start_thread(env: Env, thread: Global) -> Result<()> {
-    env.start_agent_thread(THREAD.get_or_init(|| thread))
+/// Runs the agent's thread as this unstarted `Thread`.
+pub fn start_thread(env: Env, thread: Global, body: fn(Env)) -> Result<()> {
+    env.start_agent_thread(THREAD.get_or_init(|| thread), Box::new(body))
 }
 
 /// Marks the agent's thread as at work. The JVM's exit waits a little for this to be dropped.
@@ -80,7 +80,7 @@ pub fn stop() {
     }
 }
 
-/// Other agents' transformers run on the agent's thread, and may have counters.
+/// Other agents' transformers see the JDK's classes that the agent's thread loads, and may have counters.
 pub fn is_agent_thread() -> bool {
     IS_AGENT_THREAD.get()
 }

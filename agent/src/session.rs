@@ -3,6 +3,7 @@
 mod analyzer;
 pub mod attach;
 mod check;
+mod keeper;
 mod rounds;
 mod supervisor;
 
@@ -13,6 +14,7 @@ use std::{panic, thread};
 use hangproof_trace::options::Options;
 
 use crate::hold::instrument::{self, trips};
+use crate::jdk::own_threads;
 use crate::jvm::{self, Argument, Env, os};
 use crate::life::{self, lock};
 use crate::output;
@@ -56,14 +58,7 @@ pub fn warn_if_failed(outcome: jvm::Result<()>) {
 }
 
 pub fn start(env: Env) {
-    let start_thread = || {
-        let class = env.boot_class("java.lang.Thread")?;
-        let constructor = env.function(&class, c"<init>", c"(Ljava/lang/ThreadGroup;Ljava/lang/String;)V")?;
-        let (group, name) = (env.system_thread_group()?, env.new_string("hangproof")?);
-        let thread =
-            env.global(&*env.construct(&constructor, &[Argument::Object(&group), Argument::Object(&name)])?)?;
-        life::start_thread(env, thread)
-    };
+    let start_thread = || life::start_thread(env, own_threads::new_thread(env)?, run);
     let options = lock(&OPTIONS).clone();
     if let Some(Err(failure)) = options.map(|options| instrument::set_up(env, &options)) {
         output::warn(format_args!("no class gets probes: {failure}"));
@@ -72,7 +67,7 @@ pub fn start(env: Env) {
 }
 
 /// The body of the agent's thread.
-pub fn run(env: Env) {
+fn run(env: Env) {
     struct ClosesTrips;
     impl Drop for ClosesTrips {
         fn drop(&mut self) {
@@ -99,10 +94,10 @@ fn exit_for_hang(env: Env) {
         os::exit_at_once(HANG_STATUS);
     });
     if backstop.is_ok()
-        && let Ok(system) = env.boot_class("java.lang.System")
-        && let Ok(exit) = env.static_function(&system, c"exit", c"(I)V")
+        && let Ok(shutdown) = env.boot_class("java.lang.Shutdown")
+        && let Ok(exit) = env.static_function(&shutdown, c"exit", c"(I)V")
     {
-        // This returns only if a security manager forbids it.
+        // This is `System.exit` without the application's security manager and loggers.
         let _ = env.call(&exit, &[Argument::Int(HANG_STATUS)]);
     }
     os::exit_at_once(HANG_STATUS);

@@ -118,7 +118,7 @@ impl Pool {
         Some((dispatch, self.member(index).ok()?))
     }
 
-    pub(crate) fn text(&self, index: u16) -> Result<&str, Malformed> {
+    pub fn text(&self, index: u16) -> Result<&str, Malformed> {
         Ok(self.0.get_utf8(index)?)
     }
 }

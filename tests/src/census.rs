@@ -35,6 +35,15 @@ pub(crate) fn children_of(parent: u32) -> Vec<Pid> {
     children.filter_map(|folder| Pid::from_raw(folder.file_name()?.to_str()?.parse().ok()?)).collect()
 }
 
+/// The live processes whose command line holds each of these texts.
+pub(crate) fn processes_with(parts: &[&str]) -> Vec<Pid> {
+    let is_wanted = |folder: &std::path::PathBuf| {
+        fs::read_to_string(folder.join("cmdline")).is_ok_and(|line| parts.iter().all(|part| line.contains(part)))
+    };
+    let found = paths::entries(Path::new("/proc")).into_iter().filter(is_wanted);
+    found.filter_map(|folder| Pid::from_raw(folder.file_name()?.to_str()?.parse().ok()?)).collect()
+}
+
 fn status_number(folder: &Path, key: &str) -> Option<usize> {
     let status = fs::read_to_string(folder.join("status")).ok()?;
     status.lines().find_map(|line| line.strip_prefix(key))?.split_whitespace().next()?.parse().ok()

@@ -7,7 +7,7 @@ use std::process::Command;
 use rustix::process::Pid;
 use tempfile::TempDir;
 
-use crate::census::children_of;
+use crate::census::{children_of, processes_with};
 use crate::slot::Slot;
 use crate::{DEADLINE, Finding, Jdk, Output, Process, hangproof, paths, poll};
 
@@ -142,7 +142,16 @@ impl Jvm {
         self.process.wait_for_exit()
     }
 
-    /// The process ids of its analyzers, if the program itself starts no process.
+    /// Its live analyzers, which have its folder among their options.
+    pub fn analyzers(&self) -> Vec<Pid> {
+        processes_with(&["\0serve\0", self.folder().to_str().unwrap()])
+    }
+
+    /// Its analyzers and their keeper.
+    pub fn helpers(&self) -> Vec<Pid> {
+        [self.analyzers(), processes_with(&["\0keep\0", self.folder().to_str().unwrap()])].concat()
+    }
+
     pub fn children(&self) -> Vec<Pid> {
         children_of(self.process.id())
     }

@@ -6,12 +6,13 @@
 
 mod handover;
 mod inherit;
+mod keeper;
 mod ring;
 #[cfg(test)]
 mod tests;
 
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::process;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::event::{Command, Event};
+pub use keeper::{KEEP_COMMAND, KeeperEnd, keep};
 use ring::{Direction, Memory, Ring};
 
 const LENGTH_SIZE: usize = size_of::<u32>();
@@ -80,6 +82,10 @@ impl AgentEnd {
     /// After any error the message may be half sent, and the channel is of no more use.
     pub fn send(&mut self, event: &Event, deadline: Instant) -> Result<(), ChannelError> {
         self.0.send(event, EVENT_LIMIT, Some(deadline))
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.0.check_lifeline().is_err()
     }
 
     /// May be called again after `TimedOut`: the part of a message that has arrived is kept.
@@ -185,12 +191,12 @@ impl End {
     }
 
     fn check_lifeline(&self) -> Result<(), ChannelError> {
-        let mut polled = [PollFd::new(&self.lifeline, PollFlags::empty())];
-        match rustix::event::poll(&mut polled, Some(&Timespec::default())) {
-            Ok(1) => Err(ChannelError::Closed),
-            _ => Ok(()),
-        }
+        if is_hung_up(&self.lifeline) { Err(ChannelError::Closed) } else { Ok(()) }
     }
+}
+
+fn is_hung_up(socket: &impl AsFd) -> bool {
+    rustix::event::poll(&mut [PollFd::new(socket, PollFlags::empty())], Some(&Timespec::default())) == Ok(1)
 }
 
 fn next_wait(deadline: Option<Instant>) -> Result<Duration, ChannelError> {

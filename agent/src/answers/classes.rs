@@ -4,7 +4,7 @@ use hangproof_trace::fact::{Class, ClassId, Code, Fact, Layout, Loader, MethodId
 use rustc_hash::FxHashMap;
 
 use super::Answerer;
-use crate::jdk::class_files;
+use crate::hold::instrument::Originals;
 use crate::jvm::{Argument, Global, Local, Object, Result, Tag};
 
 /// The classes that each loader knows by name. A loader is keyed by its tag, and the boot loader by zero.
@@ -100,7 +100,8 @@ impl<'t> Answerer<'t> {
         if !class.signature.starts_with('L') || class.signature.contains('.') {
             return Err("a hidden, array or primitive class has no class file".into());
         }
-        class_files::get(self.env, &class.mirror)
+        let (env, mut originals) = (self.env, Originals::default());
+        self.jdk.class_files.get(env, &class.mirror, &mut |method| originals.probed(env, method).cloned())
     }
 
     pub(super) fn code(&mut self, id: MethodId) -> Result<Code> {

@@ -69,7 +69,7 @@ pub fn set_up(env: Env, options: &Options) -> Result<()> {
         library: Mutex::default(),
     };
     INSTRUMENTER.get_or_init(|| instrumenter);
-    env.hook_class_files(true)
+    env.hook_class_files()
 }
 
 pub fn is_on() -> bool {

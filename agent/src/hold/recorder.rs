@@ -8,6 +8,7 @@ mod callback;
 mod follower;
 mod plan;
 mod probes;
+mod stack_guard;
 mod steps;
 mod tracker;
 
@@ -28,6 +29,7 @@ use crate::jdk::{Jdk, typed_frames};
 use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Method, Object, Result};
 use crate::life::{self, lock};
 use probes::Probes;
+use stack_guard::StackGuard;
 use steps::Sites;
 use tracker::Tracker;
 
@@ -49,6 +51,7 @@ struct Session {
     jdk: Arc<Jdk>,
     phase: Phase,
     tracker: Tracker,
+    stack_guard: StackGuard,
     originals: Originals,
     probes: Probes,
     log: Log,
@@ -94,6 +97,7 @@ type Errand = Box<dyn FnOnce(Env, &Jdk, &Object) + Send>;
 /// The thread goes free, at full speed, when this is dropped.
 pub struct Recorder<'t> {
     env: Env<'t>,
+    jdk: Arc<Jdk>,
     inspector: Arc<Inspector>,
     thread: &'t Object,
     hold_at: Instant,
@@ -111,20 +115,43 @@ impl<'t> Recorder<'t> {
     ) -> Recorder<'t> {
         *lock(&SESSION) = Some(Session {
             inspector: inspector.clone(),
-            jdk,
+            jdk: jdk.clone(),
             phase: Phase::Running(Plan::hold_at_once()),
             tracker: Tracker::default(),
+            stack_guard: StackGuard::default(),
             originals: Originals::default(),
             probes: Probes::default(),
             log: Log::default(),
             release_at: deadline + RELEASE_MARGIN,
         });
-        let outcome = inspector.set_stepping(thread, true);
-        let recorder = Recorder { env, inspector, thread, hold_at: Instant::now(), gate: None };
-        if let Err(failure) = outcome {
-            recorder.give_up(if env.thread_state(thread).is_alive() { failure } else { "the thread ended".into() });
-        }
+        let recorder = Recorder { env, jdk, inspector, thread, hold_at: Instant::now(), gate: None };
+        recorder.begin_stepping();
         recorder
+    }
+
+    fn begin_stepping(&self) {
+        let outcome = StackGuard::admit(self.env, &self.jdk, self.thread).and_then(|stack_guard| {
+            if let Some(session) = lock(&SESSION).as_mut() {
+                session.stack_guard = stack_guard;
+            }
+            self.with_steps_ready(|| self.inspector.set_stepping(self.thread, true))
+        });
+        if let Err(failure) = outcome {
+            self.give_up(if self.env.thread_state(self.thread).is_alive() {
+                failure
+            } else {
+                "the thread ended".into()
+            });
+        }
+    }
+
+    /// HotSpot moves a thread into the interpreter before it makes the interpreter report steps, and in between nothing
+    /// guards the stack. It reports them already if any other thread is being stepped, such as this one.
+    fn with_steps_ready(&self, switch_on: impl FnOnce() -> Result<()>) -> Result<()> {
+        let own_thread = self.env.current_thread()?;
+        self.inspector.set_stepping(&own_thread, true)?;
+        let outcome = switch_on();
+        self.inspector.set_stepping(&own_thread, false).and(outcome)
     }
 
     fn run_on_thread<T: Send + 'static>(
@@ -146,11 +173,12 @@ impl<'t> Recorder<'t> {
         })
     }
 
-    fn is_in_probed_loop(&self) -> bool {
+    fn can_use_probes(&self) -> bool {
         let stack = self.env.whole_stack(self.thread, 0).unwrap_or_default();
-        lock(&SESSION)
-            .as_mut()
-            .is_some_and(|session| session.probes.begin_leg(self.env, &mut session.originals, &stack))
+        lock(&SESSION).as_mut().is_some_and(|session| {
+            session.stack_guard.fits_if_interpreted()
+                && session.probes.begin_leg(self.env, &mut session.originals, &stack)
+        })
     }
 
     /// If stepping comes on while the thread is inside the JVM, HotSpot reports nothing until the thread's place
@@ -192,15 +220,26 @@ impl<'t> Recorder<'t> {
     }
 
     fn give_up(&self, reason: Failure) {
-        if let Some(session) = lock(&SESSION).as_mut() {
+        let mut guard = lock(&SESSION);
+        if let Some(session) = guard.as_mut() {
             session.phase = Phase::Lost(reason);
         }
-        self.let_go();
+        self.let_go(guard);
     }
 
-    fn let_go(&self) {
+    /// Takes the session away from the thread, and lets the thread go.
+    fn release(&self) -> Option<Session> {
+        let mut guard = lock(&SESSION);
+        let session = guard.take();
+        self.let_go(guard);
+        session
+    }
+
+    /// The lock keeps the thread from running on in the interpreter, with its stack unguarded, until stepping is off.
+    fn let_go(&self, guard: Guard) {
         // This fails only for a thread that has ended.
         let _ = self.inspector.set_stepping(self.thread, false);
+        drop(guard);
         CHANGED.notify_all();
     }
 }
@@ -232,8 +271,10 @@ impl Hold for Recorder<'_> {
             (Phase::Running(_), Some(reason)) if session.log.backlog == 0 => Progress::Lost(reason),
             (Phase::Running(plan), _) if Instant::now() >= self.hold_at => {
                 plan.cut_short();
-                // This fails only for a thread that has ended, which is noticed next.
-                let _ = session.record_by_probes(self.thread, false);
+                if session.probes.is_recording {
+                    // This fails only for a thread that has ended, which is noticed next.
+                    let _ = self.with_steps_ready(|| session.record_by_probes(self.thread, false));
+                }
                 Progress::Running
             }
             (Phase::Running(_), _) => Progress::Running,
@@ -260,7 +301,7 @@ impl Hold for Recorder<'_> {
 
     fn frames(&self, count: u32) -> Result<Vec<LiveFrame>> {
         if self.env.is_java_8() {
-            return typed_frames::read(self.env, self.thread, count);
+            return typed_frames::read(self.env, &self.jdk.class_files, self.thread, count);
         }
         self.run_on_thread(move |env, jdk, thread| {
             jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)
@@ -281,7 +322,7 @@ impl Hold for Recorder<'_> {
     }
 
     fn resume(&mut self, plan: Plan, time: Duration, _deadline: Instant) -> Duration {
-        if plan.may_use_probes() && self.is_in_probed_loop() {
+        if plan.may_use_probes() && self.can_use_probes() {
             // If the gate does not open, no probe takes over from stepping.
             self.gate = self.gate.take().or_else(|| Gate::open(self.env).ok());
             self.gate.iter().for_each(|gate| gate.admit(Some(self.thread)));
@@ -299,16 +340,13 @@ impl Hold for Recorder<'_> {
         if self.ensure_held().is_err() {
             return;
         }
-        let session = lock(&SESSION).take();
         self.gate = None;
-        self.let_go();
+        let session = self.release();
         life::nap(time);
         let phase = Phase::Running(Plan::hold_at_once());
         *lock(&SESSION) = session.map(|session| Session { phase, tracker: Tracker::default(), ..session });
         self.hold_at = Instant::now();
-        if self.inspector.set_stepping(self.thread, true).is_err() {
-            self.give_up("the thread ended".into());
-        }
+        self.begin_stepping();
     }
 
     fn lose(&mut self, reason: Failure) {
@@ -329,9 +367,7 @@ impl Hold for Recorder<'_> {
 
 impl Drop for Recorder<'_> {
     fn drop(&mut self) {
-        let session = lock(&SESSION).take();
-        self.let_go();
-        drop(session);
+        self.release();
     }
 }
 

@@ -21,7 +21,7 @@ use hangproof_trace::fact::Stance;
 use super::{Hold, Plan, Progress, Record};
 use crate::jdk::Jdk;
 use crate::jdk::frames::{LiveFrame, Slot};
-use crate::jdk::structs::{Address, Vm, unreadable};
+use crate::jdk::structs::{Vm, unreadable};
 use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Object, Result, StackRoot};
 use crate::life;
 use resume_timer::ResumeTimer;
@@ -29,6 +29,8 @@ use walk::{Newest, RawFrame, RawSlot, Walk};
 
 /// The releases whose frames are known to be laid out as [`walk`] expects.
 const READABLE_JDKS: RangeInclusive<u32> = 11..=25;
+const FIRST_JDK_THAT_STOPS_AT_ONCE: u32 = 14;
+const TIME_TO_STOP: Duration = Duration::from_secs(5);
 const MOMENT: Duration = Duration::from_micros(60);
 /// How long a thread that is let go may wait for a processor.
 const TIME_TO_BE_SCHEDULED: Duration = Duration::from_millis(20);
@@ -42,7 +44,7 @@ pub struct Suspension<'t> {
     inspector: &'t Inspector,
     thread: &'t Object,
     vm: Result<Vm>,
-    timer: Result<ResumeTimer>,
+    timer: Result<ResumeTimer<'t>>,
     held: Result<()>,
     /// At the moment of the suspension, since a sleep runs out all the same.
     was_asleep: bool,
@@ -78,6 +80,20 @@ impl<'t> Suspension<'t> {
         self.was_asleep = self.held.is_ok() && self.is_asleep().unwrap_or(false);
     }
 
+    /// Before JDK 14 the flag is no field, and a private native method reads and clears it.
+    fn is_interrupted(&self, must_clear: bool) -> Result<bool> {
+        let (env, class) = (self.env, &self.jdk.thread);
+        let Ok(flag) = env.field(class, "interrupted") else {
+            let native = env.function(class, c"isInterrupted", c"(Z)Z")?;
+            return Ok(env.call(&native, &[Argument::Object(self.thread), Argument::Boolean(must_clear)])?.bits() != 0);
+        };
+        let was_set = env.read(self.thread, flag).bits() != 0;
+        if must_clear {
+            env.clear_flag(self.thread, flag);
+        }
+        Ok(was_set)
+    }
+
     /// A thread's state says that it waits from before `Object.wait` has decided whether to throw.
     fn is_asleep(&self) -> Result<bool> {
         let (state, vm) = (self.env.thread_state(self.thread), self.vm.as_ref().map_err(Clone::clone)?);
@@ -85,16 +101,10 @@ impl<'t> Suspension<'t> {
             return Ok(state.is_sleeping());
         }
         let monitor = vm.either("Thread::_current_waiting_monitor", "JavaThread::_current_waiting_monitor");
-        Ok(vm.word(vm.at(self.address()?, monitor)?)? != 0)
+        Ok(vm.word(vm.at(self.jdk.address_of_thread(self.env, self.thread)?, monitor)?)? != 0)
     }
 
-    /// Of HotSpot's `JavaThread`.
-    fn address(&self) -> Result<Address> {
-        let carrier = self.jdk.carrier(self.env, self.thread)?;
-        Ok(self.env.read(&carrier, self.jdk.thread_address.clone()?).bits() as Address)
-    }
-
-    fn timer(&self) -> Result<&ResumeTimer> {
+    fn timer(&self) -> Result<&ResumeTimer<'t>> {
         self.timer.as_ref().map_err(Clone::clone)
     }
 
@@ -111,7 +121,7 @@ impl<'t> Suspension<'t> {
         } else {
             Newest::Elsewhere
         };
-        Walk::start(vm, env.java_version(), self.address()?, newest)
+        Walk::start(vm, env.java_version(), self.jdk.address_of_thread(self.env, self.thread)?, newest)
     }
 
     /// Joins what was read from memory with the references that JVMTI shows. They must agree wherever they overlap.
@@ -229,11 +239,18 @@ impl Hold for Suspension<'_> {
             }
         }
         // The JVM also interrupts the thread, to wake it. That would make its next file channel close itself.
-        let flag = env.field(&self.jdk.thread, "interrupted").ok();
-        let is_awake = env.thread_state(self.thread).is_runnable();
-        let flag = flag.filter(|&flag| is_awake && env.read(self.thread, flag).bits() == 0);
+        // A thread in `sleep` or `wait` needs the flag in order to wake, and clears it by itself.
+        let must_clear = !self.was_asleep && !self.is_interrupted(false)?;
         self.inspector.stop(self.thread, &error)?;
-        flag.into_iter().for_each(|flag| env.clear_flag(self.thread, flag));
+        // Before JDK 14 the JVM does all that a moment later.
+        let deadline = Instant::now() + TIME_TO_STOP;
+        while must_clear
+            && !self.is_interrupted(true)?
+            && env.java_version() < FIRST_JDK_THAT_STOPS_AT_ONCE
+            && Instant::now() < deadline
+        {
+            thread::sleep(MOMENT);
+        }
         Ok(())
     }
 }

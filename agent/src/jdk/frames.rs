@@ -5,6 +5,7 @@
 use hangproof_bytecode::pool::Pool;
 use hangproof_bytecode::{Code, Instruction};
 
+use super::own_threads::FIRST_JDK_WITHOUT_SECURITY_MANAGER;
 use super::take_class;
 use crate::jvm::{Argument, Env, Field, Frame, Function, Global, Local, Object, Result};
 
@@ -138,10 +139,28 @@ fn new_walker(env: Env<'_>) -> Result<Local<'_>> {
     let set_of =
         env.static_function(&*env.boot_class("java.util.Set")?, c"of", c"(Ljava/lang/Object;)Ljava/util/Set;")?;
     let options = env.call_for_object(&set_of, &[Argument::Object(&option)])?;
-    let live_frame = env.boot_class("java.lang.LiveStackFrame")?;
-    let get_walker =
-        env.static_function(&live_frame, c"getStackWalker", c"(Ljava/util/Set;)Ljava/lang/StackWalker;")?;
-    env.call_for_object(&get_walker, &[Argument::Object(&options)])
+    let extended_class = env.boot_class("java.lang.StackWalker$ExtendedOption")?;
+    let with_locals = env.read(&extended_class, env.field(&extended_class, "LOCALS_AND_OPERANDS")?).object();
+    let with_locals = with_locals.ok_or("this JDK cannot show locals")?;
+    // `LiveStackFrame.getStackWalker` would ask the security manager, and then make this call.
+    let class = env.boot_class("java.lang.StackWalker")?;
+    let (descriptor, with_scope) = (
+        c"(Ljava/util/Set;Ljava/lang/StackWalker$ExtendedOption;)Ljava/lang/StackWalker;",
+        c"(Ljava/util/Set;Ljava/lang/StackWalker$ExtendedOption;Ljdk/internal/vm/ContinuationScope;)Ljava/lang/StackWalker;",
+    );
+    let arguments = [Argument::Object(&options), Argument::Object(&with_locals), Argument::Null];
+    match env.static_function(&class, c"newInstance", with_scope) {
+        Ok(new_instance) => env.call_for_object(&new_instance, &arguments),
+        Err(_) => env.call_for_object(&env.static_function(&class, c"newInstance", descriptor)?, &arguments[..2]),
+    }
+}
+
+/// These classes ask the security manager as they are initialised, so that is done before there can be one.
+pub fn initialize_early(env: Env) {
+    if !env.is_java_8() && env.java_version() < FIRST_JDK_WITHOUT_SECURITY_MANAGER {
+        // A failure comes again when a walker is made.
+        let _ = env.boot_class("java.lang.StackWalker").and_then(|_| env.boot_class("java.lang.StackStreamFactory"));
+    }
 }
 
 /// Whether the frame stands at a call that takes arguments, which HotSpot does not show on its operand stack.

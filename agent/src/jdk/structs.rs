@@ -1,6 +1,6 @@
 //! Reads HotSpot's own data structures, by the tables of their layout that it exports for debuggers.
 //!
-//! Memory is read through `/proc/self/mem`, so a wrong address is an error and not a crash. Nothing is written.
+//! The system reads the memory for it, so a wrong address is an error and not a crash. Nothing is written.
 
 use std::ffi::CStr;
 use std::fs::File;
@@ -17,7 +17,8 @@ pub const WORD: u64 = 8;
 const LONGEST_NAME: usize = 128;
 
 pub struct Vm {
-    memory: File,
+    /// A JVM that was given capabilities or has changed its user cannot open its own `/proc/self/mem`.
+    memory: Option<File>,
     tables: &'static Tables,
 }
 
@@ -33,8 +34,7 @@ impl Vm {
     pub fn open() -> Result<Vm> {
         static NO_TABLES: OnceLock<Tables> = OnceLock::new();
         static TABLES: OnceLock<Result<Tables>> = OnceLock::new();
-        let memory = File::open("/proc/self/mem")
-            .map_err(|error| Failure(format!("the JVM cannot read its own /proc/self/mem: {error}")))?;
+        let memory = File::open("/proc/self/mem").ok();
         let vm = Vm { memory, tables: NO_TABLES.get_or_init(Tables::default) };
         let tables = TABLES.get_or_init(|| vm.read_tables()).as_ref().map_err(Clone::clone)?;
         Ok(Vm { tables, ..vm })
@@ -43,24 +43,23 @@ impl Vm {
     /// May be shorter, where the mapping ends.
     pub fn some_bytes(&self, address: Address, most: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; most];
-        match self.memory.read_at(&mut bytes, address) {
-            Ok(count @ 1..) => bytes.truncate(count),
-            _ => return Err(unreadable()),
-        }
+        let count = self.read(address, &mut bytes)?;
+        bytes.truncate(count);
         Ok(bytes)
     }
 
     pub fn bytes(&self, address: Address, count: usize) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; count];
-        self.memory.read_exact_at(&mut bytes, address).map_err(|_| unreadable())?;
-        Ok(bytes)
+        let bytes = if count == 0 { Vec::new() } else { self.some_bytes(address, count)? };
+        if bytes.len() == count { Ok(bytes) } else { Err(no_memory()) }
     }
 
     /// A signed number of 1 to 8 bytes.
     pub fn number(&self, address: Address, size: u64) -> Result<i64> {
         let mut bytes = [0; WORD as usize];
         let part = bytes.get_mut(..size as usize).filter(|part| !part.is_empty()).ok_or_else(unreadable)?;
-        self.memory.read_exact_at(part, address).map_err(|_| unreadable())?;
+        if self.read(address, part)? < part.len() {
+            return Err(no_memory());
+        }
         let spare = 8 * (WORD - size);
         Ok(i64::from_le_bytes(bytes) << spare >> spare)
     }
@@ -106,6 +105,14 @@ impl Vm {
         self.tables.constants.get(name).map(|&value| value as u64).ok_or_else(|| missing(name))
     }
 
+    fn read(&self, address: Address, buffer: &mut [u8]) -> Result<usize> {
+        let count = match &self.memory {
+            Some(memory) => memory.read_at(buffer, address).ok(),
+            None => os::read_own_memory(address as usize, buffer),
+        };
+        count.filter(|&count| count > 0).ok_or_else(no_memory)
+    }
+
     fn read_tables(&self) -> Result<Tables> {
         let mut tables = Tables::default();
         let columns = ["TypeName", "FieldName", "TypeString", "IsStatic", "Offset", "Address"];
@@ -145,6 +152,10 @@ impl Vm {
 
 fn missing(name: &str) -> Failure {
     Failure(format!("this release of HotSpot does not describe {name}"))
+}
+
+fn no_memory() -> Failure {
+    "HotSpot's own records could not be read".into()
 }
 
 pub fn unreadable() -> Failure {

@@ -8,10 +8,10 @@ use std::ptr;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use jvmti_bindings::sys::jni::{JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, JavaVMAttachArgs, jint, jmethodID, jthread};
+use jvmti_bindings::sys::jni::{JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jint, jmethodID, jthread};
 use jvmti_bindings::sys::jvmti::*;
 
-use super::{Env, Frame, Global, InspectorId, Object, Result, class_file, identity};
+use super::{Env, Frame, InspectorId, Object, Result, class_file, identity};
 
 static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
 static JVMTI: AtomicPtr<jvmtiEnv> = AtomicPtr::new(ptr::null_mut());
@@ -24,14 +24,12 @@ thread_local! {
 
 /// What the layers above do at each of the JVM's events.
 pub struct Handlers {
+    /// Comes before any of the application's code. On JDK 8 no Java code can run yet.
+    pub on_early_start: fn(Env),
     pub on_start: fn(Env),
-    /// The body of the thread of [`Env::start_agent_thread`].
-    pub on_agent_thread: fn(Env),
     pub on_death: fn(),
     pub on_collection: fn(),
     pub on_step: fn(Env, InspectorId, &Object, Frame),
-    /// Whether `on_class_load` is to be called.
-    pub wants_classes: fn() -> bool,
     pub on_class_load: ClassRewriter,
 }
 
@@ -83,8 +81,14 @@ fn subscribe() -> Result<()> {
     // Granted only now, but from then on to every inspector.
     capabilities.set_can_generate_single_step_events(true);
     capabilities.set_can_get_current_contended_monitor(true);
+    // With it, a class gets its probes again when another agent retransforms it.
+    capabilities.set_can_retransform_classes(true);
     capabilities.set_can_generate_garbage_collection_events(true);
-    listen(jvmti, &capabilities, &[JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_VM_INIT])
+    listen(
+        jvmti,
+        &capabilities,
+        &[JVMTI_EVENT_VM_DEATH, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_VM_START, JVMTI_EVENT_VM_INIT],
+    )
 }
 
 /// What a running JVM grants too.
@@ -95,7 +99,6 @@ fn reading_capabilities(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
     capabilities.set_can_get_line_numbers(true);
     capabilities.set_can_get_source_file_name(true);
     capabilities.set_can_get_thread_cpu_time(true);
-    capabilities.set_can_retransform_classes(true);
     capabilities.set_can_support_virtual_threads(has_virtual_threads(jvmti));
     // JDK 8 has no other way to show a frame. The price is that its compiler does no escape analysis.
     if identity::is_java_8(jvmti) {
@@ -108,6 +111,7 @@ fn reading_capabilities(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
 
 fn listen(jvmti: *mut jvmtiEnv, capabilities: &jvmtiCapabilities, events: &[jvmtiEvent]) -> Result<()> {
     let mut callbacks = jvmtiEventCallbacks::default();
+    callbacks.VMStart = Some(on_early_start);
     callbacks.VMInit = Some(on_init);
     callbacks.VMDeath = Some(on_death);
     callbacks.GarbageCollectionFinish = Some(on_collection);
@@ -144,23 +148,6 @@ pub(super) fn current_env<'t>() -> Option<Env<'t>> {
     interface(JNI_VERSION_1_8).map(|jni| unsafe { env(jni) })
 }
 
-/// Makes a new thread one of the JVM's while `work` runs. It does not run if the JVM refuses.
-pub fn as_daemon_in(group: Global, work: impl FnOnce(Env)) {
-    let (vm, name) = (VM.load(Ordering::SeqCst), c"hangproof".as_ptr().cast_mut());
-    let mut arguments =
-        JavaVMAttachArgs { version: JNI_VERSION_1_8, name, group: super::handles::raw_or_null(Some(&group)) };
-    let mut jni = ptr::null_mut();
-    // SAFETY: A global reference exists, so `vm` is the JVM's. It only reads the arguments. The interface is this
-    // thread's, and `work` cannot keep it.
-    unsafe {
-        if ((**vm).AttachCurrentThreadAsDaemon)(vm, &mut jni, (&raw mut arguments).cast()) == JNI_OK {
-            drop(group);
-            shielded(|| work(env(jni.cast())));
-            ((**vm).DetachCurrentThread)(vm);
-        }
-    }
-}
-
 fn interface<T>(version: jint) -> Option<*mut T> {
     let vm = VM.load(Ordering::Relaxed);
     let mut interface = ptr::null_mut();
@@ -186,12 +173,22 @@ impl Env<'_> {
         potential(self.jvmti).can_generate_single_step_events()
     }
 
-    /// Runs [`Handlers::on_agent_thread`] as this unstarted `Thread`, a daemon that Java code does not see.
-    pub fn start_agent_thread(self, thread: &Object) -> Result<()> {
-        let priority = JVMTI_THREAD_NORM_PRIORITY;
-        // SAFETY: The thread reference is live, and the function takes no argument.
-        unsafe { jvmti!(self.jvmti, RunAgentThread, thread.0, Some(on_agent_thread), ptr::null(), priority) }
+    /// Runs `body` as this unstarted `Thread`, a daemon that Java code does not see.
+    pub fn start_agent_thread(self, thread: &Object, body: ThreadBody) -> Result<()> {
+        let (body, priority) = (Box::into_raw(Box::new(body)), JVMTI_THREAD_NORM_PRIORITY);
+        // SAFETY: The thread reference is live. The new thread takes the box back, or else this one does.
+        unsafe {
+            jvmti!(self.jvmti, RunAgentThread, thread.0, Some(on_agent_thread), body.cast(), priority)
+                .inspect_err(|_| drop(Box::from_raw(body)))
+        }
     }
+}
+
+type ThreadBody = Box<dyn FnOnce(Env) + Send>;
+
+unsafe extern "system" fn on_early_start(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv) {
+    // SAFETY: The JVM passes the current thread's interface.
+    shielded(|| (handlers().on_early_start)(unsafe { env(jni) }));
 }
 
 unsafe extern "system" fn on_init(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv, _thread: jthread) {
@@ -199,9 +196,10 @@ unsafe extern "system" fn on_init(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv, _thre
     shielded(|| (handlers().on_start)(unsafe { env(jni) }));
 }
 
-unsafe extern "system" fn on_agent_thread(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv, _argument: *mut c_void) {
-    // SAFETY: The JVM passes the current thread's interface.
-    shielded(|| (handlers().on_agent_thread)(unsafe { env(jni) }));
+unsafe extern "system" fn on_agent_thread(_jvmti: *mut jvmtiEnv, jni: *mut JNIEnv, body: *mut c_void) {
+    // SAFETY: The JVM passes the current thread's interface, and the box that `start_agent_thread` made.
+    let (env, body) = unsafe { (env(jni), Box::from_raw(body.cast::<ThreadBody>())) };
+    shielded(|| body(env));
 }
 
 unsafe extern "system" fn on_death(_jvmti: *mut jvmtiEnv, _jni: *mut JNIEnv) {

@@ -53,6 +53,24 @@ pub fn is_terminal(descriptor: i32) -> bool {
     unsafe { libc::isatty(descriptor) == 1 }
 }
 
+/// Copies as much as is mapped, and says how much that was.
+pub fn read_own_memory(address: usize, buffer: &mut [u8]) -> Option<usize> {
+    let to = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
+    let from = libc::iovec { iov_base: std::ptr::without_provenance_mut(address), iov_len: buffer.len() };
+    // SAFETY: The system checks the source, and the destination is one slice.
+    unsafe { libc::process_vm_readv(libc::getpid(), &to, 1, &from, 1, 0) }.try_into().ok()
+}
+
+/// Whether the page with this address takes up memory now.
+pub fn is_in_memory(address: usize) -> bool {
+    let mut state = 0;
+    // SAFETY: The page is not touched, and its one byte of state goes to a local variable.
+    unsafe {
+        let page = address - address % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        libc::mincore(std::ptr::without_provenance_mut(page), 1, &mut state) == 0 && state & 1 != 0
+    }
+}
+
 /// Ends the process without running the destructors of a JVM whose threads are still at work.
 pub fn exit_at_once(status: i32) -> ! {
     // SAFETY: `_exit` may be called at any time.

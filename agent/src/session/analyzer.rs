@@ -1,17 +1,16 @@
 //! The analyzer process, as the agent sees it: it may be missing, die or stall at any moment.
 
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{self, Child};
+use std::path::Path;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{env, thread};
 
 use hangproof_trace::channel::{AgentEnd, ChannelError};
 use hangproof_trace::event::{Command, Event};
-use hangproof_trace::options::Options;
 
-use crate::jvm::{Failure, Result, os};
+use super::keeper::{self, Keeper};
+use crate::jvm::{Failure, Result};
 use crate::life;
 
 const STALL_LIMIT: Duration = Duration::from_secs(30);
@@ -22,23 +21,18 @@ const STALLS_PER_CHECK: u32 = 4;
 const DEATH_INTERVAL: Duration = Duration::from_millis(20);
 
 pub struct Analyzer {
-    /// It is killed and reaped when this is dropped. `hangproof attach` is no child.
-    child: Option<Child>,
+    /// It kills and reaps the analyzer when this is dropped. `hangproof attach` has none.
+    keeper: Option<Rc<Keeper>>,
     channel: AgentEnd,
     stall_limit: Duration,
 }
 
 impl Analyzer {
-    pub fn start(options: &Options) -> Result<Analyzer> {
-        let executable = find_executable(options)?;
-        let cannot_start = |error| Failure(format!("cannot start the analyzer {}: {error}", executable.display()));
-        let (channel, invitation) = AgentEnd::create().map_err(cannot_start)?;
-        let mut command = process::Command::new(&executable);
-        // In a process group of its own, it does not get the terminal's Ctrl-C. It ends when the JVM does.
-        command.arg("serve").arg(options.to_string()).process_group(0);
-        invitation.pass_to(&mut command);
-        let child = command.spawn().map_err(|error| cannot_start(error.into()))?;
-        Ok(Analyzer::new(Some(child), channel))
+    pub fn start(keeper: Rc<Keeper>) -> Result<Analyzer> {
+        let (channel, invitation) =
+            AgentEnd::create().map_err(|error| Failure(format!("cannot start the analyzer: {error}")))?;
+        keeper.start_analyzer(invitation)?;
+        Ok(Analyzer::new(Some(keeper), channel))
     }
 
     /// Joins the `hangproof attach` that listens on this socket.
@@ -48,10 +42,10 @@ impl Analyzer {
         Ok(Analyzer::new(None, channel))
     }
 
-    fn new(child: Option<Child>, channel: AgentEnd) -> Analyzer {
+    fn new(keeper: Option<Rc<Keeper>>, channel: AgentEnd) -> Analyzer {
         let millis = env::var(STALL_LIMIT_VARIABLE).ok().and_then(|text| text.parse::<u32>().ok());
         let stall_limit = millis.map_or(STALL_LIMIT, |millis| Duration::from_millis(millis.into()));
-        Analyzer { child, channel, stall_limit }
+        Analyzer { keeper, channel, stall_limit }
     }
 
     /// When a conversation that begins now must be over.
@@ -60,10 +54,7 @@ impl Analyzer {
     }
 
     pub fn ensure_alive(&mut self) -> Result<()> {
-        match self.child.as_mut().map(Child::try_wait) {
-            Some(Ok(Some(status))) => Err(Failure(format!("the analyzer died ({status})"))),
-            _ => Ok(()),
-        }
+        if self.channel.is_closed() { Err(self.explain(ChannelError::Closed)) } else { Ok(()) }
     }
 
     pub fn send(&mut self, event: &Event, deadline: Instant) -> Result<()> {
@@ -96,9 +87,9 @@ impl Analyzer {
             ChannelError::Closed => {
                 // A process closes its descriptors a moment before it has a status.
                 thread::sleep(DEATH_INTERVAL);
-                self.ensure_alive().err().unwrap_or_else(|| "the analyzer died".into())
+                keeper::died(self.keeper.take().and_then(|keeper| keeper.end_analyzer()))
             }
-            ChannelError::TimedOut => "the analyzer stalled and was stopped".into(),
+            ChannelError::TimedOut => keeper::stalled(),
             other => Failure(format!("the analyzer cannot be understood: {other}")),
         }
     }
@@ -106,22 +97,8 @@ impl Analyzer {
 
 impl Drop for Analyzer {
     fn drop(&mut self) {
-        if let Some(child) = &mut self.child {
-            // Either fails only if the process is already gone.
-            let _ = child.kill();
-            let _ = child.wait();
+        if let Some(keeper) = &self.keeper {
+            keeper.end_analyzer();
         }
     }
-}
-
-fn find_executable(options: &Options) -> Result<PathBuf> {
-    if let Some(path) = &options.analyzer {
-        return Ok(path.clone());
-    }
-    let library = os::library_path().and_then(|path| fs::canonicalize(path).ok());
-    let folder = library.as_deref().and_then(Path::parent).ok_or("cannot find the analyzer: name it with analyzer=")?;
-    let found = ["hangproof", "../bin/hangproof"].into_iter().map(|name| folder.join(name)).find(|path| path.is_file());
-    found.ok_or_else(|| {
-        Failure(format!("cannot find the analyzer: put hangproof in {}, or name it with analyzer=", folder.display()))
-    })
 }

@@ -1,11 +1,13 @@
 //! Keeps an analyzer at hand. One that has failed is started again later, and only the first failure is told.
 
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use hangproof_trace::options::Options;
 use hangproof_trace::text::escaped;
 
 use super::analyzer::Analyzer;
+use super::keeper::Keeper;
 use crate::jvm::{Failure, Result};
 use crate::{life, output};
 
@@ -16,6 +18,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(600);
 
 pub struct Supervisor {
     analyzer: Option<Analyzer>,
+    /// It outlasts its analyzers, since an `init` that reaps nothing would leave a zombie of each keeper.
+    keeper: Option<Rc<Keeper>>,
     last_needed: Instant,
     back_off: BackOff,
     has_warned: bool,
@@ -30,7 +34,7 @@ impl Supervisor {
     pub fn new() -> Supervisor {
         let now = Instant::now();
         let back_off = BackOff { until: now, next_wait: FIRST_WAIT };
-        Supervisor { analyzer: None, last_needed: now, back_off, has_warned: false }
+        Supervisor { analyzer: None, keeper: None, last_needed: now, back_off, has_warned: false }
     }
 
     /// `None` if the work failed, or if it is too soon after a failure to try.
@@ -42,10 +46,7 @@ impl Supervisor {
         }
         let outcome = match &mut self.analyzer {
             Some(analyzer) => work(analyzer),
-            none => {
-                log::debug!("starting the analyzer");
-                Analyzer::start(options).and_then(|analyzer| work(none.insert(analyzer)))
-            }
+            None => self.start(options).and_then(work),
         };
         self.last_needed = Instant::now();
         outcome.inspect_err(|failure| self.note_failure(failure)).ok()
@@ -58,10 +59,22 @@ impl Supervisor {
 
     /// For a tick in which no check is near.
     pub fn idle(&mut self) {
-        if self.analyzer.take_if(|_| self.last_needed.elapsed() > IDLE_LIMIT).is_some() {
+        // The program may wait for its children, so one of them does not stay for the next check.
+        let is_child = self.keeper.take_if(|keeper| keeper.is_child()).is_some();
+        if self.analyzer.take_if(|_| is_child || self.last_needed.elapsed() > IDLE_LIMIT).is_some() {
             log::debug!("ended the idle analyzer");
         }
         self.notice_death();
+    }
+
+    fn start(&mut self, options: &Options) -> Result<&mut Analyzer> {
+        log::debug!("starting the analyzer");
+        let keeper = match self.keeper.take().filter(|keeper| !keeper.is_gone()) {
+            Some(keeper) => keeper,
+            None => Rc::new(Keeper::start(options)?),
+        };
+        let analyzer = Analyzer::start(self.keeper.insert(keeper).clone())?;
+        Ok(self.analyzer.insert(analyzer))
     }
 
     fn notice_death(&mut self) {

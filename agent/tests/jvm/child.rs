@@ -18,9 +18,10 @@ use crate::script::Script;
 
 /// Ends a JVM even if the test process is killed.
 const LIFE_LIMIT_SECONDS: u64 = 90;
-/// Stands in for the analyzer: it keeps the shared memory open for the test, and lives as long as the lifeline.
-const STAND_IN: &str =
-    "#!/bin/sh\nexec 3<&0\necho $$ > analyzer.new\nmv analyzer.new analyzer.pid\nexec cat <&1 4>&1 >/dev/null\n";
+/// Stands in for the analyzer: it keeps the shared memory open for the test, and lives as long as the lifeline. Its
+/// keeper is the real one.
+const STAND_IN: &str = "#!/bin/sh\n[ \"$1\" = keep ] && exec \"$KEEPER\" \"$@\"\n\
+    exec 3<&0\necho $$ > analyzer.new\nmv analyzer.new analyzer.pid\nexec cat <&1 4>&1 >/dev/null\n";
 
 pub struct Jvm {
     process: Child,
@@ -51,6 +52,7 @@ impl Jvm {
             .arg(fixtures())
             .args(arguments.split(' '))
             .env_remove("HANGPROOF_LOG")
+            .env("KEEPER", library.with_file_name("../hangproof"))
             .envs(variables.iter().copied())
             .current_dir(&folder)
             .stdin(Stdio::piped())

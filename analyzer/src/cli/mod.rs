@@ -6,6 +6,7 @@ mod attach;
 mod completions;
 mod flag;
 mod ide;
+mod keep;
 mod options;
 mod publish;
 mod run;
@@ -18,6 +19,7 @@ use std::process::ExitCode;
 use anyhow::{anyhow, bail};
 use clap::Command;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
+use hangproof_trace::channel::KEEP_COMMAND;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -46,6 +48,7 @@ pub fn main() -> anyhow::Result<ExitCode> {
         Some(("ide", arguments)) => ide::execute(arguments),
         Some(("completions", arguments)) => completions::execute(arguments),
         Some(("serve", arguments)) => serve::execute(arguments),
+        Some((KEEP_COMMAND, arguments)) => keep::execute(arguments),
         _ => bail!("a command is needed; see 'hangproof --help'"),
     }
 }
@@ -59,7 +62,7 @@ fn command() -> Command {
         .args_override_self(true)
         .subcommands([run::command(), attach::command(), flag::command(), analyze::command(), serve::command()])
         .subcommands([scan::command(), triage::command(), triage::runner::command()])
-        .subcommands([ide::command(), completions::command()])
+        .subcommands([ide::command(), completions::command(), keep::command()])
 }
 
 /// Shortens clap's message to one line. A request for help or the version ends the process here.

@@ -43,7 +43,7 @@ pub fn start_up(runs: usize) {
         let resident = |start: fn(Launch) -> Jvm| {
             let jvm = ready(start(program("Crowded").launch_on(&jdk).args(&["1", "sleeps"])));
             thread::sleep(Duration::from_millis(500));
-            assert!(jvm.children().is_empty(), "an idle agent has started a process");
+            assert!(jvm.helpers().is_empty(), "an idle agent has started a process");
             megabytes(jvm.process.id(), "VmRSS:")
         };
         let more =

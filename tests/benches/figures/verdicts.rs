@@ -72,7 +72,7 @@ pub fn sizes(runs: usize) {
             let check = |_| {
                 let jvm = program("Sized").launch().args(&[kind, length]).start();
                 let finding = jvm.wait_for_verdict("infinite");
-                (millis(&finding), megabytes(jvm.children()[0].as_raw_nonzero().get() as u32, "VmHWM:"))
+                (millis(&finding), megabytes(jvm.analyzers()[0].as_raw_nonzero().get() as u32, "VmHWM:"))
             };
             let (times, sizes): (Vec<_>, Vec<_>) = (0..runs).map(check).unzip();
             let (time, size) = (Spread::from_iter(times), Spread::from_iter(sizes));

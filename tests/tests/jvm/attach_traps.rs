@@ -1,8 +1,6 @@
-//! Programs that tempt `hangproof attach` into a false proof, or into waiting for the thread that it has suspended.
+//! Programs that tempt `hangproof attach` into a false proof.
 
-use std::fs;
-
-use hangproof_tests::{Finding, Fixture, Jdk, Jvm, Launch, Process, paths};
+use hangproof_tests::{Finding, Fixture, Jdk, Jvm, Launch};
 
 fn trap(name: &str, jdk: &Jdk) -> Launch {
     Fixture::load("tests/java/programs/AttachTraps.java").launch_on(jdk).args(&name.split(' ').collect::<Vec<_>>())
@@ -45,22 +43,5 @@ fn a_read_at_the_end_and_a_wait_are_finished() {
         drop(jvm);
         let jvm = when_ready(trap("waitsForEver", &jdk).start_without_agent());
         jvm.attach_until(&["--thread", "main"], |output| output.stdout.contains("INFINITE"));
-    }
-}
-
-#[test]
-fn a_thread_is_resumed_when_the_check_itself_waits_for_it() {
-    let folder = paths::scratch();
-    fs::write(folder.path().join("manifest"), "Premain-Class: LockingTransformer\nCan-Retransform-Classes: true\n")
-        .unwrap();
-    Process::run(Jdk::preferred().tool("jar").args(["cfm", "agent.jar", "manifest"]).current_dir(&folder))
-        .expect_status(0);
-    let agent = format!("-javaagent:{}", folder.path().join("agent.jar").display());
-    let jvm = when_ready(
-        Fixture::load("tests/java/programs/LockingTransformer.java").launch().flag(&agent).start_without_agent(),
-    );
-    // The second visit finds a spin only if the first has let the thread go.
-    for _ in 0..2 {
-        jvm.attach_until(&["--hold", "1s"], |output| output.stdout.contains("UNKNOWN")).expect_status(0);
     }
 }

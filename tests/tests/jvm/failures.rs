@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use hangproof_tests::{DEADLINE, Fixture, Jvm, Launch, paths, poll};
-use rustix::process::Signal;
+use hangproof_tests::{DEADLINE, Fixture, Launch, paths, poll};
+use rustix::process::{Signal, kill_process};
 
 use crate::{expect_normal_end, spinners};
 
@@ -20,16 +20,6 @@ fn check_one_warning(launch: Launch, parts: &[&str]) {
     jvm.wait_for_text("hangproof: ");
     expect_normal_end(&mut jvm).expect_one_message(parts);
     assert!(jvm.findings().is_empty());
-}
-
-/// The `/proc` folders of the JVM's live analyzers, which have its own folder among their options.
-fn analyzers_of(jvm: &Jvm) -> Vec<PathBuf> {
-    let folder = jvm.folder().to_str().unwrap();
-    let is_analyzer = |process: &PathBuf| {
-        fs::read_to_string(process.join("cmdline"))
-            .is_ok_and(|line| line.contains("\0serve\0") && line.contains(folder))
-    };
-    paths::entries(Path::new("/proc")).into_iter().filter(is_analyzer).collect()
 }
 
 #[test]
@@ -59,7 +49,7 @@ fn a_missing_analyzer_costs_one_warning() {
 
 #[test]
 fn a_dying_analyzer_costs_one_warning() {
-    check_one_warning(with_analyzer("dying-analyzer"), &["the analyzer died"]);
+    check_one_warning(with_analyzer("dying-analyzer"), &["the analyzer died (exit status: 1)"]);
 }
 
 #[test]
@@ -81,6 +71,17 @@ fn an_analyzer_that_keeps_failing_is_started_again_with_one_warning() {
 }
 
 #[test]
+fn a_killed_keeper_takes_its_analyzer_along_and_is_replaced() {
+    let mut jvm = spinners(&["toggle=worker"]).start();
+    jvm.wait_for_verdict("infinite");
+    let [analyzer, keeper] = jvm.helpers()[..] else { panic!("wanted two helpers\n{}", jvm.process.output()) };
+    kill_process(analyzer, Signal::STOP).unwrap();
+    kill_process(keeper, Signal::KILL).unwrap();
+    jvm.process.wait_for("another analyzer", || matches!(jvm.analyzers()[..], [new] if new != analyzer).then_some(()));
+    assert_eq!(expect_normal_end(&mut jvm).stderr.matches("hangproof: the analyzer died").count(), 1);
+}
+
+#[test]
 fn only_the_user_can_open_the_files() {
     let jvm = spinners(&["toggle=worker"]).options("save=kept/evidence").start();
     jvm.wait_for_verdict("infinite");
@@ -98,14 +99,14 @@ fn only_the_user_can_open_the_files() {
 fn nothing_outlives_a_killed_jvm() {
     let jvm = spinners(&["toggle=worker"]).start();
     jvm.wait_for_verdict("infinite");
-    let [analyzer] = &analyzers_of(&jvm)[..] else { panic!("wanted one analyzer\n{}", jvm.process.output()) };
-    let maps = fs::read_to_string(analyzer.join("maps")).unwrap();
+    let [analyzer] = &jvm.analyzers()[..] else { panic!("wanted one analyzer\n{}", jvm.process.output()) };
+    let maps = fs::read_to_string(format!("/proc/{analyzer}/maps")).unwrap();
     let shared = maps.lines().filter(|mapping| mapping.contains(" rw-s "));
     let shared_files: Vec<_> = shared.filter_map(|mapping| Some(&mapping[mapping.find('/')?..])).collect();
     assert!(!shared_files.is_empty(), "{maps}");
 
     jvm.process.signal(Signal::KILL);
-    assert!(poll(DEADLINE, || analyzers_of(&jvm).is_empty().then_some(())).is_some(), "the analyzer lives on");
+    assert!(poll(DEADLINE, || jvm.helpers().is_empty().then_some(())).is_some(), "the analyzer lives on");
     assert!(!shared_files.iter().any(|file| Path::new(file).exists()), "{shared_files:?}");
     assert_eq!(paths::entries(jvm.folder()), [jvm.folder().join("report.jsonl")]);
 }

@@ -23,6 +23,7 @@ mod probes;
 mod real_code;
 mod redact;
 mod samples;
+mod side_effects;
 mod soak;
 mod triage;
 

@@ -1,11 +1,14 @@
-//! Makes the analyzer a harmless child: it keeps nothing of the JVM's open, and does not outlive it.
+//! Makes the keeper and the analyzer harmless: they keep nothing of the JVM's open, and do not outlive it.
 
 use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::time::Duration;
-use std::{io, thread};
+use std::{io, mem, ptr, thread};
 
 use rustix::fs::Mode;
+use rustix::process::{Signal, set_parent_process_death_signal};
 
 use super::{Invitation, LIFELINE_INTERVAL};
 
@@ -39,6 +42,23 @@ pub(super) fn let_go_of_descriptors() -> io::Result<()> {
     Ok(())
 }
 
+/// The keeper starts with every signal blocked. If `SIGCHLD` were ignored, the system would reap its children for it.
+pub(super) fn reset_signals() {
+    // SAFETY: No handler is installed, and the set is a local variable.
+    unsafe {
+        let mut none = mem::zeroed();
+        libc::sigemptyset(&mut none);
+        libc::signal(libc::SIGCHLD, libc::SIG_DFL);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &none, ptr::null_mut());
+    }
+}
+
+/// The parent must start it from its main thread.
+pub(super) fn end_with_parent(command: &mut Command) {
+    // SAFETY: The closure makes one system call.
+    unsafe { command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?)) };
+}
+
 /// What it saves is for the JVM's user alone, and a limit on the size of files fails a write, not the process.
 pub(super) fn guard_files() {
     rustix::process::umask(Mode::RWXG | Mode::RWXO);
@@ -46,7 +66,6 @@ pub(super) fn guard_files() {
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
 }
 
-/// `PR_SET_PDEATHSIG` would not do: it fires when the spawning thread ends, not the process.
 pub(super) fn exit_when_closed(lifeline: OwnedFd) -> io::Result<()> {
     thread::Builder::new().name("lifeline".to_owned()).spawn(move || {
         // An error means the same as the end of the stream.

@@ -25,6 +25,7 @@ fn take_step(env: Env, inspector: InspectorId, thread: &Object, frame: Frame) ->
     let mut guard = lock(&SESSION);
     let Some(session) = session_of(&mut guard, inspector) else { return Ok(()) };
     let Phase::Running(plan) = &mut session.phase else { return Ok(()) };
+    session.stack_guard.note_step(env, &session.jdk, thread)?;
     let origin = session.originals.origin(env, frame.method);
     if session.probes.is_recording || matches!(origin, Origin::Runtime) {
         return Ok(());

@@ -102,6 +102,7 @@ impl Session {
             return Ok(());
         }
         self.tracker.forget_frames();
+        self.stack_guard.forget_steps();
         self.inspector.set_stepping(thread, !is_on)
     }
 }

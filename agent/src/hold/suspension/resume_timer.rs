@@ -1,26 +1,28 @@
 //! Resumes a suspended thread when the thread that checks it cannot.
 //!
-//! That one calls into the JVM, where it may come to wait for the very thread that it has suspended: another agent's
-//! transformer may want a lock, and an allocation may want the collector, which a JNI critical section holds up.
+//! That one calls into the JVM, where it may come to wait for the very thread that it has suspended: an allocation may
+//! want the collector, which a JNI critical section holds up.
 
 use std::sync::{Arc, Mutex};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 
 use crate::hold::overdue;
-use crate::jvm::{self, Env, Failure, Global, Inspector, Object, Result};
-use crate::life::lock;
+use crate::jdk::own_threads;
+use crate::jvm::{Env, Global, Inspector, Object, Result};
+use crate::life::{self, lock};
 
 const INTERVAL: Duration = Duration::from_millis(20);
 
 /// Its thread has left the JVM by the time that this is dropped.
-pub struct ResumeTimer {
+pub struct ResumeTimer<'t> {
+    env: Env<'t>,
     pub thread: Global,
     watch: Arc<Watch>,
     /// Closing the channel ends the thread.
-    running: Option<(Sender<()>, JoinHandle<()>)>,
+    running: Option<Sender<()>>,
 }
 
 struct Watch {
@@ -34,23 +36,20 @@ struct State {
     has_fired: bool,
 }
 
-impl ResumeTimer {
-    /// Joining the JVM allocates and takes locks, so it is done before anything is suspended.
-    pub fn start(env: Env, inspector: Arc<Inspector>, checked: &Object, limit: Duration) -> Result<ResumeTimer> {
-        let (checked, group) = (env.global(checked)?, env.global(&*env.system_thread_group()?)?);
+impl<'t> ResumeTimer<'t> {
+    /// Starting a thread allocates and takes locks, so it is done before anything is suspended.
+    pub fn start(
+        env: Env<'t>,
+        inspector: Arc<Inspector>,
+        checked: &Object,
+        limit: Duration,
+    ) -> Result<ResumeTimer<'t>> {
+        let (checked, thread) = (env.global(checked)?, own_threads::new_thread(env)?);
         let watch = Arc::new(Watch { limit, state: Mutex::default() });
-        let ((announce, started), (running, closed), own_watch) = (bounded(1), bounded(0), watch.clone());
-        let serve = move || {
-            jvm::as_daemon_in(group, move |env| {
-                if announce.send(env.current_thread().and_then(|thread| env.global(&thread))).is_ok() {
-                    own_watch.keep(&inspector, &checked, &closed);
-                }
-            })
-        };
-        let cannot_start = || Failure::from("the JVM has no room for the thread that watches over a suspension");
-        let handle = thread::Builder::new().spawn(serve).map_err(|_| cannot_start())?;
-        let thread = started.recv().map_err(|_| cannot_start())??;
-        Ok(ResumeTimer { thread, watch, running: Some((running, handle)) })
+        let ((running, closed), own_watch) = (bounded(0), watch.clone());
+        env.start_agent_thread(&thread, Box::new(move |_| own_watch.keep(&inspector, &checked, &closed)))
+            .map_err(|_| "the JVM has no room for the thread that watches over a suspension")?;
+        Ok(ResumeTimer { env, thread, watch, running: Some(running) })
     }
 
     /// Comes before each suspension. After the timer has fired, there may be no other.
@@ -84,12 +83,11 @@ impl Watch {
     }
 }
 
-impl Drop for ResumeTimer {
+impl Drop for ResumeTimer<'_> {
     fn drop(&mut self) {
-        if let Some((running, handle)) = self.running.take() {
-            drop(running);
-            // A panic has been reported where it happened.
-            let _ = handle.join();
+        self.running = None;
+        while self.env.thread_state(&self.thread).is_alive() && !life::is_dying() {
+            thread::sleep(Duration::from_micros(200));
         }
     }
 }

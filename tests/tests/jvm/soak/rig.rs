@@ -52,7 +52,7 @@ impl Rig {
     pub fn analyzers(&self) -> Vec<Pid> {
         let has_ring = |id: &u32| fs::read_to_string(format!("/proc/{id}/maps")).is_ok_and(|it| it.contains("memfd:"));
         let visitor = self.visitor.lock().unwrap().as_ref().map(Process::id).filter(has_ring);
-        self.jvm.children().into_iter().chain(visitor.and_then(|id| Pid::from_raw(id as i32))).collect()
+        self.jvm.analyzers().into_iter().chain(visitor.and_then(|id| Pid::from_raw(id as i32))).collect()
     }
 
     /// Makes a thread hang, and sees it freed.
