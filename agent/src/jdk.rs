@@ -14,11 +14,11 @@ pub mod typed_frames;
 
 use std::sync::{Arc, Mutex};
 
-use crate::jvm::{Env, Field, Function, Global, Local, Object, Result};
+use crate::jvm::{Argument, Env, Field, Function, Global, Local, Object, Result};
 use crate::life::lock;
-use class_files::ClassFiles;
 use frames::FrameReader;
 use memory::Memory;
+use structs::{Address, Vm};
 
 pub struct Jdk {
     pub class: Global,
@@ -56,7 +56,6 @@ pub struct Jdk {
     /// `Integer.hashCode(int)`: bytecode that has no effect.
     pub no_operation: Function,
 
-    pub class_files: ClassFiles,
     pub memory: Memory,
     /// Why no heap walk can show that an object is private, if that is so.
     pub blind_spot: Option<&'static str>,
@@ -90,17 +89,16 @@ impl Jdk {
             if env.is_java_8() { c"(Ljava/lang/reflect/Field;)J" } else { c"(Ljava/lang/Class;Ljava/lang/String;)J" };
         let system = load("java.lang.System")?;
         let array_class = load("java.lang.reflect.Array")?;
-        let (the_unsafe, redefinitions) =
-            (constant(&unsafe_class, "theUnsafe")?, env.field(&class, "classRedefinedCount")?);
+        // The first use reads HotSpot's tables, which a held thread should not wait for. A failure comes again later.
+        let _ = Vm::open();
         Ok(Jdk {
-            class_files: ClassFiles::prepare(env, &the_unsafe, redefinitions)?,
             reference: load("java.lang.ref.Reference")?,
             array_interfaces: [load("java.lang.Cloneable")?, load("java.io.Serializable")?],
             linkage_classes: [load("java.lang.invoke.MethodHandle")?, load("java.lang.invoke.CallSite")?],
             platform_loader: platform_loader(env)?,
-            the_unsafe,
+            the_unsafe: constant(&unsafe_class, "theUnsafe")?,
 
-            redefinitions,
+            redefinitions: env.field(&class, "classRedefinedCount")?,
             thread_local_maps: [env.field(&thread, "threadLocals")?, env.field(&thread, "inheritableThreadLocals")?],
             thread_address: env.field(&thread, "eetop"),
             park_blocker: env.field(&thread, "parkBlocker")?,
@@ -146,9 +144,16 @@ impl Jdk {
         carrier.ok_or_else(|| "the virtual thread is changing carriers".into())
     }
 
+    /// Where HotSpot has the `Klass` of this class.
+    fn address_of_class(&self, env: Env, vm: &Vm, class: &Object) -> Result<Address> {
+        let offset = Argument::Long(vm.get(0, "java_lang_Class::_klass_offset")? as i64);
+        let arguments = [Argument::Object(&self.the_unsafe), Argument::Object(class), offset];
+        Ok(env.call(&self.get_long, &arguments)?.bits() as Address)
+    }
+
     /// Where HotSpot has the `JavaThread` that runs this thread.
-    pub fn address_of_thread(&self, env: Env, thread: &Object) -> Result<structs::Address> {
-        Ok(env.read(&*self.carrier(env, thread)?, self.thread_address.clone()?).bits() as structs::Address)
+    pub fn address_of_thread(&self, env: Env, thread: &Object) -> Result<Address> {
+        Ok(env.read(&*self.carrier(env, thread)?, self.thread_address.clone()?).bits() as Address)
     }
 
     /// Whether the boot or the platform loader defined the class.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Answerer;
 use crate::hold::instrument::Originals;
+use crate::jdk::class_files;
 use crate::jvm::{Argument, Global, Local, Object, Result, Tag};
 
 /// The classes that each loader knows by name. A loader is keyed by its tag, and the boot loader by zero.
@@ -101,7 +102,7 @@ impl<'t> Answerer<'t> {
             return Err("a hidden, array or primitive class has no class file".into());
         }
         let (env, mut originals) = (self.env, Originals::default());
-        self.jdk.class_files.get(env, &class.mirror, &mut |method| originals.probed(env, method).cloned())
+        class_files::get(env, self.jdk, &class.mirror, &mut |method| originals.probed(env, method).cloned())
     }
 
     pub(super) fn code(&mut self, id: MethodId) -> Result<Code> {

@@ -301,7 +301,7 @@ impl Hold for Recorder<'_> {
 
     fn frames(&self, count: u32) -> Result<Vec<LiveFrame>> {
         if self.env.is_java_8() {
-            return typed_frames::read(self.env, &self.jdk.class_files, self.thread, count);
+            return typed_frames::read(self.env, &self.jdk, self.thread, count);
         }
         self.run_on_thread(move |env, jdk, thread| {
             jdk.frame_reader.as_ref().map_err(Clone::clone)?.read(env, thread, count)

@@ -3,24 +3,25 @@
 //! JVMTI shows a class file only to a retransformation. That would run every other agent's transformer, and would show
 //! the class as it was before they changed it. So the file is put together from what JVMTI tells of the class and from
 //! HotSpot's own records. It has what the analyzer reads: members, bytecode, exception tables, names of locals,
-//! annotations of fields, bootstrap methods and the nest host. No JVM could load it.
+//! annotations of fields, bootstrap methods and the nest. No JVM could load it.
+
+use std::sync::Arc;
 
 use hangproof_bytecode::pool::Pool;
 use hangproof_bytecode::rewrite::ProbedMethod;
 use hangproof_trace::fact::Member;
 use rustc_hash::FxHashMap;
 
+use super::Jdk;
 use super::class_writer::{attribute, table, words};
 use super::metadata::{Klass, MethodRecord};
-use super::structs::{Address, Vm};
-use crate::jvm::{Argument, Env, Failure, Field, Function, Global, Method, Object, Result};
+use super::structs::Vm;
+use crate::jvm::{Env, Failure, Field, Method, Object, Result};
 
-/// The last version of the format that any part of the file needs.
-const JAVA_11: u16 = 55;
 const UTF8: u8 = 1;
 /// They are added to the constant pool, in the order of [`Attribute`].
-const ATTRIBUTE_NAMES: [&str; 5] =
-    ["Code", "LocalVariableTable", "RuntimeVisibleAnnotations", "BootstrapMethods", "NestHost"];
+const ATTRIBUTE_NAMES: [&str; 6] =
+    ["Code", "LocalVariableTable", "RuntimeVisibleAnnotations", "BootstrapMethods", "NestHost", "NestMembers"];
 
 #[derive(Clone, Copy)]
 enum Attribute {
@@ -29,66 +30,50 @@ enum Attribute {
     Annotations,
     BootstrapMethods,
     NestHost,
-}
-
-pub struct ClassFiles {
-    the_unsafe: Global,
-    get_long: Function,
-    redefinitions: Field,
+    NestMembers,
 }
 
 /// Gives what a method was before it got probes.
-type Probes<'p> = &'p mut dyn FnMut(Method) -> Option<std::sync::Arc<ProbedMethod>>;
+type Probes<'p> = &'p mut dyn FnMut(Method) -> Option<Arc<ProbedMethod>>;
 
-impl ClassFiles {
-    pub(super) fn prepare(env: Env, the_unsafe: &Object, redefinitions: Field) -> Result<ClassFiles> {
-        // The first use reads HotSpot's tables, which a held thread should not wait for. A failure comes again later.
-        let _ = Vm::open();
-        let get_long = env.function(&env.class_of(the_unsafe), c"getLong", c"(Ljava/lang/Object;J)J")?;
-        Ok(ClassFiles { the_unsafe: env.global(the_unsafe)?, get_long, redefinitions })
+/// `class` must be neither an array nor a primitive.
+pub fn get(env: Env, jdk: &Jdk, class: &Object, probes: Probes) -> Result<Vec<u8>> {
+    // Reading a field waits for any redefinition that is under way.
+    let redefinitions = || env.read(class, jdk.redefinitions).bits();
+    let before = redefinitions();
+    let file = write(env, jdk, class, before > 0, probes);
+    let file = if redefinitions() == before { file } else { Err("it was redefined meanwhile".into()) };
+    file.or_else(|reason| Err(Failure(format!("the class {} cannot be read: {reason}", env.class_name(class)?))))
+}
+
+fn write(env: Env, jdk: &Jdk, class: &Object, is_redefined: bool, probes: Probes) -> Result<Vec<u8>> {
+    let vm = &Vm::open()?;
+    let klass = Klass { vm, address: jdk.address_of_class(env, vm, class)? };
+    let [minor, major] = env.class_version(class)?;
+    let entries = env.constant_pool(class)?;
+    let pool = Pool::parse(&entries)?;
+    let writer = Writer::new(env, &pool, u16::from_be_bytes([entries[0], entries[1]]))?;
+
+    let superclass = env.superclass(class).map_or(Ok(0), |superclass| writer.class_index(&superclass))?;
+    let mut members = vec![table(&[]); 3];
+    if env.is_prepared(class)? {
+        let interfaces = env.interfaces(class)?.into_iter().map(|it| Ok(words(&[writer.class_index(&it)?])));
+        members = vec![
+            table(&interfaces.collect::<Result<Vec<_>>>()?),
+            writer.fields(class, klass)?,
+            writer.methods(class, klass, is_redefined, probes)?,
+        ];
     }
-
-    /// `class` must be neither an array nor a primitive.
-    pub fn get(&self, env: Env, class: &Object, probes: Probes) -> Result<Vec<u8>> {
-        // Reading a field waits for any redefinition that is under way.
-        let redefinitions = || env.read(class, self.redefinitions).bits();
-        let before = redefinitions();
-        let file = self.write(env, class, before > 0, probes);
-        let file = if redefinitions() == before { file } else { Err("it was redefined meanwhile".into()) };
-        file.or_else(|reason| Err(Failure(format!("the class {} cannot be read: {reason}", env.class_name(class)?))))
-    }
-
-    fn write(&self, env: Env, class: &Object, is_redefined: bool, probes: Probes) -> Result<Vec<u8>> {
-        let vm = &Vm::open()?;
-        let offset = Argument::Long(vm.get(0, "java_lang_Class::_klass_offset")? as i64);
-        let address =
-            env.call(&self.get_long, &[Argument::Object(&self.the_unsafe), Argument::Object(class), offset])?;
-        let klass = Klass { vm, address: address.bits() as Address };
-        let entries = env.constant_pool(class)?;
-        let pool = Pool::parse(&entries)?;
-        let writer = Writer::new(env, &pool, u16::from_be_bytes([entries[0], entries[1]]))?;
-
-        let superclass = env.superclass(class).map_or(Ok(0), |superclass| writer.class_index(&superclass))?;
-        let mut members = vec![table(&[]); 3];
-        if env.is_prepared(class)? {
-            let interfaces = env.interfaces(class)?.into_iter().map(|it| Ok(words(&[writer.class_index(&it)?])));
-            members = vec![
-                table(&interfaces.collect::<Result<Vec<_>>>()?),
-                writer.fields(class, klass)?,
-                writer.methods(class, klass, is_redefined, probes)?,
-            ];
-        }
-        let names = ATTRIBUTE_NAMES.map(|name| [&[UTF8, 0, name.len() as u8], name.as_bytes()].concat());
-        Ok([
-            words(&[0xcafe, 0xbabe, 0, JAVA_11, writer.count + names.len() as u16]),
-            entries[2..].to_vec(),
-            names.concat(),
-            words(&[env.class_modifiers(class)?, writer.class_index(class)?, superclass]),
-            members.concat(),
-            writer.class_attributes(klass),
-        ]
-        .concat())
-    }
+    let names = ATTRIBUTE_NAMES.map(|name| [&[UTF8, 0, name.len() as u8], name.as_bytes()].concat());
+    Ok([
+        words(&[0xcafe, 0xbabe, minor, major, writer.count + names.len() as u16]),
+        entries[2..].to_vec(),
+        names.concat(),
+        words(&[env.class_modifiers(class)?, writer.class_index(class)?, superclass]),
+        members.concat(),
+        writer.class_attributes(klass),
+    ]
+    .concat())
 }
 
 struct Writer<'w, 't> {
@@ -201,6 +186,9 @@ impl<'w, 't> Writer<'w, 't> {
         });
         let host = klass.nest_host(self.env.java_version()).ok().filter(|&index| self.pool.class(index).is_ok());
         let host = host.map(|index| self.attribute(Attribute::NestHost, &words(&[index])));
-        table(&bootstrap_methods.into_iter().chain(host).collect::<Vec<_>>())
+        let members = klass.nest_members(self.env.java_version()).ok().filter(|members| !members.is_empty());
+        let members =
+            members.map(|it| self.attribute(Attribute::NestMembers, &[words(&[it.len() as u16]), words(&it)].concat()));
+        table(&bootstrap_methods.into_iter().chain(host).chain(members).collect::<Vec<_>>())
     }
 }

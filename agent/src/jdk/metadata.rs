@@ -69,6 +69,16 @@ impl<'v> Klass<'v> {
         Ok(self.vm.number(address, 2)? as u16)
     }
 
+    pub fn nest_members(self, java_version: u32) -> Result<Vec<u16>> {
+        if java_version < FIRST_JDK_WITH_NESTS {
+            return Ok(Vec::new());
+        }
+        let at = |field| self.vm.at(self.address, field);
+        let field =
+            at("InstanceKlass::_nest_members").or_else(|_| at("InstanceKlass::_inner_classes").map(|it| it + WORD));
+        Ok(words(&self.elements(self.vm.word(field?)?, "Array<u2>::_data", 2)?))
+    }
+
     /// The body of each field's `RuntimeVisibleAnnotations`, in the class file's order. Empty if no field has any.
     pub fn field_annotations(self) -> Result<Vec<Vec<u8>>> {
         let vm = self.vm;

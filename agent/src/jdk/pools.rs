@@ -3,7 +3,7 @@
 
 use super::Jdk;
 use super::structs::{Address, Vm};
-use crate::jvm::{Argument, Env, HandleReader, Local, Object, Result};
+use crate::jvm::{Env, HandleReader, Local, Object, Result};
 
 /// HotSpot's tags for an entry that names a class.
 pub const RESOLVED_CLASS: u8 = 7;
@@ -52,9 +52,7 @@ impl<'t> Pools<'t> {
     /// The pool of a class that has been redefined may be freed, so what was read counts only if it is still in use.
     fn read<T>(&self, class: &Object, read: impl FnOnce(Address) -> Result<T>) -> Result<T> {
         let (env, jdk) = (self.env, self.jdk);
-        let offset = Argument::Long(self.vm.get(0, "java_lang_Class::_klass_offset")? as i64);
-        let arguments = [Argument::Object(&jdk.the_unsafe), Argument::Object(class), offset];
-        let hotspot_class = env.call(&jdk.get_long, &arguments)?.bits() as Address;
+        let hotspot_class = jdk.address_of_class(env, &self.vm, class)?;
         let version = || -> Result<_> {
             Ok((env.read(class, jdk.redefinitions).bits(), self.vm.get(hotspot_class, "InstanceKlass::_constants")?))
         };

@@ -9,18 +9,18 @@ use hangproof_bytecode::slots::{self, live_kinds};
 use hangproof_bytecode::{Code, Instruction, Kind, Signature, access};
 use hangproof_trace::fact::Member;
 
-use super::class_files::ClassFiles;
 use super::frames::{LiveFrame, Slot};
+use super::{Jdk, class_files};
 use crate::jvm::{Env, Frame, Object, Result, Value};
 
 /// The newest frames of a thread that is held. This runs on the agent's thread.
-pub fn read(env: Env, files: &ClassFiles, thread: &Object, count: u32) -> Result<Vec<LiveFrame>> {
+pub fn read(env: Env, jdk: &Jdk, thread: &Object, count: u32) -> Result<Vec<LiveFrame>> {
     let frames = env.frames(thread, count.min(env.frame_count(thread)?) as usize)?;
     // A proof relies only on monitors that are listed, and a JVM that was attached to may list none.
     let monitors = env.owned_monitors(thread).unwrap_or_default();
     let read_frame = |(index, frame): (usize, Frame)| {
         // The analyzer refuses a frame without locals, such as a native one, if a proof needs it.
-        let locals = read_locals(env, thread, index, &kinds_at(env, files, frame).unwrap_or_default())?;
+        let locals = read_locals(env, thread, index, &kinds_at(env, jdk, frame).unwrap_or_default())?;
         let own = monitors.iter().filter(|(owner, _)| *owner == index);
         let monitors = own.map(|(_, monitor)| env.global(monitor).map(Slot::Object)).collect::<Result<_>>()?;
         // JVMTI does not say which frames are compiled. The one that has just taken a step is not.
@@ -56,7 +56,7 @@ fn read_locals(env: Env, thread: &Object, frame_index: usize, kinds: &[slots::Sl
 }
 
 /// The locals that are still to be read, by the same rule that the analyzer applies to them.
-fn kinds_at(env: Env, files: &ClassFiles, frame: Frame) -> Result<Vec<slots::Slot>> {
+fn kinds_at(env: Env, jdk: &Jdk, frame: Frame) -> Result<Vec<slots::Slot>> {
     let (class, member) = (env.declaring_class(frame.method)?, env.describe_method(frame.method)?);
     let bytes = env.bytecodes(frame.method)?;
     let code = Code::decode(&bytes)?;
@@ -66,7 +66,7 @@ fn kinds_at(env: Env, files: &ClassFiles, frame: Frame) -> Result<Vec<slots::Slo
     // The verifier gave a local that is read later one type on all paths, so a missed handler only leaves some unread.
     let may_catch = Flow::new(&code, &[]).reverse_postorder().len() < code.instructions.len();
     let handlers =
-        may_catch.then(|| handlers(env, files, &class, &member, &bytes, &code).ok()).flatten().unwrap_or_default();
+        may_catch.then(|| handlers(env, jdk, &class, &member, &bytes, &code).ok()).flatten().unwrap_or_default();
     let (pool, max_locals) = (Pool::parse(&env.constant_pool(&class)?)?, env.max_locals(frame.method)?.into());
     let at = code.index_at(frame.pc).ok_or("the frame stands at no instruction")?;
     let mut kinds = live_kinds(&code, &Flow::new(&code, &handlers), &pool, &argument_kinds(&member)?, max_locals, at)?;
@@ -74,18 +74,11 @@ fn kinds_at(env: Env, files: &ClassFiles, frame: Frame) -> Result<Vec<slots::Slo
     Ok(kinds)
 }
 
-fn handlers(
-    env: Env,
-    files: &ClassFiles,
-    class: &Object,
-    member: &Member,
-    bytes: &[u8],
-    code: &Code,
-) -> Result<Vec<Handler>> {
+fn handlers(env: Env, jdk: &Jdk, class: &Object, member: &Member, bytes: &[u8], code: &Code) -> Result<Vec<Handler>> {
     if env.signature(class)?.contains('.') {
         return Err("a hidden class has no class file".into());
     }
-    let file = ClassFile::parse(&files.get(env, class, &mut |_| None)?)?;
+    let file = ClassFile::parse(&class_files::get(env, jdk, class, &mut |_| None)?)?;
     let method = file.code(&member.name, &member.descriptor).filter(|method| method.bytes() == bytes);
     Ok(method.ok_or("the class file is not the code that runs")?.handlers(code)?)
 }

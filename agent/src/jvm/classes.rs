@@ -129,6 +129,14 @@ impl<'t> Env<'t> {
         }
     }
 
+    /// The minor and the major version of its class file.
+    pub fn class_version(self, class: &Object) -> Result<[u16; 2]> {
+        let (mut minor, mut major) = (0, 0);
+        // SAFETY: The results go to local variables.
+        unsafe { jvmti!(self.jvmti, GetClassVersionNumbers, class.0, &mut minor, &mut major) }?;
+        Ok([minor as u16, major as u16])
+    }
+
     pub fn class_modifiers(self, class: &Object) -> Result<u16> {
         let mut modifiers = 0;
         // SAFETY: The result goes to a local variable.

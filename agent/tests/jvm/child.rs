@@ -139,13 +139,16 @@ fn tool(name: &str) -> PathBuf {
     env::var_os("JAVA_HOME").map_or(name.into(), |home| Path::new(&home).join("bin").join(name))
 }
 
-fn fixtures() -> &'static Path {
+pub fn fixtures() -> &'static Path {
     static CLASSES: OnceLock<PathBuf> = OnceLock::new();
     CLASSES.get_or_init(|| {
         let classes = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agent-fixtures");
         let sources = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures")).unwrap();
         let mut javac = Command::new(tool("javac"));
-        javac.args(["-Xlint:all", "-Werror", "-d"]).arg(&classes).args(sources.map(|entry| entry.unwrap().path()));
+        javac
+            .args(["-g", "-Xlint:all", "-Werror", "-d"])
+            .arg(&classes)
+            .args(sources.map(|entry| entry.unwrap().path()));
         assert!(javac.status().unwrap().success());
         // Another process writes the script, because a file that a forked child still has open cannot be run.
         let mut write = Command::new("sh");

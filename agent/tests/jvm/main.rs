@@ -3,6 +3,7 @@
 
 mod answers;
 mod child;
+mod class_files;
 mod foreign;
 mod life;
 mod probes;
