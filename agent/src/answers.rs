@@ -3,6 +3,7 @@
 mod classes;
 mod cleanup;
 mod descriptors;
+mod files;
 mod objects;
 mod reach;
 mod reachers;
@@ -125,6 +126,8 @@ impl<'t> Answerer<'t> {
             Question::IsAtEnd(descriptor) => Fact::Value(Datum::Bits(
                 descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?.into(),
             )),
+            Question::Feeds(written, source) => Fact::Value(Datum::Bits(files::feeds(&written, &source).into())),
+            Question::IsAllocated(address) => Fact::Value(Datum::Bits(files::is_allocated(address).into())),
             Question::Pauses => return Err("only the check knows its pauses".into()),
         };
         Ok(vec![fact])

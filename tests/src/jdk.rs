@@ -8,7 +8,8 @@ use crate::paths;
 use crate::process::quiet_command;
 
 pub(crate) const OLDEST_SUPPORTED: u32 = 17;
-const NEWEST_TESTED: u32 = 25;
+/// The differential tests run on this release, and the kernel trusts its models on no later one.
+pub const NEWEST_TESTED: u32 = 25;
 /// The releases before [`OLDEST_SUPPORTED`] on which the agent still works, with limits.
 const OLD_RELEASES: [u32; 2] = [8, 11];
 

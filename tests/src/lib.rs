@@ -19,7 +19,7 @@ pub use census::Census;
 pub use collector::{Collector, Platform};
 pub use finding::Finding;
 pub use fixture::{Ends, Fixture};
-pub use jdk::Jdk;
+pub use jdk::{Jdk, NEWEST_TESTED};
 pub use judge::{Outcome, Trial};
 pub use jvm::{Jvm, Launch};
 pub use process::{DEADLINE, Output, Process, hangproof, poll};

@@ -89,9 +89,29 @@ pub enum Question {
     NewString(Vec<u16>),
     /// How many loaded classes have this internal name. Answered by `Value`.
     CountLoaded(String),
+    /// Whether writing to the first file can change what is read from the second. Answered by `Value`, with 0 or 1.
+    Feeds(FileName, FileName),
+    /// Whether this address is in memory that no file stands behind. Answered by `Value`, with 0 or 1.
+    IsAllocated(u64),
+}
+
+/// A file, pipe, socket or device of the JVM's process.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum FileName {
+    Descriptor(i32),
+    /// As a `java.io.File` has it.
+    Path(String),
+    /// Whatever is mapped at this address.
+    Mapping(u64),
 }
 
 impl Question {
+    /// The answer to such a question may change as the thread reads and writes.
+    pub fn is_about_a_file(&self) -> bool {
+        use Question::*;
+        matches!(self, IsAtEnd(_) | AcceptsWrites(_) | Feeds(..) | IsAllocated(_))
+    }
+
     /// Whether the answer may be another once the thread has moved on.
     pub fn is_about_one_hold(&self) -> bool {
         use Question::*;

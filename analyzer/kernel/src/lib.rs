@@ -12,5 +12,5 @@ use hangproof_world::World;
 
 /// Sets the machine up for one check.
 pub fn context(world: World, check: &Check) -> machine::Context {
-    machine::Context::with(world, holds::of(check.recorder), &models::Jdk)
+    machine::Context::with(world, check.java_version, holds::of(check.recorder), models::of(check.java_version))
 }

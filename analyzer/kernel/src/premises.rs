@@ -9,7 +9,8 @@
 //! 1. **The thread is alone.** At one instant of this hold no other application thread was alive, and none of the
 //!    JVM's threads had application code to run. All values are read after that instant. The machine starts no
 //!    thread and makes no object with a finalizer, so the thread stays alone. An object that is still to be finalized
-//!    counts as another thread, unless it is anchored.
+//!    counts as another thread, unless it is anchored. On an untested JDK nobody knows what the JVM's threads run, so
+//!    no thread is alone there.
 //! 2. **The heap was walked.** A complete walk from every root but this thread's did not come to the object. No other
 //!    thread can come by it later unless this one hands it over, and the machine notes each such store as a
 //!    dependency. All values are read again after the walk, since another thread may have written the object and then
@@ -77,9 +78,10 @@ impl Premises {
 
     /// By who is alive.
     pub fn of_threads(context: &mut Context, start: &HeldState) -> Result<Premises, Refusal> {
+        let knows_threads = context.knows_internals();
         Premises::new(context, start, |world| {
             let threads = world.threads()?;
-            let is_alone = has_no_other_thread(&threads) && threads.finalizable.is_empty();
+            let is_alone = knows_threads && has_no_other_thread(&threads) && threads.finalizable.is_empty();
             Ok(if is_alone { Basis::Alone(None) } else { Basis::AllShared(None) })
         })
     }
@@ -92,6 +94,7 @@ impl Premises {
         referents: &BTreeSet<ObjectId>,
         cut: &BTreeSet<Holder>,
     ) -> Result<Premises, Refusal> {
+        let knows_threads = context.knows_internals();
         Premises::new(context, start, |world| {
             let threads = world.threads()?;
             // The walk takes every frame but the newest for fixed.
@@ -103,7 +106,7 @@ impl Premises {
             let stays_alone = threads.finalizable.is_empty()
                 || (threads.finalizable.iter().all(|id| objects.contains(id))
                     && is_calm(ask!(world, Question::Threads, Threads)?));
-            Ok(match has_no_other_thread(&threads) && stays_alone {
+            Ok(match knows_threads && has_no_other_thread(&threads) && stays_alone {
                 true => Basis::Alone(Some(Anchors { objects, cut: cut.clone() })),
                 false => Basis::AllShared(None),
             })

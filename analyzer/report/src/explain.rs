@@ -1,6 +1,7 @@
 //! From a judgement to its finding.
 
 use hangproof_kernel::machine::{Context, LoopInvocation, State};
+use hangproof_kernel::models::NEWEST_TESTED_JDK;
 use hangproof_search::judgement::{About, Confirmation, Evidence, Judgement, Outcome};
 use hangproof_search::prove::Hypothesis;
 use hangproof_trace::Verdict;
@@ -69,6 +70,11 @@ impl Explainer<'_> {
             About::Nothing => None,
         };
         show_frames(&mut finding, world, &stack, invocation_of(about));
+        let release = self.check.java_version;
+        if release > NEWEST_TESTED_JDK {
+            let tested = format!("hangproof was tested up to JDK {NEWEST_TESTED_JDK}, and this is JDK {release}");
+            finding.add("new JDK", format!("{tested}, so it trusts none of its models of the JDK"));
+        }
         finding
     }
 

@@ -122,6 +122,7 @@ fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
         Input::NativeMemory => ("memory outside the heap", "memory outside the heap changes"),
         Input::Fuzzer => ("the fuzzer", "a callback of the fuzzer throws or writes to Java state"),
         Input::Device => ("whether a write fails", "a write fails"),
+        Input::Mapping => ("the length of a mapped file", "a mapped file is cut short"),
         Input::Files => ("the state of a file", "a file changes"),
         Input::Stream if value == Value::Bits(END_OF_INPUT) => {
             ("an input that is at its end", "an input that is at its end grows")
@@ -162,6 +163,9 @@ pub fn threads(world: &mut World, outcome: &Outcome, focus: Option<ObjectId>) ->
     let alive = match threads.others.len() {
         0 if premises.is_some_and(Premises::is_alone) => {
             return vec!["no other application thread is alive".to_owned()];
+        }
+        0 if !threads.finalizer_may_run && threads.finalizable.is_empty() => {
+            "the JVM's own threads are alive".to_owned()
         }
         0 => "a finalizer of the application's may run".to_owned(),
         1 => format!("{} is alive", quoted([&threads.others[0].name].into_iter())),

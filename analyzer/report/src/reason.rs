@@ -29,6 +29,7 @@ pub fn of_gap(gap: Gap) -> &'static str {
     match gap {
         Gap::WrapsOrChanges => "it ends only if a number wraps around, or if something changes from outside",
         Gap::InputMoves => "it repeats itself only while an input stands still that changes by itself",
+        Gap::WritesItsInput => "it waits on a file or pipe that its own output may change",
         Gap::NoPremises => "it repeats itself only while no other thread interferes",
         Gap::EndsUnlessChanged => "whether it ends depends on something outside it",
         Gap::Pauses => "it may pause for ever",

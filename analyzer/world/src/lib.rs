@@ -109,7 +109,7 @@ impl World {
         self.forget_heap();
         self.threads = None;
         self.forget_stand_ins();
-        self.constants.retain(|question, _| !matches!(question, Question::IsAtEnd(_) | Question::AcceptsWrites(_)));
+        self.constants.retain(|question, _| !question.is_about_a_file());
         for peek in leg.peeks {
             self.peeks.entry(peek.watch).or_default().push(peek.frame);
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hangproof_bytecode::arithmetic::wrap;
 use hangproof_bytecode::{Instruction, Kind, Type};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{Datum, Loader, ObjectId};
+use hangproof_trace::fact::{Datum, FrameValues, Loader, ObjectId};
 
 use crate::Refusal;
 use crate::World;
@@ -62,6 +62,13 @@ impl World {
         self.watched.contains(&place)
     }
 
+    /// The caller's frame each time that the native call at this place was seen to return, oldest first.
+    pub fn native_returns(&self, place: Place) -> Vec<FrameValues> {
+        // A call takes three bytes, or five through an interface. Any other place is a handler.
+        let is_after = |at: Place| at.method == place.method && matches!(at.pc.wrapping_sub(place.pc), 3 | 5);
+        self.peeks.get(&place).into_iter().flatten().filter(|frame| is_after(frame.place)).cloned().collect()
+    }
+
     /// What the native call at this place was seen to return, oldest first.
     pub fn native_results(&mut self, place: Place, result: Type) -> Vec<i64> {
         let kind = if result.kind().slots() == 2 { Kind::Long } else { Kind::Int };
@@ -71,9 +78,7 @@ impl World {
 
     pub(super) fn returned_values(&mut self, place: Place) -> Vec<Datum> {
         let frames = |world: &World, place| world.peeks.get(&place).cloned().unwrap_or_default();
-        // A call takes three bytes, or five through an interface. Any other place is a handler.
-        let is_after = |at: Place| at.method == place.method && matches!(at.pc.wrapping_sub(place.pc), 3 | 5);
-        let returned = frames(self, place).into_iter().filter(|frame| is_after(frame.place));
+        let returned = self.native_returns(place).into_iter();
         let mut slots: Vec<Datum> = returned.filter_map(|mut frame| frame.operands.pop()).collect();
         if let Some(following) = self.classes.call_after(place).filter(|_| slots.is_empty()) {
             for frame in frames(self, following).into_iter().filter(|frame| frame.place.pc == 0) {

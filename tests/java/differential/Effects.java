@@ -25,7 +25,7 @@ import java.util.logging.StreamHandler;
  */
 final class Effects {
     /** No test runs for this many laps, and yet a collection can hold as many. */
-    private static final int FAR = 1_000_000_000;
+    static final int FAR = 1_000_000_000;
 
     private static Object sink;
 

@@ -5,7 +5,7 @@ mod expressions;
 
 use std::fs;
 
-use hangproof_tests::{Jdk, Launch, Process, Slot, paths};
+use hangproof_tests::{Jdk, Launch, NEWEST_TESTED, Process, Slot, paths};
 
 /// Whatever the verdict, the program is thrown on to its next loop.
 const OPTIONS: &str =
@@ -13,7 +13,9 @@ const OPTIONS: &str =
 
 fn check(program: &str, least_trials: usize) {
     let mut wrong = Vec::new();
-    for jdk in Jdk::all() {
+    let jdks: Vec<_> = Jdk::all().into_iter().filter(|jdk| jdk.release <= NEWEST_TESTED).collect();
+    assert!(jdks.iter().any(|jdk| jdk.release == NEWEST_TESTED), "this test needs JDK {NEWEST_TESTED}");
+    for jdk in jdks {
         let (sources, classes) = (paths::project("tests/java/differential"), paths::scratch());
         let expressions = classes.path().join("Expressions.java");
         fs::write(&expressions, expressions::source()).unwrap();
@@ -59,4 +61,14 @@ fn exact_models_agree_with_the_jvm() {
 #[test]
 fn inexact_models_hide_no_exit() {
     check("Effects", 33);
+}
+
+#[test]
+fn output_hides_no_exception_and_no_callback() {
+    check("Printing", 14);
+}
+
+#[test]
+fn only_the_same_untouched_input_is_frozen() {
+    check("Sources", 13);
 }

@@ -5,7 +5,9 @@ use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use hangproof_tests::{Finding, Fixture, Output, Process, hangproof, paths};
+use hangproof_tests::{Finding, Fixture, NEWEST_TESTED, Output, Process, hangproof, paths};
+use hangproof_trace::event::Event;
+use hangproof_trace::file::{self, Entry, Writer};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -39,6 +41,20 @@ impl Evidence {
 
     fn trace(&self) -> PathBuf {
         self.folder.join("trace.hpt")
+    }
+
+    /// The same trace, as if it came from another release of the JDK.
+    fn trace_on(&self, release: u32) -> PathBuf {
+        let path = self.scratch.path().join(format!("jdk-{release}.hpt"));
+        let mut writer = Writer::create(&path).unwrap();
+        for mut entry in file::read(self.trace()).unwrap() {
+            if let Entry::Event(Event::Check(check)) = &mut entry {
+                check.java_version = release;
+            }
+            writer.append(&entry).unwrap();
+        }
+        writer.finish().unwrap();
+        path
     }
 }
 
@@ -89,6 +105,25 @@ fn a_trace_of_each_format_still_gives_its_proof() {
         let output = analyze(&[], &trace).expect_status(77);
         assert!(output.stdout.contains("INFINITE") && output.stdout.contains("Node(value=10) -> "), "{output}");
     }
+}
+
+#[test]
+fn models_are_trusted_up_to_the_newest_jdk_of_the_differential_tests() {
+    let evidence = Evidence::of("tests/cases/library/LoggedRetry.java");
+    let output = analyze(&[], &evidence.trace_on(NEWEST_TESTED)).expect_status(77);
+    assert!(output.stdout.contains("INFINITE") && !output.stdout.contains("new JDK"), "{output}");
+    let output = analyze(&[], &evidence.trace_on(NEWEST_TESTED + 1)).expect_status(0);
+    assert!(output.stdout.contains("UNKNOWN") && output.stdout.contains("trusts none of its models"), "{output}");
+}
+
+#[test]
+fn a_loop_that_needs_no_model_is_proved_on_a_newer_jdk() {
+    let trace = Evidence::of("tests/cases/numeric/GcdOfNegative.java").trace_on(NEWEST_TESTED + 1);
+    let output = analyze(&[], &trace).expect_status(77);
+    assert!(output.stdout.contains("INFINITE") && output.stdout.contains("trusts none of its models"), "{output}");
+    // The trace shows no other thread, and holds no walk of the heap. But the JVM's own threads count there.
+    let output = analyze(&[], &Evidence::of(RING).trace_on(NEWEST_TESTED + 1)).expect_status(77);
+    assert!(output.stdout.contains("STUCK") && output.stdout.contains("the JVM's own threads"), "{output}");
 }
 
 /// Fields may be added, and a null may become anything.

@@ -31,6 +31,7 @@ use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::Comparison;
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::Datum;
+use hangproof_trace::question::Question;
 pub use paths::{Paths, Run};
 use proof::Tally;
 pub use proof::{Accepted, Gap, Proof};
@@ -96,7 +97,16 @@ pub fn verify(
     if certificate.ends && may_retry_failure(context, invocation, &tally.notes)? {
         refuse!("it catches failures of memory or output, and may retry them for ever");
     }
-    Ok(Accepted { premises: premises.clone(), rules, ends: certificate.ends, tally })
+    let writes_its_input = may_write_its_input(context, &tally.notes);
+    Ok(Accepted { premises: premises.clone(), rules, ends: certificate.ends, writes_its_input, tally })
+}
+
+/// An input cannot be frozen if the loop itself may change it, on any path.
+fn may_write_its_input(context: &mut Context, notes: &Notes) -> bool {
+    let mut pairs = notes.written_files.iter().flat_map(|it| notes.frozen_files.iter().map(move |source| (it, source)));
+    pairs.any(|(written, source)| {
+        context.world.constant(Question::Feeds(written.clone(), source.clone())) != Ok(Datum::Bits(0))
+    })
 }
 
 /// Running out of memory ends most loops, but not one that catches the error.

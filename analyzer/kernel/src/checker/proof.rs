@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hangproof_trace::Verdict;
 use hangproof_world::Holder;
 
-use crate::machine::{Dependency, Notes, Rules, Use};
+use crate::machine::{Dependency, Input, Notes, Rules, Use};
 use crate::premises::Premises;
 
 /// A certificate whose every path has been checked. It is no proof yet, since what it rests on may fit no verdict.
@@ -14,6 +14,7 @@ pub struct Accepted {
     pub(super) premises: Premises,
     pub(super) rules: Rules,
     pub(super) ends: bool,
+    pub(super) writes_its_input: bool,
     pub(super) tally: Tally,
 }
 
@@ -40,6 +41,8 @@ pub enum Gap {
     WrapsOrChanges,
     /// It keeps an input frozen that changes by itself, such as the clock, and the loop does not poll anything.
     InputMoves,
+    /// It keeps a file, pipe or mapping frozen that the loop may write to itself.
+    WritesItsInput,
     /// It ends only while something outside stays as it is.
     EndsUnlessChanged,
     /// A thread that parks or waits may never be woken.
@@ -52,6 +55,8 @@ impl Accepted {
     pub fn proof(&self, polled: &[Dependency]) -> Result<Proof, Gap> {
         let frozen = || self.frozen().map(|(dependency, _)| dependency);
         let polled: Vec<Dependency> = frozen().filter(|dependency| polled.contains(dependency)).collect();
+        let guesses_a_hash =
+            frozen().any(|it| matches!(it, Dependency::Input(Input::IdentityHash, _)) && !polled.contains(&it));
         let Notes { relies_on_frozen, pauses, .. } = self.tally.notes;
         let verdict = match (self.ends, relies_on_frozen, self.rules.no_wrap.is_empty()) {
             (true, false, true) if pauses => return Err(Gap::Pauses),
@@ -61,6 +66,8 @@ impl Accepted {
             (false, false, true) => Verdict::Infinite,
             (false, false, false) => Verdict::Overflow,
             (false, true, false) => return Err(Gap::WrapsOrChanges),
+            (false, true, true) if self.writes_its_input => return Err(Gap::WritesItsInput),
+            (false, true, true) if guesses_a_hash => return Err(Gap::InputMoves),
             (false, true, true) if !polled.is_empty() => Verdict::Waiting,
             (false, true, true) if frozen().any(Dependency::changes_by_itself) => return Err(Gap::InputMoves),
             (false, true, true) => Verdict::Stuck,

@@ -39,7 +39,7 @@ impl Hold for Stepped {
     }
 
     fn reads(&self, machine: &mut Access, call: &Call) -> Result<Vec<i64>, Stop> {
-        models::seen_results(machine, call)
+        models::seen_reads(machine, call)
     }
 
     /// Stepping throws the compiled code away.

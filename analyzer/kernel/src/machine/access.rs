@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use hangproof_bytecode::arithmetic::{Binary, Comparison};
 use hangproof_bytecode::step::{self, Domain, Fault};
-use hangproof_bytecode::{Kind, Type};
+use hangproof_bytecode::{Kind, Type, access};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{ClassId, Datum, Fact, ObjectId, Threads};
-use hangproof_trace::question::Question;
-use hangproof_world::{Class, Classes, FieldRef, Location, Method, Refusal, refusal, wrong_answer};
+use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, Loader, ObjectId, Threads};
+use hangproof_trace::question::{FileName, Question};
+use hangproof_world::{Class, Classes, FieldRef, Holder, Location, Method, Refusal, refusal, wrong_answer};
 
 use super::{Assumption, Condition, Container, Freedom, Hold, Input, Learned, Machine, Ref, Stop, Value};
 
@@ -33,6 +33,7 @@ impl Access<'_, '_> {
         fn is_same(left: Value, right: Value) -> Result<bool, Stop>;
         fn fault(fault: Fault) -> Stop;
         fn raise(class: &str) -> Stop;
+        fn fork() -> Result<bool, Stop>;
         fn spend(fuel: u64) -> Result<(), Stop>;
         fn call_pure(receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop>;
     }
@@ -85,6 +86,16 @@ impl Access<'_, '_> {
     /// What a slot holds, with no regard to other threads. The model must say why they cannot matter.
     pub fn peek(&mut self, object: Ref, slot: u32) -> Result<Value, Stop> {
         Ok(self.0.heap.cell(&mut self.0.context.world, object, slot)?)
+    }
+
+    pub fn peek_named(&mut self, object: Ref, name: &str) -> Result<Value, Stop> {
+        let field = self.named_field(object, name)?;
+        self.peek(object, field.slot)
+    }
+
+    pub fn peek_static(&mut self, field: FieldRef) -> Result<Value, Stop> {
+        let location = Location { holder: Holder::Statics(field.owner), slot: field.slot };
+        Ok(self.0.heap.at(&mut self.0.context.world, location)?)
     }
 
     /// What a location held at the hold.
@@ -193,6 +204,11 @@ impl Access<'_, '_> {
         }))
     }
 
+    /// The same as text. Half a surrogate pair becomes the replacement character.
+    pub fn text(&mut self, string: Ref) -> Result<Option<String>, Stop> {
+        Ok(self.string_units(string)?.map(|units| String::from_utf16_lossy(&units)))
+    }
+
     /// The class that a `java.lang.Class` stands for.
     pub fn mirrored(&mut self, mirror: Value) -> Result<Rc<Class>, Stop> {
         let Ref::Real(id) = self.require_object(mirror)? else { return Err(wrong_answer().into()) };
@@ -225,6 +241,27 @@ impl Access<'_, '_> {
         self.0.slots().first().and_then(|receiver| receiver.object())
     }
 
+    /// The arguments of the method that makes the call, each with its slot.
+    pub fn callers_arguments(&self) -> Vec<(usize, Kind, Value)> {
+        let placed = |next: &mut usize, kind: Kind| Some((std::mem::replace(next, *next + kind.slots()), kind));
+        let kinds = self.0.frame.method.argument_kinds().scan(0, placed);
+        kinds.map(|(slot, kind)| (slot, kind, self.0.slots()[slot])).collect()
+    }
+
+    /// The receiver of the newest frame that is of this class, looking only through the frames of boot classes.
+    pub fn receiver_extending(&self, class: &str) -> Option<Ref> {
+        let frames = self.0.callers.iter().chain([&self.0.frame]).rev();
+        let mut frames = frames.take_while(|frame| frame.method.class.loader == Loader::Boot);
+        let frame = frames.find(|frame| frame.method.class.extends(class) && !frame.method.has(access::STATIC))?;
+        self.0.stack[frame.base].object()
+    }
+
+    /// Leaves the loop by an error that the JVM throws at no known place, so that no handler can be relied on.
+    pub fn leave_by(&mut self, error: &str) -> Stop {
+        let index = self.0.callers.first().unwrap_or(&self.0.frame).index;
+        Stop::Exit(index, self.classes().boot_class(error).ok().map(|class| class.id))
+    }
+
     pub fn place(&self) -> Place {
         self.0.frame.place()
     }
@@ -236,6 +273,18 @@ impl Access<'_, '_> {
 
     pub fn assume(&mut self, assumption: Assumption) {
         self.0.notes.assumptions.insert(assumption);
+    }
+
+    pub fn note_written(&mut self, file: FileName) {
+        self.0.notes.written_files.insert(file);
+    }
+
+    pub fn note_frozen(&mut self, file: FileName) {
+        self.0.notes.frozen_files.insert(file);
+    }
+
+    pub fn java_version(&self) -> u32 {
+        self.0.context.java_version
     }
 
     pub fn note_pause(&mut self) {
@@ -267,6 +316,19 @@ impl Access<'_, '_> {
         self.0.context.world.require_initialized(class)
     }
 
+    /// None if this boot class is not initialised at the hold, or not even loaded.
+    pub fn initialized_class(&mut self, name: &'static str) -> Option<Rc<Class>> {
+        let hold = self.0.context.world.legs();
+        if self.learned().uninitialized.get(name) == Some(&hold) {
+            return None;
+        }
+        let class = self.classes().boot_class(name).ok().filter(|class| self.require_initialized(class.id).is_ok());
+        if class.is_none() {
+            self.learned().uninitialized.insert(name, hold);
+        }
+        class
+    }
+
     pub fn learned(&mut self) -> &mut Learned {
         &mut self.0.context.learned
     }
@@ -288,6 +350,11 @@ impl Access<'_, '_> {
     pub fn seen_results(&mut self, result: Type) -> Vec<i64> {
         let place = self.place();
         self.0.context.world.native_results(place, result)
+    }
+
+    /// The caller's frame after each of those calls, with the result as its newest operand.
+    pub fn seen_returns(&self) -> Vec<FrameValues> {
+        self.0.context.world.native_returns(self.place())
     }
 
     /// Whether the adapter of this call site is known, or will be if the run stops for it.

@@ -56,6 +56,9 @@ impl Machine<'_> {
 
     /// The JVM gives `invokeBasic` and the `linkTo` methods no frame: they jump to the method that a handle names.
     fn invoke_polymorphic(&mut self, method: &Method, signature: &Signature, index: u16) -> Result<(), Stop> {
+        if !self.context.knows_internals() {
+            refuse!("it calls a method handle, and hangproof does not know how this JDK links one");
+        }
         let mut slots = signature.slots();
         let member = if method.has(access::STATIC) {
             slots -= 1;

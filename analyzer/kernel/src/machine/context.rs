@@ -21,6 +21,7 @@ pub struct Context {
     pub executed: u64,
     /// Whether a run stops at an unseen call, to be tried again after the thread was watched.
     pub stops_for_unseen: bool,
+    pub(super) java_version: u32,
     pub(super) hold: &'static dyn Hold,
     pub(super) models: &'static dyn Models,
     pub(super) learned: Learned,
@@ -34,7 +35,12 @@ pub struct Context {
 }
 
 impl Context {
-    pub(crate) fn with(world: World, hold: &'static dyn Hold, models: &'static dyn Models) -> Context {
+    pub(crate) fn with(
+        world: World,
+        java_version: u32,
+        hold: &'static dyn Hold,
+        models: &'static dyn Models,
+    ) -> Context {
         Context {
             world,
             terms: Terms::default(),
@@ -42,6 +48,7 @@ impl Context {
             fuel: 0,
             executed: 0,
             stops_for_unseen: false,
+            java_version,
             hold,
             models,
             learned: Learned::default(),
@@ -55,6 +62,11 @@ impl Context {
 
     pub fn hold(&self) -> &'static dyn Hold {
         self.hold
+    }
+
+    /// See [`Models::knows_internals`].
+    pub fn knows_internals(&self) -> bool {
+        self.models.knows_internals()
     }
 
     /// Lets `work` use at most `limit` of the fuel that is left, and says how much it used.
@@ -100,8 +112,15 @@ impl Context {
     fn field_input_anew(&mut self, field: FieldRef) -> Result<Option<Input>, Refusal> {
         let owner = self.world.classes.class(field.owner)?;
         let fields = owner.declared_fields.iter().filter(|_| owner.loader == Loader::Boot);
-        let inputs = fields.filter_map(|it| Some((it.reference, self.models.field_input(&owner.name, it)?)));
-        *entry(&mut self.inputs, owner.id.0) = Some(inputs.collect());
+        let mut inputs = Vec::new();
+        for declared in fields {
+            match self.models.field_input(&owner, declared) {
+                Ok(input) => inputs.extend(input.map(|input| (declared.reference, input))),
+                // Such a class is asked about at each access, since its other fields may be known.
+                Err(_) => return self.models.field_input(&owner, &*self.world.classes.field(field)?),
+            }
+        }
+        *entry(&mut self.inputs, owner.id.0) = Some(inputs);
         self.field_input(field)
     }
 }

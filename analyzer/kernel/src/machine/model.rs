@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, ObjectId};
-use hangproof_world::{Field, Method};
+use hangproof_world::{Class, Field, Method, Refusal};
 use rustc_hash::FxHashMap;
 
 use super::{Access, Input, Ref, Stop, Value};
@@ -12,8 +11,12 @@ use super::{Access, Input, Ref, Stop, Value};
 pub trait Models {
     fn find(&self, method: &Method) -> Option<&'static Model>;
 
-    /// Set for a field of a boot class that the JVM's own threads change.
-    fn field_input(&self, class: &str, field: &Field) -> Option<Input>;
+    /// Whether anything may rest on how this JDK works inside: which of its arrays are constant, how it links handles,
+    /// and what its own threads do.
+    fn knows_internals(&self) -> bool;
+
+    /// Set for a field of a boot class that the JVM's own threads change. Refuses if that cannot be told.
+    fn field_input(&self, class: &Class, field: &Field) -> Result<Option<Input>, Refusal>;
 
     /// The result of the `invokedynamic` at this index of the pool, if it joins strings and its adapter cannot be run.
     fn concatenation(
@@ -92,8 +95,8 @@ pub struct Learned {
     pub members: FxHashMap<ObjectId, Rc<Method>>,
     /// By a class and an index of its pool, the class of the lambda that is made there, if that is known.
     pub lambdas: FxHashMap<(ClassId, u16), Option<ClassId>>,
-    /// For each native call that reads from outside, the stream and the position that it was first made on.
-    pub sources: FxHashMap<Place, (ObjectId, i64)>,
+    /// The boot classes that were not initialised when they were last looked for, and at which hold that was.
+    pub(super) uninitialized: FxHashMap<&'static str, u32>,
 }
 
 impl Family {

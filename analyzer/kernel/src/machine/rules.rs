@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::ObjectId;
+use hangproof_trace::question::FileName;
 use rustc_hash::FxHashSet;
 
 use super::Value;
@@ -68,6 +69,8 @@ pub enum Input {
     /// What the collector, or the JVM's threads that clean up after it, change.
     Collector,
     NativeMemory,
+    /// Whether a mapped file still reaches as far as the loop reads.
+    Mapping,
     Stream,
     Files,
     /// Whether a file, pipe or socket takes what is written to it.
@@ -108,6 +111,9 @@ pub struct Notes {
     pub pauses: bool,
     /// It needs room on the stack.
     pub makes_calls: bool,
+    pub written_files: BTreeSet<FileName>,
+    /// The files, streams and mappings that an input was read from, and kept at its value.
+    pub frozen_files: BTreeSet<FileName>,
 }
 
 impl Rules {
@@ -167,6 +173,8 @@ impl Notes {
         self.assumptions.extend(other.assumptions);
         self.referents.extend(other.referents);
         self.relies_on_frozen |= other.relies_on_frozen;
+        self.written_files.extend(other.written_files);
+        self.frozen_files.extend(other.frozen_files);
         self.pauses |= other.pauses;
         self.makes_calls |= other.makes_calls;
     }

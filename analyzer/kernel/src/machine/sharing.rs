@@ -16,11 +16,11 @@ fn is_default(value: Value) -> bool {
 }
 
 /// Whether the elements of the array in this field count as constant.
-fn holds_constant_array(owner: &Class, field: &Field) -> bool {
+fn holds_constant_array(owner: &Class, field: &Field, knows_internals: bool) -> bool {
     let is_box_cache = owner.package() == "java/lang" && owner.name.ends_with("Cache") && field.name == "cache";
     let is_of_jdk = owner.is("java/lang/String") || is_box_cache || is_handle_internal(owner, field);
     let is_table = field.has(access::SYNTHETIC) && COMPILER_TABLES.iter().any(|table| field.name.starts_with(table));
-    (owner.loader == Loader::Boot && is_of_jdk) || is_table
+    (knows_internals && owner.loader == Loader::Boot && is_of_jdk) || is_table
 }
 
 /// The JDK fills in and swaps the parts of a method handle as it warms up, but never changes what it does.
@@ -58,7 +58,7 @@ impl Machine<'_> {
         let (owner, field) =
             (self.context.world.classes.class(reference.owner)?, self.context.world.classes.field(reference)?);
         if let Some(array) = shared_target.filter(|_| field.descriptor.starts_with('[')) {
-            if holds_constant_array(&owner, &field) {
+            if holds_constant_array(&owner, &field, self.context.knows_internals()) {
                 self.constant_arrays.insert(array, true);
             } else if self.is_stable(&owner, &field) {
                 self.constant_arrays.entry(array).or_insert(false);
@@ -72,8 +72,7 @@ impl Machine<'_> {
         // A constructor that let its object out may yet write a final field for the first time.
         let may_be_unset = !reference.is_static && !owner.is_jdk() && is_default(value);
         if (field.has(access::FINAL) && !is_call_site && !may_be_unset)
-            || owner.is("java/lang/String")
-            || is_handle_internal(&owner, &field)
+            || (self.context.knows_internals() && (owner.is("java/lang/String") || is_handle_internal(&owner, &field)))
             || self.is_thread_own(object, reference)?
             || (!is_default(value) && self.is_stable(&owner, &field))
         {
@@ -102,8 +101,9 @@ impl Machine<'_> {
 
     /// HotSpot honours the annotation only in the JDK.
     fn is_stable(&mut self, owner: &Class, field: &Field) -> bool {
-        let file =
-            (owner.is_jdk() && !owner.is_hidden()).then(|| self.context.world.classes.class_file(owner).ok()).flatten();
+        let file = (self.context.knows_internals() && owner.is_jdk() && !owner.is_hidden())
+            .then(|| self.context.world.classes.class_file(owner).ok())
+            .flatten();
         file.is_some_and(|file| file.field_has_annotation(&field.name, STABLE))
     }
 

@@ -45,21 +45,27 @@ pub fn copy(machine: &mut Access, call: &Call) -> Modelled {
     DONE
 }
 
-/// Throws as a stream's method does that is given a wrong array or range. That is no failure of the stream.
+/// Throws as the natives of the file streams do for a wrong array or range. That is no failure of the stream.
 pub fn check_range(machine: &mut Access, call: &Call) -> Result<(), Stop> {
-    if !call.method.descriptor.starts_with("([") {
+    let (true, &[_, array, start, count, ..]) = (call.method.descriptor.starts_with("([BII"), call.arguments) else {
+        return Ok(());
+    };
+    let array = machine.not_null(array)?;
+    if has_range(machine, array, start, count)? {
         return Ok(());
     }
-    let array = machine.not_null(call.arguments[1])?;
-    let [_, _, start, count, ..] = *call.arguments else { return Ok(()) };
+    Err(machine.raise("java/lang/IndexOutOfBoundsException"))
+}
+
+pub fn has_range(machine: &mut Access, array: Ref, start: Value, count: Value) -> Result<bool, Stop> {
     let length = machine.length(array)?;
     let room = machine.binary(Kind::Int, Binary::Subtract, length, start);
     for (smaller, larger) in [(start, Value::Bits(0)), (count, Value::Bits(0)), (room, count)] {
         if machine.test(Kind::Int, Comparison::Less, smaller, larger)? {
-            return Err(machine.raise("java/lang/IndexOutOfBoundsException"));
+            return Ok(false);
         }
     }
-    Ok(())
+    Ok(true)
 }
 
 pub fn duplicate(machine: &mut Access, array: Ref) -> Result<Ref, Stop> {

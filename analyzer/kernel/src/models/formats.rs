@@ -1,47 +1,78 @@
 //! Format strings that cannot throw, whatever the values of their arguments.
+//!
+//! This rests on `java.util.Formatter`: for the specifiers that are known here, it calls no method of an argument but
+//! `toString` under `%s`, or `formatTo` if there is one.
 
-use crate::machine::{Access, Stop, Value};
 use hangproof_world::refuse;
+
+use super::is_immutable;
+use crate::machine::{Access, Ref, Stop, Value};
 
 const INTEGERS: &[&str] = &["java/lang/Byte", "java/lang/Short", "java/lang/Integer", "java/lang/Long"];
 const FLOATS: &[&str] = &["java/lang/Float", "java/lang/Double"];
+/// Before it, grouping divides by zero in a locale that has no groups (JDK-8196399).
+const FIRST_JDK_THAT_ALWAYS_GROUPS: u32 = 11;
 
-pub fn require_fitting(machine: &mut Access, pattern: Value, values: Value) -> Result<(), Stop> {
+/// What a specifier takes without throwing, besides null.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Takes {
+    Anything,
+    /// Any object. Its text may be null only if that is not padded, cut or put in upper case.
+    Text {
+        may_be_null: bool,
+    },
+    OneOf(&'static [&'static str]),
+}
+
+/// Runs what formatting calls on the values, and refuses a format that may throw for them.
+pub fn run_arguments(machine: &mut Access, pattern: Value, values: Value) -> Result<(), Stop> {
     let pattern = machine.require_object(pattern)?;
-    let Some(wanted) = machine.string_units(pattern)?.and_then(|units| arguments(&String::from_utf16_lossy(&units)))
-    else {
+    let may_group = machine.java_version() >= FIRST_JDK_THAT_ALWAYS_GROUPS;
+    let Some(wanted) = machine.text(pattern)?.and_then(|pattern| arguments(&pattern, may_group)) else {
         refuse!("it prints with a format that may throw");
     };
     let values = machine.object(values)?.map_or(Ok(Vec::new()), |values| machine.elements(values))?;
     if values.len() < wanted.len() {
         refuse!("it prints with a format that lacks an argument");
     }
-    for (value, classes) in values.into_iter().zip(wanted).filter(|(_, classes)| !classes.is_empty()) {
+    for (value, takes) in values.into_iter().zip(wanted).filter(|&(_, takes)| takes != Takes::Anything) {
         let Some(object) = machine.object(value)? else { continue };
         let class = machine.class(object)?;
-        if !classes.iter().any(|name| class.is(name)) {
+        let fits = match takes {
+            Takes::OneOf(classes) => classes.iter().any(|name| class.is(name)),
+            _ if is_immutable(&class) => true,
+            _ if machine.classes().all_interfaces(&class)?.iter().any(|it| it.is("java/util/Formattable")) => false,
+            _ => text_of(machine, object)?.object().is_some() || takes == Takes::Text { may_be_null: true },
+        };
+        if !fits {
             refuse!("it prints a {} with a format that may not take it", class.java_name());
         }
     }
     Ok(())
 }
 
-/// The classes that each argument may have, or none for any. Only the plainest specifiers are known.
-fn arguments(pattern: &str) -> Option<Vec<&'static [&'static str]>> {
+pub fn text_of(machine: &mut Access, object: Ref) -> Result<Value, Stop> {
+    machine.call_pure(object, "toString", "()Ljava/lang/String;")
+}
+
+/// What each argument may be. Only the plainest specifiers are known.
+fn arguments(pattern: &str, may_group: bool) -> Option<Vec<Takes>> {
     let (mut wanted, mut rest) = (Vec::new(), pattern);
     while let Some((_, specifier)) = rest.split_once('%') {
         let (options, after) =
             specifier.split_at(specifier.find(|letter: char| letter.is_alphabetic() || letter == '%')?);
         let conversion = after.chars().next()?;
         rest = &after[conversion.len_utf8()..];
-        let (flags, classes): (&str, &[&str]) = match conversion {
+        let decimal_flags = if may_group { "-0," } else { "-0" };
+        let (flags, takes) = match conversion {
             '%' | 'n' if options.is_empty() => continue,
-            's' | 'S' | 'b' | 'B' => ("-", &[]),
-            'c' => ("-", &["java/lang/Character"]),
-            'd' => ("-0,", INTEGERS),
-            'x' | 'X' | 'o' => ("-0", INTEGERS),
-            'f' => ("-0,", FLOATS),
-            'e' | 'g' => ("-0", FLOATS),
+            's' | 'S' => ("-", Takes::Text { may_be_null: conversion == 's' && options.is_empty() }),
+            'b' | 'B' => ("-", Takes::Anything),
+            'c' => ("-", Takes::OneOf(&["java/lang/Character"])),
+            'd' => (decimal_flags, Takes::OneOf(INTEGERS)),
+            'x' | 'X' | 'o' => ("-0", Takes::OneOf(INTEGERS)),
+            'f' => (decimal_flags, Takes::OneOf(FLOATS)),
+            'e' | 'g' => ("-0", Takes::OneOf(FLOATS)),
             _ => return None,
         };
         let (padding, precision) = options.split_once('.').map_or((options, None), |(padding, it)| (padding, Some(it)));
@@ -52,7 +83,7 @@ fn arguments(pattern: &str) -> Option<Vec<&'static [&'static str]>> {
         if !is_padded_well || precision.is_some_and(|digits| !is_number(digits) || !"sSfeg".contains(conversion)) {
             return None;
         }
-        wanted.push(classes);
+        wanted.push(takes);
     }
     Some(wanted)
 }
@@ -63,13 +94,23 @@ mod tests {
 
     #[test]
     fn knows_plain_specifiers() {
-        assert_eq!(arguments("%s is %,d%% of %-8.2f, %05x%n"), Some(vec![&[][..], INTEGERS, FLOATS, INTEGERS]));
+        let [integers, floats] = [INTEGERS, FLOATS].map(Takes::OneOf);
+        let wanted = vec![Takes::Text { may_be_null: true }, integers, floats, integers];
+        assert_eq!(arguments("%s is %,d%% of %-8.2f, %05x%n", true), Some(wanted));
+    }
+
+    #[test]
+    fn only_a_bare_specifier_takes_a_null_text() {
+        for pattern in ["%S", "%5s", "%-5s", "%.2s"] {
+            assert_eq!(arguments(pattern, true), Some(vec![Takes::Text { may_be_null: false }]), "{pattern}");
+        }
     }
 
     #[test]
     fn refuses_what_may_throw() {
         for pattern in ["%", "%q", "%-d", "%0d", "%.2d", "%05s", "%,x", "%2$s", "%<s", "%tY", "%5n", "%-05d", "%.s"] {
-            assert_eq!(arguments(pattern), None, "{pattern}");
+            assert_eq!(arguments(pattern, true), None, "{pattern}");
         }
+        assert_eq!(arguments("%,d", false), None);
     }
 }

@@ -1,5 +1,8 @@
 //! Collections that only grow. Appending to a well-formed one succeeds, short of memory, and leaves it well-formed,
 //! so its contents need not be tracked. Whatever else reads such a collection gets `Any`.
+//!
+//! The modelled methods call only private ones, so a subclass has no hook in them. One that writes a protected field
+//! leaves the collection no longer grown, and the real code runs.
 
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::Binary;

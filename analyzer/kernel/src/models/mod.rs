@@ -12,37 +12,52 @@ mod logging;
 mod numbers;
 mod objects;
 mod output;
+mod settings;
+mod sources;
+mod streams;
 mod table;
 mod text;
 mod threads;
 mod unfinished;
 mod unsafe_access;
 mod unseen;
+mod untested;
 
 use std::rc::Rc;
 
 use hangproof_bytecode::access;
 use hangproof_trace::fact::Loader;
-use hangproof_world::{Field, Method};
-pub use inputs::END_OF_INPUT;
-pub(crate) use inputs::{next_read, seen_results};
+use hangproof_world::{Class, Field, Method, Refusal};
+pub(crate) use inputs::seen_results;
+pub use sources::END_OF_INPUT;
+pub(crate) use sources::{next_read, seen_reads};
 pub(crate) use unseen::{lambda, variable_access};
+pub use untested::NEWEST_TESTED_JDK;
 
 use crate::machine::{
     Access, Call, Condition, Family, Input, Model, Modelled, Models, Outcome, Ref, Stop, Unfinished, Value,
     is_immutable,
 };
 
+/// The models that can be trusted on this release of the JDK.
+pub(crate) fn of(java_version: u32) -> &'static dyn Models {
+    if java_version <= NEWEST_TESTED_JDK { &Jdk } else { &untested::UntestedJdk }
+}
+
 /// The models of the JDK's methods.
-pub(crate) struct Jdk;
+struct Jdk;
 
 impl Models for Jdk {
     fn find(&self, method: &Method) -> Option<&'static Model> {
         find(method)
     }
 
-    fn field_input(&self, class: &str, field: &Field) -> Option<Input> {
-        inputs::field_input(class, field)
+    fn knows_internals(&self) -> bool {
+        true
+    }
+
+    fn field_input(&self, class: &Class, field: &Field) -> Result<Option<Input>, Refusal> {
+        Ok(inputs::field_input(&class.name, field))
     }
 
     fn concatenation(

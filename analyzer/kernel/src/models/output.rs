@@ -1,65 +1,53 @@
-//! Printing through the JDK's own streams, which is assumed to return. The state of such a stream is not tracked, but
-//! whatever the JDK would call on the printed objects is run.
+//! Printing through the JDK's own streams, which is assumed to return.
+//!
+//! A model here stands only for a call that is given good arguments. What a bad one throws depends on the chain of
+//! streams and on the JDK, so the real code runs. Whatever the JDK would call on a printed object is run as well.
 
-use super::{Call, DECLINED, DONE, Modelled, arrays, formats, is_immutable, returned};
-use crate::machine::{Access, Assumption, Ref, Stop, Value};
-use hangproof_world::Location;
+use hangproof_trace::question::FileName;
 use hangproof_world::refuse;
 
-const WRAPPERS: [&str; 3] =
-    ["java/io/PrintStream", "java/io/BufferedOutputStream", "java/util/logging/FileHandler$MeteredStream"];
-/// The last is `OutputStream.nullOutputStream()`.
-const SINKS: [&str; 3] = ["java/io/FileOutputStream", "java/lang/System$Out", "java/io/OutputStream$1"];
-const CHAIN_LIMIT: usize = 16;
-const TO_STRING: &str = "()Ljava/lang/String;";
+use super::streams::Chain;
+use super::{Call, DECLINED, DONE, Modelled, arrays, formats, returned, settings};
+use crate::machine::{Access, Ref, Stop, Value};
 
-/// Whether all that is written to the stream leaves the JVM through the JDK's code alone. If so, its buffers are
-/// blurred. Only closing changes where one of these streams leads, and a closed one prints nothing.
-pub fn lets_out(machine: &mut Access, stream: Value) -> Result<bool, Stop> {
-    let (mut chain, mut next) = (Vec::new(), stream);
-    while let (Value::Object(stream @ Ref::Real(_)), true) = (next, chain.len() < CHAIN_LIMIT) {
-        let class = machine.class(stream)?;
-        if SINKS.iter().any(|sink| class.is(sink)) {
-            for wrapper in chain {
-                machine.blur(wrapper)?;
-            }
-            machine.assume(Assumption::Output);
-            return Ok(true);
-        }
-        if !WRAPPERS.iter().any(|wrapper| class.is(wrapper)) {
-            break;
-        }
-        let field = machine.named_field(stream, "out")?;
-        next = machine.peek(stream, field.slot)?;
-        if let Ref::Real(id) = stream
-            && next != machine.at_hold(Location::of(id, field.slot))?
-        {
-            break;
-        }
-        chain.push(stream);
-    }
-    Ok(false)
-}
+const CAUSE_LIMIT: usize = 16;
 
-pub fn print(machine: &mut Access, call: &Call) -> Modelled {
-    if !lets_out(machine, call.arguments[0])? {
-        return DECLINED;
+/// `write(int)`, `write(byte[], int, int)` and `flush()` of a `PrintStream`.
+pub fn print_bytes(machine: &mut Access, call: &Call) -> Modelled {
+    let Some(chain) = Chain::of(machine, call.arguments[0])? else { return DECLINED };
+    if let [_, bytes, start, count] = *call.arguments {
+        let Some(bytes) = machine.object(bytes)? else { return DECLINED };
+        if !arrays::has_range(machine, bytes, start, count)? {
+            return DECLINED;
+        }
     }
-    arrays::check_range(machine, call)?;
+    chain.write(machine)?;
     DONE
 }
 
-pub fn format(machine: &mut Access, call: &Call) -> Modelled {
-    let [stream, .., pattern, values] = *call.arguments else { return DECLINED };
-    if !lets_out(machine, stream)? {
+/// The private methods in which every `print` and `println` ends. They throw for null, which a `toString` may give.
+pub fn print_text(machine: &mut Access, call: &Call) -> Modelled {
+    if call.arguments.get(1).is_some_and(|text| text.object().is_none()) {
         return DECLINED;
     }
-    formats::require_fitting(machine, pattern, values)?;
-    probe_arguments(machine, values)?;
+    let Some(chain) = Chain::for_text(machine, call.arguments[0])? else { return DECLINED };
+    chain.write(machine)?;
+    DONE
+}
+
+/// Besides its arguments and the stream, a `Formatter` calls only the providers of its locale.
+pub fn format(machine: &mut Access, call: &Call) -> Modelled {
+    let [stream, .., pattern, values] = *call.arguments else { return DECLINED };
+    let Some(chain) = Chain::for_text(machine, stream)? else { return DECLINED };
+    if !settings::has_stock_locales(machine)? {
+        return DECLINED;
+    }
+    chain.write(machine)?;
+    formats::run_arguments(machine, pattern, values)?;
     returned(stream)
 }
 
-/// Unlike a `PrintStream`, this throws once the file is closed.
+/// The natives of `FileOutputStream`. Unlike a `PrintStream`, they throw once the file is closed.
 pub fn write_file(machine: &mut Access, call: &Call) -> Modelled {
     let stream = machine.require_object(call.arguments[0])?;
     machine.require_writable(Some(stream))?;
@@ -70,60 +58,34 @@ pub fn write_file(machine: &mut Access, call: &Call) -> Modelled {
 }
 
 pub(super) fn write_to(machine: &mut Access, descriptor: Ref) -> Result<(), Stop> {
-    match machine.read_named(descriptor, "fd")? {
-        Value::Bits(number @ 0..) => machine.write_to_device(number as i32),
-        _ => refuse!("it writes to a file that may be closed"),
-    }
+    let Value::Bits(number @ 0..) = machine.read_named(descriptor, "fd")? else {
+        refuse!("it writes to a file that may be closed");
+    };
+    machine.note_written(FileName::Descriptor(number as i32));
+    machine.write_to_device(number as i32)
 }
 
 pub fn print_stack_trace(machine: &mut Access, call: &Call) -> Modelled {
-    if !lets_out(machine, call.arguments[1])? {
-        return DECLINED;
-    }
-    probe_exception(machine, call.arguments[0])?;
+    let Some(chain) = Chain::for_text(machine, call.arguments[1])? else { return DECLINED };
+    chain.write(machine)?;
+    run_exception(machine, call.arguments[0])?;
     DONE
 }
 
-/// Runs what formatting may call on each element of an array, which may be null.
-pub fn probe_arguments(machine: &mut Access, values: Value) -> Result<(), Stop> {
-    let Some(values) = machine.object(values)? else { return Ok(()) };
-    for value in machine.elements(values)? {
-        let Some(object) = machine.object(value)? else { continue };
-        let class = machine.class(object)?;
-        if is_immutable(&class) {
-            continue;
-        }
-        // A formatter asks these for more than their text.
-        let interfaces = machine.classes().all_interfaces(&class)?;
-        let is_special =
-            ["java/lang/Number", "java/util/Date", "java/util/Calendar"].iter().any(|name| class.extends(name))
-                || interfaces
-                    .iter()
-                    .any(|it| it.is("java/util/Formattable") || it.is("java/time/temporal/TemporalAccessor"));
-        if is_special {
-            refuse!("it formats a {}", class.java_name());
-        }
-        machine.call_pure(object, "toString", TO_STRING)?;
-        machine.call_pure(object, "hashCode", "()I")?;
-    }
-    Ok(())
-}
-
-/// Runs what printing a stack trace calls on an exception and on its causes.
-pub fn probe_exception(machine: &mut Access, exception: Value) -> Result<(), Stop> {
+/// Runs what printing a stack trace calls on an exception and on its causes: `toString`, which may give null here, and
+/// `getCause`. All else that it calls is private or final.
+pub fn run_exception(machine: &mut Access, exception: Value) -> Result<(), Stop> {
     let (mut seen, mut next) = (Vec::new(), exception);
     while let Some(exception) = machine.object(next)?.filter(|exception| !seen.contains(exception)) {
-        let class = machine.class(exception)?;
-        let printer = machine.classes().find_method(&class, "printStackTrace", "(Ljava/io/PrintWriter;)V")?;
         let suppressed = machine.read_named(exception, "suppressedExceptions")?;
         let has_suppressed = match machine.object(suppressed)? {
             Some(list) => !machine.class(list)?.is("java/util/Collections$EmptyList"),
             None => false,
         };
-        if has_suppressed || seen.len() == CHAIN_LIMIT || !printer.class.is("java/lang/Throwable") {
-            refuse!("it prints a {} that has more to print than its causes", class.java_name());
+        if has_suppressed || seen.len() == CAUSE_LIMIT {
+            refuse!("it prints a {} that has more to print than its causes", machine.class(exception)?.java_name());
         }
-        machine.call_pure(exception, "toString", TO_STRING)?;
+        formats::text_of(machine, exception)?;
         next = machine.call_pure(exception, "getCause", "()Ljava/lang/Throwable;")?;
         seen.push(exception);
     }

@@ -5,7 +5,7 @@ use hangproof_bytecode::BOXES;
 use super::Family::{self, Growth, Input, Memory, Output, Pure, Text};
 use super::{
     Call, Model, Modelled, arrays, classes, fuzzing, growth, handles, inputs, logging, nothing, numbers, objects,
-    output, text, threads, unsafe_access,
+    output, sources, text, threads, unsafe_access,
 };
 use crate::machine::Access;
 
@@ -86,8 +86,8 @@ pub const MODELS: &[Model] = &[
     model(Memory, THREAD, &["interrupt0(", "clearInterruptEvent("], nothing),
     model(Memory, LOCKS, &["lock(", "lockInterruptibly(", "unlock("], threads::count_lock),
 
-    model(Output, PRINT_STREAM, &["write(I)", "write([BII)", "write([C)", "write(Ljava/lang/String;)", "writeln(",
-        "newLine(", "flush("], output::print),
+    model(Output, PRINT_STREAM, &["write(I)", "write([BII)", "flush("], output::print_bytes),
+    model(Output, PRINT_STREAM, &["write([C)", "write(Ljava/lang/String;)", "writeln(", "newLine("], output::print_text),
     model(Output, PRINT_STREAM, &["format("], output::format),
     model(Output, &["java/io/FileOutputStream"], &["native write"], output::write_file),
     model(Output, &["java/lang/Throwable"], &["printStackTrace(Ljava/io/PrintStream;)"], output::print_stack_trace),
@@ -106,12 +106,12 @@ pub const MODELS: &[Model] = &[
     model(Input, &["jdk/internal/misc/VM"], &["getNanoTimeAdjustment("], inputs::clock),
     model(Input, &["java/lang/ref/SoftReference"], &["get("], inputs::soft_referent),
     model(Input, &["java/lang/ref/ReferenceQueue"], &["poll()"], inputs::poll_queue),
-    model(Input, &["java/io/FileInputStream"], &["read0(", "readBytes("], inputs::read),
-    model(Input, DISPATCHERS, &["read0(", "pread0("], inputs::read),
-    model(Input, &["java/io/RandomAccessFile"], &["native read"], inputs::read),
-    model(Input, &["java/io/FileInputStream"], &["available0(", "native available("], inputs::available),
+    model(Input, &["java/io/FileInputStream"], &["read0(", "readBytes("], sources::read),
+    model(Input, DISPATCHERS, &["read0(", "pread0("], sources::read),
+    model(Input, &["java/io/RandomAccessFile"], &["native read"], sources::read),
+    model(Input, &["java/io/FileInputStream"], &["available0(", "native available("], sources::available),
     model(Input, &["java/io/UnixFileSystem"], &["native getBooleanAttributes0(", "native getLength",
-        "native getLastModifiedTime", "native checkAccess"], inputs::file_state),
+        "native getLastModifiedTime", "native checkAccess"], sources::file_state),
     model(Input, THREAD, &["native isAlive("], inputs::liveness),
     model(Input, THREAD, &["sleep(J)", "native sleep0(", "native sleepNanos0("], threads::sleep),
     model(Input, OBJECT, &["wait(J)"], threads::wait),

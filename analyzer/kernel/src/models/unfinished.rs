@@ -4,7 +4,7 @@
 
 use hangproof_trace::fact::Loader;
 
-use super::{END_OF_INPUT, Input, inputs, objects, output, threads};
+use super::{END_OF_INPUT, objects, output, sources, threads};
 use crate::machine::{Access, Ref, Stop, Unfinished, Value};
 use hangproof_world::Method;
 use hangproof_world::refuse;
@@ -40,10 +40,11 @@ pub fn finish(machine: &mut Access, native: Unfinished) -> Result<(), Stop> {
         },
         Unfinished::Read(_) if machine.are_inputs_free() => refuse!("it reads from outside"),
         Unfinished::Read(descriptor) => {
-            if !descriptor.map_or(Ok(false), |id| inputs::is_at_end(machine, Ref::Real(id)))? {
-                refuse!("it is in a read from outside, whose result is not known");
-            }
-            let result = machine.input(Input::Stream, Value::Bits(END_OF_INPUT));
+            let descriptor = match descriptor.map(Ref::Real) {
+                Some(descriptor) if sources::is_at_end(machine, descriptor)? => descriptor,
+                _ => refuse!("it is in a read from outside, whose result is not known"),
+            };
+            let result = sources::keep_frozen(machine, descriptor, Value::Bits(END_OF_INPUT))?;
             machine.set_result(result);
         }
         Unfinished::Query => {}

@@ -5,7 +5,7 @@ use hangproof_bytecode::{Kind, Type, access};
 use hangproof_trace::fact::Layout;
 
 use super::numbers::raw_bits;
-use super::{Call, DONE, Input, Modelled, inputs, returned};
+use super::{Call, DONE, Modelled, returned, sources};
 use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::{Class, FieldRef, wrong_answer};
 use hangproof_world::{refusal, refuse};
@@ -30,7 +30,7 @@ pub fn get(machine: &mut Access, call: &Call) -> Modelled {
         return unknown(call);
     }
     if base == Value::Null && accessed != Type::Reference {
-        return inputs::steady(machine, call, Input::NativeMemory);
+        return sources::native_memory(machine, call, offset);
     }
     let address = locate(machine, base, offset, accessed)?;
     returned(read(machine, address, accessed, call.method.name.ends_with("Volatile"))?)

@@ -51,11 +51,11 @@ impl Weigher<'_> {
             evidence = self.prove_with(&evidence, Freedom::All).unwrap_or(evidence);
         }
         let verdict = evidence.accepted.proof(&[]).map(|proof| proof.verdict());
-        if !matches!(verdict, Ok(Verdict::Stuck) | Err(Gap::InputMoves)) {
+        if !matches!(verdict, Ok(Verdict::Stuck) | Err(Gap::InputMoves | Gap::WritesItsInput)) {
             return Ok(outcome(evidence, &[]));
         }
         let polled = polling::polled(self.context, self.start.invocation(), self.lookahead, &evidence);
-        if polled.is_empty() && verdict.is_err() {
+        if evidence.accepted.proof(&polled).is_err() {
             evidence = self.prove_with(&evidence, Freedom::SelfChanging).unwrap_or(evidence);
         }
         Ok(outcome(evidence, &polled))
