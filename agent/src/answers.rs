@@ -1,14 +1,18 @@
 //! Answers the analyzer's questions, on the agent's thread, and gives the JVM's things their ids for one check.
 
+mod anchors;
 mod classes;
 mod cleanup;
 mod descriptors;
 mod files;
+mod heap;
+mod management;
 mod objects;
 mod reach;
 mod reachers;
 mod registry;
 mod resolution;
+mod rewriting;
 mod strings;
 mod threads;
 
@@ -42,6 +46,9 @@ pub struct Answerer<'t> {
     pinned: Vec<Global>,
     /// By host, since the last hold began. Each entry takes a look at every loaded class.
     lambda_classes: FxHashMap<ClassId, Vec<ClassId>>,
+    /// What stands behind the last answers about threads and about reach, for explanations.
+    unlisted_threads: Vec<String>,
+    unseen_sharing: Vec<String>,
 }
 
 impl<'t> Answerer<'t> {
@@ -66,6 +73,8 @@ impl<'t> Answerer<'t> {
             pools: None,
             pinned: Vec::new(),
             lambda_classes: FxHashMap::default(),
+            unlisted_threads: Vec::new(),
+            unseen_sharing: Vec::new(),
         }
     }
 
@@ -110,7 +119,7 @@ impl<'t> Answerer<'t> {
             }
             Question::Evaluate { method, arguments } => Fact::Value(self.evaluate(method, &arguments)?),
             Question::Threads => Fact::Threads(self.threads(hold)?),
-            Question::Reach => Fact::Reach(self.reach()?),
+            Question::Reach => Fact::Reach(self.reach(hold)?),
             Question::Reachers(object) => Fact::Reachers(self.reachers(object)?),
             Question::Anchored { objects, cut_objects, cut_classes } => {
                 Fact::Anchored(self.anchored(&objects, &cut_objects, &cut_classes)?)
@@ -123,11 +132,18 @@ impl<'t> Answerer<'t> {
                 Fact::Value(descriptors::accepts_writes(descriptor).map_or(Datum::Unread, |it| Datum::Bits(it.into())))
             }
             Question::Lambdas(host) => Fact::Classes(self.cached_lambdas(host)?),
-            Question::IsAtEnd(descriptor) => Fact::Value(Datum::Bits(
-                descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?.into(),
-            )),
             Question::Feeds(written, source) => Fact::Value(Datum::Bits(files::feeds(&written, &source).into())),
             Question::IsAllocated(address) => Fact::Value(Datum::Bits(files::is_allocated(address).into())),
+            Question::IsAtEnd(descriptor) => {
+                let is_at_end = descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?;
+                if is_at_end && hold.may_be_taking_input() {
+                    return Err("it is in a read that may have taken the last of its input".into());
+                }
+                Fact::Value(Datum::Bits(is_at_end.into()))
+            }
+            Question::UnlistedThreads => Fact::Reasons(self.unlisted_threads.clone()),
+            Question::UnseenSharing => Fact::Reasons(self.unseen_sharing.clone()),
+            Question::MayRewrite => Fact::Value(Datum::Bits(self.may_rewrite().unwrap_or(true).into())),
             Question::Pauses => return Err("only the check knows its pauses".into()),
         };
         Ok(vec![fact])

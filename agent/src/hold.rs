@@ -32,6 +32,16 @@ pub trait Hold {
         false
     }
 
+    /// Whether it stands in a sleep that a thread which has since ended may have interrupted.
+    fn may_have_been_interrupted(&self) -> bool {
+        false
+    }
+
+    /// Whether it stands in a read that may have got some bytes.
+    fn may_be_taking_input(&self) -> bool {
+        false
+    }
+
     fn ensure_held(&self) -> Result<()>;
 
     /// Waits a moment for the thread to be held, and takes what has been recorded so far.

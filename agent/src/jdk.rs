@@ -24,6 +24,7 @@ pub struct Jdk {
     pub class: Global,
     pub thread: Global,
     pub system: Global,
+    pub class_loader: Global,
     pub reference: Global,
     pub array_interfaces: [Global; 2],
     /// `MethodHandle` and `CallSite`.
@@ -36,6 +37,7 @@ pub struct Jdk {
     pub thread_local_maps: [Field; 2],
     /// `Thread.eetop`, which only a suspension needs.
     pub thread_address: Result<Field>,
+    pub reference_queue: Field,
     pub park_blocker: Field,
     pub lock_owner: Field,
     pub parent_loader: Field,
@@ -92,6 +94,7 @@ impl Jdk {
         // The first use reads HotSpot's tables, which a held thread should not wait for. A failure comes again later.
         let _ = Vm::open();
         Ok(Jdk {
+            class_loader: load("java.lang.ClassLoader")?,
             reference: load("java.lang.ref.Reference")?,
             array_interfaces: [load("java.lang.Cloneable")?, load("java.io.Serializable")?],
             linkage_classes: [load("java.lang.invoke.MethodHandle")?, load("java.lang.invoke.CallSite")?],
@@ -101,6 +104,7 @@ impl Jdk {
             redefinitions: env.field(&class, "classRedefinedCount")?,
             thread_local_maps: [env.field(&thread, "threadLocals")?, env.field(&thread, "inheritableThreadLocals")?],
             thread_address: env.field(&thread, "eetop"),
+            reference_queue: env.field(&*load("java.lang.ref.Reference")?, "queue")?,
             park_blocker: env.field(&thread, "parkBlocker")?,
             lock_owner: env.field(&ownable_lock, "exclusiveOwnerThread")?,
             parent_loader: env.field(&*load("java.lang.ClassLoader")?, "parent")?,

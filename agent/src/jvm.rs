@@ -30,6 +30,7 @@ mod hooks;
 mod hotspot_handles;
 mod identity;
 mod inspector;
+mod instances;
 mod locals;
 mod orphan;
 pub mod os;

@@ -90,8 +90,21 @@ impl Pool {
 
     /// Each `invokedynamic`'s entry, with its index.
     pub fn call_sites(&self) -> impl Iterator<Item = (u16, MemberName<'_>)> {
-        let sites = self.indices().filter(|&index| matches!(self.0.get(index), Ok(CpInfo::InvokeDynamic { .. })));
-        sites.filter_map(|index| Some((index, self.member(index).ok()?)))
+        self.members(|entry| matches!(entry, CpInfo::InvokeDynamic { .. }))
+    }
+
+    pub fn dynamic_constants(&self) -> impl Iterator<Item = MemberName<'_>> {
+        self.members(|entry| matches!(entry, CpInfo::Dynamic { .. })).map(|(_, member)| member)
+    }
+
+    /// The static methods and constructors that it has a handle of. Its bootstrap methods are among them.
+    pub fn static_handles(&self) -> impl Iterator<Item = MemberName<'_>> {
+        self.members(|entry| matches!(entry, CpInfo::MethodHandle { reference_kind: 6 | 8, .. })).map(|(_, it)| it)
+    }
+
+    fn members(&self, is_wanted: fn(&CpInfo) -> bool) -> impl Iterator<Item = (u16, MemberName<'_>)> {
+        let wanted = self.indices().filter(move |&index| self.0.get(index).is_ok_and(is_wanted));
+        wanted.filter_map(|index| Some((index, self.member(index).ok()?)))
     }
 
     /// The name of each class that the pool mentions.

@@ -55,6 +55,8 @@ pub enum Fact {
     Stance(Stance),
     Pauses(Pauses),
     Classes(Vec<ClassId>),
+    /// Each is a clause in words for the user.
+    Reasons(Vec<String>),
 }
 
 /// What a suspended thread was doing in its newest frame.
@@ -182,11 +184,12 @@ pub struct Threads {
     /// The platform thread that runs it, which is `current` unless that is virtual.
     pub carrier: ObjectId,
     /// Every other live platform thread that is not known to be the JVM's or the agent's own. It is empty only if,
-    /// at one instant, no other platform or virtual application thread was alive.
+    /// at one instant, no such thread was alive.
     pub others: Vec<OtherThread>,
-    /// Objects, dead or alive, whose `finalize` method is application code and has not yet returned.
+    /// Objects, dead or alive, whose `finalize` method may reach application code and has not yet returned.
     pub finalizable: Vec<ObjectId>,
-    /// Whether there are more of those than are listed, or one is queued or being finalized.
+    /// Whether anything else may run application code or write what it reads: a finalizer that is due or left out, a
+    /// cleaning action, a virtual thread or a management notification.
     pub finalizer_may_run: bool,
 }
 

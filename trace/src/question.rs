@@ -56,7 +56,8 @@ pub enum Question {
     },
     Threads,
     /// Which of the objects that have an id can be reached other than from the held thread's stack and its
-    /// `ThreadLocal` maps. Weak references count.
+    /// `ThreadLocal` maps. Weak references count. It is refused if something may hold a reference that the JVM does
+    /// not show.
     Reach,
     /// Who can reach this object. It is for explanations, so the answer may leave threads out.
     Reachers(ObjectId),
@@ -93,6 +94,12 @@ pub enum Question {
     Feeds(FileName, FileName),
     /// Whether this address is in memory that no file stands behind. Answered by `Value`, with 0 or 1.
     IsAllocated(u64),
+    /// Who may run besides the threads that the last `Threads` listed. Answered by `Reasons`.
+    UnlistedThreads,
+    /// Why the last `Reach` counted objects as shared that it saw no reference to. Answered by `Reasons`.
+    UnseenSharing,
+    /// Whether application code has the means to rewrite a loaded class. Answered by `Value`, with 0 or 1.
+    MayRewrite,
 }
 
 /// A file, pipe, socket or device of the JVM's process.
@@ -116,6 +123,7 @@ impl Question {
     pub fn is_about_one_hold(&self) -> bool {
         use Question::*;
         let is_about_values = matches!(self, Frames(_) | Stance | Statics(_) | Objects(_) | Chain { .. } | Page { .. });
-        is_about_values || matches!(self, Threads | Reach | Reachers(_) | Anchored { .. })
+        is_about_values
+            || matches!(self, Threads | Reach | Reachers(_) | Anchored { .. } | UnlistedThreads | UnseenSharing)
     }
 }

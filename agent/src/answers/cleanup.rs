@@ -3,14 +3,48 @@
 //! The JDK's lists are read without their locks, which the held thread may own. A list that changes under the reader,
 //! is too long, or has a shape that is not known here, counts as holding such code.
 
+use std::iter::successors;
+
 use super::Answerer;
-use crate::jvm::{Local, Object, Result};
+use crate::jvm::{Failure, Local, Object, Result, Value};
 
 const LIST_LIMIT: usize = 50_000;
 const FINALIZABLE_LIMIT: usize = 256;
 
+/// The classes whose `finalize` only gives back a resource of the system's. Subclasses are not meant.
+const CLOSING_FINALIZERS: [&str; 11] = [
+    "java.io.FileInputStream",
+    "java.io.FileOutputStream",
+    "java.net.SocksSocketImpl",
+    "java.util.Timer$1",
+    "java.util.jar.JarFile",
+    "java.util.zip.Deflater",
+    "java.util.zip.Inflater",
+    "java.util.zip.ZipFile",
+    "java.util.zip.ZipFile$ZipFileInflaterInputStream",
+    "java.util.zip.ZipFile$ZipFileInputStream",
+    "sun.net.www.protocol.jar.URLJarFile",
+];
+
+/// How the names start of the JDK's cleaning actions that do no more than that.
+const CLOSING_ACTIONS: [&str; 13] = [
+    "com.sun.crypto.provider.",
+    "java.io.FileCleanable",
+    "java.lang.invoke.MethodHandleNatives$CallSiteContext",
+    "java.net.SocketCleanable",
+    "java.nio.DirectByteBuffer$Deallocator",
+    "java.util.Timer$ThreadReaper",
+    "java.util.zip.",
+    "jdk.internal.perf.Perf$",
+    "jdk.internal.ref.CleanerImpl$CleanerCleanable",
+    "sun.misc.Perf$",
+    "sun.nio.ch.",
+    "sun.nio.fs.NativeBuffer$Deallocator",
+    "jdk.internal.foreign.abi.NativeEntryPoint$",
+];
+
 impl<'t> Answerer<'t> {
-    /// The application's objects that are still to be finalized, and whether one is queued or left out.
+    /// The objects whose finalizers are still to run and may reach application code, and whether one is queued or left out.
     pub(super) fn finalizable_objects(&mut self) -> Result<(Vec<Local<'t>>, bool)> {
         let env = self.env;
         let mut objects = Vec::new();
@@ -26,7 +60,7 @@ impl<'t> Answerer<'t> {
         for _ in 0..LIST_LIMIT {
             let Some(finalizer) = cursor else { return Ok((objects, is_queued)) };
             if let Some(object) = env.read(&finalizer, referent).object()
-                && !self.jdk.owns(env, &env.class_of(&object))?
+                && !self.jdk_class_name(&object)?.is_some_and(|name| CLOSING_FINALIZERS.contains(&&*name))
             {
                 if objects.len() == FINALIZABLE_LIMIT {
                     break;
@@ -39,7 +73,7 @@ impl<'t> Answerer<'t> {
         Ok((objects, true))
     }
 
-    /// Whether the Reference Handler or the common cleaner has been given an action that is not the JDK's own.
+    /// Whether the Reference Handler or the common cleaner has been given an action that may reach application code.
     pub(super) fn has_application_cleaner(&mut self) -> bool {
         self.scan_direct_cleaners().unwrap_or(true) || self.scan_common_cleaner().unwrap_or(true)
     }
@@ -104,18 +138,30 @@ impl<'t> Answerer<'t> {
         Ok(false)
     }
 
-    /// An automatic `Arena` runs the actions that were given to `MemorySegment.reinterpret`.
     fn may_run_application(&self, action: &Object) -> Result<bool> {
-        let class = self.env.class_of(action);
-        Ok(!self.jdk.owns(self.env, &class)? || self.env.signature(&class)?.starts_with("Ljdk/internal/foreign/"))
+        let is_closing = |name: String| CLOSING_ACTIONS.iter().any(|start| name.starts_with(start));
+        Ok(!self.jdk_class_name(action)?.is_some_and(is_closing))
     }
 
-    /// Reads a reference field that the object's own class declares.
-    fn follow(&self, object: &Object, field: &str) -> Result<Option<Local<'t>>> {
-        Ok(self.env.read(object, self.env.field(&self.env.class_of(object), field)?).object())
+    /// The name of the object's class, if that is one of the JDK's.
+    fn jdk_class_name(&self, object: &Object) -> Result<Option<String>> {
+        let class = self.env.class_of(object);
+        self.jdk.owns(self.env, &class)?.then(|| self.env.class_name(&class)).transpose()
     }
 
-    fn initialized_boot_class(&mut self, signature: &str) -> Result<Option<Local<'t>>> {
+    /// Reads a field that the object's class declares or inherits.
+    pub(super) fn read_named(&self, object: &Object, name: &str) -> Result<Value<'t>> {
+        let env = self.env;
+        let mut classes = successors(Some(env.class_of(object)), |class| env.superclass(class));
+        let field = classes.find_map(|class| env.field(&class, name).ok());
+        Ok(env.read(object, field.ok_or_else(|| Failure(format!("this JDK lacks the field {name}")))?))
+    }
+
+    pub(super) fn follow(&self, object: &Object, field: &str) -> Result<Option<Local<'t>>> {
+        Ok(self.read_named(object, field)?.object())
+    }
+
+    pub(super) fn initialized_boot_class(&mut self, signature: &str) -> Result<Option<Local<'t>>> {
         let Some(class) = self.find_loaded(None, signature)? else { return Ok(None) };
         Ok(self.env.is_initialized(&class)?.then_some(class))
     }

@@ -1,139 +1,205 @@
-//! The heap walks on which proofs rest: what other threads can reach, and what the collector cannot free.
+//! What other threads can reach.
+//!
+//! An object is private only if everything that could hold a reference to it is accounted for. A heap walk shows the
+//! fields, the statics, and the locals and operands of each frame. What it does not show is made a root, or else the
+//! question is refused:
+//!
+//! - `stacks`: what a thread holds between two frames, such as the arguments of a call that has not begun;
+//! - `standstill`: keeps the threads where `stacks` saw them, until the walk is over;
+//! - `classes`: what the JVM keeps for a class, and what native code keeps;
+//! - `pins`: references that the collector may hand to another thread, and what native code has been lent.
+//!
+//! The walk itself gives up at a stack that was not accounted for, which is how a virtual thread shows.
 
+mod classes;
+mod pins;
+mod stacks;
+mod standstill;
+
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use hangproof_trace::fact::{ClassId, ObjectId, Reach};
-use rustc_hash::FxHashSet;
+use hangproof_trace::fact::{ObjectId, Reach};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Answerer;
-use super::registry::{id_of, tag_of};
-use crate::jvm::{Argument, Edge, Global, Kind, Link, Local, Result, Visit};
+use super::registry::id_of;
+use crate::hold::Hold;
+use crate::jvm::{Link, Local, Object, Result, Tag, Visit};
+use classes::Survey;
+use pins::Pins;
+use stacks::{Lent, Stacks};
+use standstill::Standstill;
 
-const PRIMITIVES: [&str; 9] = ["boolean", "byte", "char", "short", "int", "long", "float", "double", "void"];
-/// The fields of a `Class` that can hold any object. Once set they stay set.
-const OPEN_CLASS_FIELDS: [&str; 2] = ["classValueMap", "classData"];
 const ATTEMPTS: usize = 3;
-/// Before JDK 19 even an aborted walk ends with a pass over the whole heap, to clear its marks.
-const FIRST_JDK_WITHOUT_CLEARING: u32 = 19;
-const CLEARED_BYTES_PER_SECOND: f64 = 4e9;
+const MOST_INSTANCES: usize = 50_000;
+const FIRST_JDK_THAT_WALKS_VIRTUAL_THREADS: u32 = 21;
 
-/// What a heap walk would miss: a class that no root leads to, and the instance fields of every `Class`.
-struct ClassRoots {
-    /// The walk finds them as global references.
-    _references: Vec<Global>,
-    open_fields: usize,
+const VIRTUAL_THREAD: &str = "another virtual thread is alive, whose objects the JVM does not all show";
+const QUEUED: &str = "the collector may hand a Reference, with all that it holds, to whoever polls its queue";
+const LINKED: &str = "a call site may be linked to a method handle that holds what the loop reads";
+
+/// What one walk has found.
+struct Walked {
+    is_shared: Vec<bool>,
+    /// The locals that hold an array which native code has been given, and that the walk did not show.
+    unseen_locals: FxHashSet<(Tag, i32, i32)>,
+    lent: Vec<Lent>,
+    reasons: BTreeSet<String>,
 }
 
 impl<'t> Answerer<'t> {
     /// Follows every root but the held thread's stack, and every edge but those to its `ThreadLocal` maps.
-    pub(super) fn reach(&mut self) -> Result<Reach> {
+    pub(super) fn reach(&mut self, hold: &dyn Hold) -> Result<Reach> {
+        self.unseen_sharing.clear();
+        self.ensure_every_stack_is_walked()?;
+        let covered = self.registry.object_count();
+        let (mut survey, mut stacks, mut pins) = (Survey::default(), Stacks::new(self.env, self.jdk), Pins::default());
+        for (_, reference) in self.known_objects(|object| self.has_queue(object))? {
+            self.count_as_shared(&mut pins, &reference, QUEUED)?;
+        }
+
+        let mut paused = Duration::ZERO;
+        let mut roots = self.class_roots(&mut survey)?;
+        for _ in 0..ATTEMPTS {
+            // The slow work is done while the other threads still run.
+            let lent = self.preview(&mut stacks, hold)?;
+            self.pin_lent(&mut pins, &lent)?;
+            let (start, inspector) = (Instant::now(), self.inspector);
+            let deadline = start + self.pause.saturating_sub(paused);
+            let walked = inspector.timed_as_one(|| self.walk_still(&survey, &mut stacks, &mut pins, hold, deadline))?;
+            paused += start.elapsed();
+
+            // Another thread may have given a class a root after they were gathered. The old ones keep the count
+            // from falling meanwhile.
+            let new_roots = self.class_roots(&mut survey)?;
+            self.ensure_every_stack_is_walked()?;
+            match walked {
+                Some(walked) if new_roots.count == roots.count => {
+                    let shared = self.shared_objects(walked, &survey)?;
+                    return Ok(Reach { is_complete: true, covered, shared, pause_micros: paused.as_micros() as u64 });
+                }
+                Some(_) => roots = new_roots,
+                None => break,
+            }
+        }
+        Ok(Reach { is_complete: false, covered, shared: Vec::new(), pause_micros: paused.as_micros() as u64 })
+    }
+
+    fn ensure_every_stack_is_walked(&mut self) -> Result<()> {
         if let Some(reason) = self.jdk.blind_spot {
             return Err(reason.into());
         }
+        if self.env.java_version() < FIRST_JDK_THAT_WALKS_VIRTUAL_THREADS && self.has_made_virtual_threads()? {
+            return Err(VIRTUAL_THREAD.into());
+        }
+        if self.has_management_listener() {
+            let is_notifier = |thread: &Local| matches!(self.own_name(thread), Ok(Some("Notification Thread")));
+            if !self.env.platform_threads()?.iter().any(is_notifier) {
+                return Err("this JVM calls management listeners on a thread whose stack it does not show".into());
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if the time ran out. Nothing here may allocate in the Java heap, since a suspended thread may be keeping
+    /// the collector from running.
+    fn walk_still(
+        &mut self,
+        survey: &Survey,
+        stacks: &mut Stacks<'t>,
+        pins: &mut Pins,
+        hold: &dyn Hold,
+        deadline: Instant,
+    ) -> Result<Option<Walked>> {
+        if self.walk_deadline(deadline)?.is_none() {
+            return Ok(None);
+        }
+        let mut standstill = Standstill::new(self.env, self.inspector);
+        let (threads, lent) = self.bring_to_standstill(&mut standstill, stacks, hold, deadline)?;
+        self.pin_lent(pins, &lent)?;
+        // A reference that is garbage itself can still be queued, so no walk would find them all.
+        let classes = survey.searched_classes();
+        let Some(instances) = self.instances(&classes, MOST_INSTANCES, deadline)? else { return Ok(None) };
+        for instance in instances {
+            match self.env.is_instance(&instance, &self.jdk.reference) {
+                true if self.has_queue(&instance)? => self.count_as_shared(pins, &instance, QUEUED)?,
+                true => {}
+                false => self.count_as_shared(pins, &instance, LINKED)?,
+            }
+        }
+        let walked = self.walk_from_others(&threads, lent, pins, deadline)?;
+        if walked.is_some() {
+            standstill.ensure_unmoved()?;
+        }
+        Ok(walked)
+    }
+
+    /// `threads` are those whose stacks are accounted for.
+    fn walk_from_others(
+        &mut self,
+        threads: &FxHashSet<Tag>,
+        lent: Vec<Lent>,
+        pins: &Pins,
+        deadline: Instant,
+    ) -> Result<Option<Walked>> {
         let held = self.registry.mark(self.thread)?;
         let maps =
             self.jdk.thread_local_maps.into_iter().filter_map(|field| self.env.read(self.thread, field).object());
         let maps = maps.map(|map| self.registry.mark(&map)).collect::<Result<Vec<_>>>()?;
-        let covered = self.registry.object_count();
-        let mut is_shared = vec![false; covered as usize];
-        let (mut is_complete, mut paused) = (false, Duration::ZERO);
+        let mut is_shared = vec![false; self.registry.object_count() as usize];
+        let mut unseen_locals: FxHashSet<_> = lent.iter().filter_map(|lent| lent.local).collect();
+        let mut only_pinned: FxHashSet<_> = pins.reasons.keys().copied().collect();
+        let mut has_met_unlisted_stack = false;
 
-        let mut roots = self.class_roots()?;
-        for _ in 0..ATTEMPTS {
-            let start = Instant::now();
-            let has_ended = self.walk_heap(start + self.pause.saturating_sub(paused), |edge| match edge.link {
-                Link::Frame { thread, .. } | Link::JniLocal { thread } if thread == held => Visit::Skip,
-                Link::FieldOrElement if edge.source == held && maps.contains(&edge.target) => Visit::Skip,
-                _ => {
-                    if let Some(flag) = id_of(edge.target).and_then(|id| is_shared.get_mut(id.0 as usize)) {
-                        *flag = true;
-                    }
-                    Visit::Follow
+        let has_ended = self.walk_heap(deadline, |edge| {
+            let stack = match edge.link {
+                Link::Frame { thread, .. } | Link::JniLocal { thread } if thread == held => return Visit::Skip,
+                Link::FieldOrElement if edge.source == held && maps.contains(&edge.target) => return Visit::Skip,
+                Link::Frame { thread, index, slot } => {
+                    unseen_locals.remove(&(thread, index, slot));
+                    Some(thread)
                 }
-            })?;
-            paused += start.elapsed();
-            if !has_ended {
-                break;
+                Link::JniLocal { thread } => Some(thread),
+                Link::Thread => Some(edge.target),
+                _ => None,
+            };
+            // HotSpot puts together the objects that its compiler took apart, but not those of a virtual thread.
+            if stack.is_some_and(|thread| thread != held && !threads.contains(&thread)) {
+                has_met_unlisted_stack = true;
+                return Visit::Stop;
             }
-            // Another thread may have given a class a root after they were gathered. The old ones keep the count
-            // from falling meanwhile.
-            let new_roots = self.class_roots()?;
-            is_complete = new_roots.open_fields == roots.open_fields;
-            if is_complete {
-                break;
+            if let Some(flag) = id_of(edge.target).and_then(|id| is_shared.get_mut(id.0 as usize)) {
+                *flag = true;
             }
-            roots = new_roots;
-        }
-        let shared = (0..covered).map(ObjectId).filter(|id| is_shared[id.0 as usize]).collect();
-        Ok(Reach { is_complete, covered, shared, pause_micros: paused.as_micros() as u64 })
-    }
-
-    /// Says whether the walk came to its end. One that could not be over by the deadline is not begun.
-    pub(super) fn walk_heap(&self, deadline: Instant, visitor: impl FnMut(&Edge) -> Visit + Send) -> Result<bool> {
-        let mut clearing = Duration::ZERO;
-        if self.env.java_version() < FIRST_JDK_WITHOUT_CLEARING {
-            clearing = Duration::from_secs_f64(self.jdk.memory.used(self.env)? / CLEARED_BYTES_PER_SECOND);
-        }
-        if Instant::now() + clearing >= deadline {
-            return Ok(false);
-        }
-        self.inspector.walk_heap(deadline - clearing, visitor)
-    }
-
-    fn class_roots(&self) -> Result<ClassRoots> {
-        let env = self.env;
-        let mut fields = env.fields(&self.jdk.class)?;
-        fields.retain(|(field, member)| {
-            field.kind == Kind::Reference && !field.is_static && member.descriptor != "Ljava/lang/Class;"
-        });
-        let mut classes = env.loaded_classes()?;
-        for name in PRIMITIVES {
-            classes.push(env.call_for_object(&self.jdk.primitive_class, &[Argument::Object(&*env.new_string(name)?)])?);
-        }
-        // Local references make every JNI call slow under `-Xcheck:jni`, so be rid of them first.
-        let classes = classes.into_iter().map(|class| env.global(&class)).collect::<Result<Vec<_>>>()?;
-        let (mut references, mut open_fields) = (Vec::new(), 0);
-        for class in &classes {
-            for (field, member) in &fields {
-                if let Some(object) = env.read(class, *field).object() {
-                    references.push(env.global(&object)?);
-                    open_fields += usize::from(OPEN_CLASS_FIELDS.contains(&&*member.name));
-                }
+            if edge.target != 0 && edge.link != Link::JniGlobal {
+                only_pinned.remove(&edge.target);
             }
-        }
-        references.extend(classes);
-        Ok(ClassRoots { _references: references, open_fields })
-    }
-
-    /// When in doubt an object is left out, so references from native code, the agent's among them, do not count.
-    pub(super) fn anchored(
-        &mut self,
-        objects: &[ObjectId],
-        cut_objects: &[ObjectId],
-        cut_classes: &[ClassId],
-    ) -> Result<Vec<ObjectId>> {
-        let env = self.env;
-        let held = self.registry.mark(self.thread)?;
-        let is_reference = |class: &Local| env.is_subclass(class, &self.jdk.reference);
-        let reference_classes =
-            env.loaded_classes()?.into_iter().filter(is_reference).map(|class| self.registry.mark(&class));
-        let reference_classes = reference_classes.collect::<Result<FxHashSet<_>>>()?;
-        let cut_objects: FxHashSet<_> = cut_objects.iter().copied().map(tag_of).collect();
-        let cut_classes = cut_classes.iter().map(|&id| self.registry.mark(&self.registry.class(id)?.mirror));
-        let cut_classes = cut_classes.collect::<Result<FxHashSet<_>>>()?;
-
-        let mut unfound: FxHashSet<_> = objects.iter().copied().map(tag_of).collect();
-        self.walk_heap(Instant::now() + self.pause, |edge| match edge.link {
-            Link::Frame { thread, index: 0 } if thread == held => Visit::Skip,
-            Link::JniLocal { .. } | Link::JniGlobal => Visit::Skip,
-            Link::FieldOrElement if reference_classes.contains(&edge.source_class) => Visit::Skip,
-            Link::FieldOrElement if cut_objects.contains(&edge.source) => Visit::Skip,
-            Link::Static if cut_classes.contains(&edge.source) => Visit::Skip,
-            _ => {
-                unfound.remove(&edge.target);
-                if unfound.is_empty() { Visit::Stop } else { Visit::Follow }
-            }
+            Visit::Follow
         })?;
-        Ok(objects.iter().copied().filter(|&id| !unfound.contains(&tag_of(id))).collect())
+        if has_met_unlisted_stack {
+            return Err(VIRTUAL_THREAD.into());
+        }
+        let reasons = only_pinned.iter().map(|tag| pins.reasons[tag].clone()).collect();
+        Ok(has_ended.then_some(Walked { is_shared, unseen_locals, lent, reasons }))
+    }
+
+    /// An array of primitives leads to nothing else, so it can be added after the walk.
+    fn shared_objects(&mut self, walked: Walked, survey: &Survey) -> Result<Vec<ObjectId>> {
+        let Walked { mut is_shared, unseen_locals, lent, mut reasons } = walked;
+        let is_unseen = |lent: &&Lent| lent.is_array() && lent.local.is_none_or(|it| unseen_locals.contains(&it));
+        let arrays = lent.iter().filter(is_unseen).map(|lent| (&lent.signature, &lent.reason));
+        let arrays: FxHashMap<_, _> = arrays.chain(&survey.constant_arrays).collect();
+        if !arrays.is_empty() {
+            let env = self.env;
+            let signature = |object: &Object| env.signature(&env.class_of(object));
+            for (id, array) in self.known_objects(|object| Ok(arrays.contains_key(&signature(object)?)))? {
+                if !std::mem::replace(&mut is_shared[id.0 as usize], true) {
+                    reasons.insert(arrays[&signature(&array)?].clone());
+                }
+            }
+        }
+        self.unseen_sharing = reasons.into_iter().collect();
+        Ok((0..is_shared.len() as u32).map(ObjectId).filter(|id| is_shared[id.0 as usize]).collect())
     }
 }

@@ -3,7 +3,6 @@
 
 use std::time::Duration;
 
-use hangproof_trace::event::Stack;
 use hangproof_trace::fact::{OtherThread, Threads};
 
 use super::Answerer;
@@ -14,77 +13,107 @@ use crate::life;
 /// More frames than any of the JVM's own threads has.
 const OWN_STACK_LIMIT: usize = 64;
 const BLOCKED_STACK_LIMIT: usize = 12;
-const FINALIZER: &str = "Finalizer";
+/// The JVM's own threads are busy for a moment after each collection.
+const RECOUNTS: usize = 8;
+const TIME_TO_FINISH_WORK: Duration = Duration::from_millis(5);
 const PLAIN_THREAD: &str = "java.lang.Thread";
 
 /// The name, class and group of each thread that the JVM runs for itself.
 const OWN_THREADS: [(&str, &str, &str); 7] = [
     ("Reference Handler", "java.lang.ref.Reference$ReferenceHandler", "system"),
-    (FINALIZER, "java.lang.ref.Finalizer$FinalizerThread", "system"),
+    ("Finalizer", "java.lang.ref.Finalizer$FinalizerThread", "system"),
     ("Common-Cleaner", "jdk.internal.misc.InnocuousThread", "InnocuousThreadGroup"),
     ("Signal Dispatcher", PLAIN_THREAD, "system"),
     ("Notification Thread", PLAIN_THREAD, "system"),
     ("Attach Listener", PLAIN_THREAD, "system"),
     ("DestroyJavaVM", PLAIN_THREAD, "main"),
 ];
+/// The methods that make up their loops, and the calls in which those wait.
+const OWN_LOOPS: [&str; 5] = ["run", "runWith", "tryHandlePending", "processPendingReferences", "access$000"];
+const OWN_WAITS: [&str; 3] = ["remove", "wait", "waitForReferencePendingList"];
+
+struct Census<'t> {
+    others: Vec<Local<'t>>,
+    finalizable: Vec<Local<'t>>,
+    /// What the JVM's own threads may come to run.
+    unlisted: Vec<String>,
+    /// One of them that was not idle throughout. They are watched only if there are no others.
+    busy: Option<&'static str>,
+}
 
 impl<'t> Answerer<'t> {
     pub(super) fn threads(&mut self, hold: &dyn Hold) -> Result<Threads> {
+        let mut census = self.census(hold)?;
+        for _ in 0..RECOUNTS {
+            if !census.others.is_empty() || census.busy.is_none() {
+                break;
+            }
+            life::nap(TIME_TO_FINISH_WORK);
+            census = self.census(hold)?;
+        }
+        let Census { others, finalizable, mut unlisted, busy } = census;
+
+        // What follows stays true once it is, so it may be read after the threads were counted.
+        let mut note = |is_so: bool, reason: &str| unlisted.extend(is_so.then(|| reason.to_owned()));
+        note(self.has_made_virtual_threads()?, "virtual threads may be alive");
+        note(self.has_management_listener(), "the JVM may call a management listener");
+        note(self.has_memory_threshold(), "the JVM counts the crossings of a memory threshold");
+        if others.is_empty() {
+            note(hold.may_have_been_interrupted(), "a thread that has just ended may have interrupted it");
+            unlisted.extend(busy.map(|name| format!("the JVM's {name} is at work")));
+        }
+        self.unlisted_threads = unlisted;
+        Ok(Threads {
+            current: self.registry.object_id(self.thread)?,
+            carrier: self.registry.object_id(&*self.jdk.carrier(self.env, self.thread)?)?,
+            others: self.describe_others(&others, hold)?,
+            finalizable: finalizable.iter().map(|object| self.registry.object_id(object)).collect::<Result<_>>()?,
+            finalizer_may_run: !self.unlisted_threads.is_empty(),
+        })
+    }
+
+    /// A finalizer or cleaning action is taken off its list before it runs, and can make more. So the lists are
+    /// complete only if the JVM's threads did nothing from before they were read until after the others were counted.
+    fn census(&mut self, hold: &dyn Hold) -> Result<Census<'t>> {
         let env = self.env;
         let carrier = self.jdk.carrier(env, self.thread)?;
-        let is_ours = |thread: &Object| {
-            env.is_same(thread, &carrier) || life::is_own_thread(env, thread) || hold.has_started(thread)
-        };
-
-        let mut others = Vec::new();
-        let mut finalizer = None;
-        for thread in env.platform_threads()?.into_iter().filter(|thread| !is_ours(thread)) {
+        let (mut others, mut own) = (Vec::new(), Vec::new());
+        for thread in env.platform_threads()?.into_iter().filter(|thread| !self.is_ours(thread, &carrier, hold)) {
             match self.own_name(&thread)? {
-                Some(FINALIZER) => finalizer = Some(thread),
-                Some(_) => {}
+                Some(name) => own.push((name, env.cpu_time(&thread).ok(), thread)),
                 None => others.push(thread),
             }
         }
 
-        // A finalizer is taken off the list before it runs, and can make more. So the list is complete only if the
-        // finalizer thread did nothing from before it was read until after the other threads were counted.
-        let finalizer_time = || finalizer.as_ref().map_or(Ok(Duration::ZERO), |thread| env.cpu_time(thread));
-        let time_before = finalizer_time()?;
         let (finalizable, is_finalizer_due) = self.finalizable_objects()?;
-        let has_cleaner = self.has_application_cleaner();
+        let mut unlisted = Vec::from_iter(is_finalizer_due.then(|| "a finalizer may run".to_owned()));
+        unlisted.extend(self.has_application_cleaner().then(|| "a cleaning action may run".to_owned()));
+        let mut busy = None;
         if others.is_empty() {
             for (thread, frames) in self.inspector.timed(|| env.snapshot_threads(OWN_STACK_LIMIT))? {
-                if !is_ours(&thread) && (self.own_name(&thread)?.is_none() || !self.are_all_boot(&frames)) {
-                    others.push(thread);
+                match self.own_name(&thread)? {
+                    _ if self.is_ours(&thread, &carrier, hold) => {}
+                    Some(name) if self.are_all_boot(&frames) => {
+                        busy = busy.or((!self.awaits_work(&frames)?).then_some(name));
+                    }
+                    _ => others.push(thread),
                 }
             }
+            let has_run = |(_, before, thread): &&(_, _, Local)| env.cpu_time(thread).ok() != *before;
+            busy = busy.or(own.iter().find(has_run).map(|&(name, ..)| name));
         }
-        let is_finalizer_busy = match &finalizer {
-            Some(thread) => !self.awaits_references(thread)? || finalizer_time()? != time_before,
-            None => false,
-        };
+        Ok(Census { others, finalizable, unlisted, busy })
+    }
 
-        let mut others = self.describe_others(&others, hold)?;
-        // No list shows an unmounted virtual thread, but there is none before its class is initialised.
-        if others.is_empty()
-            && let Some(class) = self.find_loaded(None, "Ljava/lang/VirtualThread;")?
-            && env.is_initialized(&class)?
-        {
-            let name = "virtual threads".to_owned();
-            others.push(OtherThread {
-                name,
-                is_runnable: false,
-                is_blocked_by_current: false,
-                stack: Stack::default(),
-            });
-        }
-        Ok(Threads {
-            current: self.registry.object_id(self.thread)?,
-            carrier: self.registry.object_id(&carrier)?,
-            others,
-            finalizable: finalizable.iter().map(|object| self.registry.object_id(object)).collect::<Result<_>>()?,
-            finalizer_may_run: is_finalizer_due || is_finalizer_busy || has_cleaner,
-        })
+    /// Whether the platform thread carries the held one, or is the agent's.
+    pub(super) fn is_ours(&self, thread: &Object, carrier: &Object, hold: &dyn Hold) -> bool {
+        self.env.is_same(thread, carrier) || life::is_own_thread(self.env, thread) || hold.has_started(thread)
+    }
+
+    /// No list shows a virtual thread that is unmounted or bound, but there is none before its class is initialised.
+    pub(super) fn has_made_virtual_threads(&mut self) -> Result<bool> {
+        Ok(self.initialized_boot_class("Ljava/lang/VirtualThread;")?.is_some()
+            || self.initialized_boot_class("Ljava/lang/ThreadBuilders$BoundVirtualThread;")?.is_some())
     }
 
     /// The thread's name, if all but its frames show it to be one of the JVM's own.
@@ -117,11 +146,12 @@ impl<'t> Answerer<'t> {
         frames.len() < OWN_STACK_LIMIT && frames.iter().all(|frame| matches!(loader(frame), Ok(None)))
     }
 
-    /// Whether the finalizer thread's own loop is in its call of `ReferenceQueue.remove`.
-    fn awaits_references(&self, finalizer: &Object) -> Result<bool> {
-        let frames = self.env.frames(finalizer, OWN_STACK_LIMIT)?;
-        let [.., callee, _] = frames[..] else { return Ok(false) };
-        Ok(self.are_all_boot(&frames) && self.env.describe_method(callee.method)?.name == "remove")
+    /// Whether one of the JVM's own threads runs no Java code, or its loop is in the call that waits for work.
+    fn awaits_work(&self, frames: &[Frame]) -> Result<bool> {
+        let names = frames.iter().rev().map(|frame| Ok(self.env.describe_method(frame.method)?.name));
+        let names = names.collect::<Result<Vec<_>>>()?;
+        let call = names.iter().find(|name| !OWN_LOOPS.contains(&name.as_str()));
+        Ok(names.is_empty() || call.is_some_and(|name| OWN_WAITS.contains(&name.as_str())))
     }
 
     fn describe_others(&mut self, threads: &[Local], hold: &dyn Hold) -> Result<Vec<OtherThread>> {

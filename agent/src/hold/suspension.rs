@@ -7,6 +7,7 @@ mod code;
 mod compiled;
 mod resume_timer;
 mod stream;
+mod task;
 mod walk;
 
 use std::ops::RangeInclusive;
@@ -22,9 +23,10 @@ use super::{Hold, Plan, Progress, Record};
 use crate::jdk::Jdk;
 use crate::jdk::frames::{LiveFrame, Slot};
 use crate::jdk::structs::{Vm, unreadable};
-use crate::jvm::{Argument, Env, Failure, Frame, Inspector, Object, Result, StackRoot};
+use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Object, Result, StackRoot};
 use crate::life;
 use resume_timer::ResumeTimer;
+use task::{Reads, Task};
 use walk::{Newest, RawFrame, RawSlot, Walk};
 
 /// The releases whose frames are known to be laid out as [`walk`] expects.
@@ -48,6 +50,10 @@ pub struct Suspension<'t> {
     held: Result<()>,
     /// At the moment of the suspension, since a sleep runs out all the same.
     was_asleep: bool,
+    /// The threads that were alive before the first suspension. Every later one was started by one of them.
+    first_threads: Result<Vec<Global>>,
+    /// The earliest count since which the thread has read no byte.
+    quiet_since: Option<Reads>,
 }
 
 impl<'t> Suspension<'t> {
@@ -65,19 +71,47 @@ impl<'t> Suspension<'t> {
             Err("attaching reads the frames of JDK 11 to 25 on x86-64 only; start this JVM with the agent".into())
         };
         let timer = ResumeTimer::start(env, inspector.clone(), thread, limit);
-        let mut suspension = Suspension { env, jdk, inspector, thread, vm, timer, held: Ok(()), was_asleep: false };
+        let first_threads = env.platform_threads().and_then(|all| all.iter().map(|it| env.global(it)).collect());
+        let mut suspension = Suspension {
+            env,
+            jdk,
+            inspector,
+            thread,
+            vm,
+            timer,
+            held: Ok(()),
+            was_asleep: false,
+            first_threads,
+            quiet_since: None,
+        };
         suspension.suspend();
         suspension
     }
 
     fn suspend(&mut self) {
+        // An interrupted thread clears its flag and makes the exception while the JVM still calls it asleep.
+        let was_idle = self.task().is_some_and(Task::is_idle);
         let is_alive = || self.env.thread_state(self.thread).is_alive();
         let watched = self.vm.as_ref().map_err(Clone::clone).and_then(|_| self.timer()?.watch());
         self.held = watched.and_then(|()| {
             self.inspector.suspend(self.thread).map_err(|it| if is_alive() { it } else { "the thread ended".into() })
         });
         self.timer.iter().filter(|_| self.held.is_err()).for_each(ResumeTimer::cancel);
-        self.was_asleep = self.held.is_ok() && self.is_asleep().unwrap_or(false);
+        self.was_asleep = self.held.is_ok() && was_idle && self.is_asleep().unwrap_or(false);
+        let reads = self.task().and_then(Task::reads);
+        self.quiet_since =
+            self.quiet_since.filter(|&old| reads.is_some_and(|new| new.got_nothing_since(old))).or(reads);
+    }
+
+    fn task(&self) -> Option<Task> {
+        let vm = self.vm.as_ref().ok()?;
+        let os_thread = vm
+            .get(
+                self.jdk.address_of_thread(self.env, self.thread).ok()?,
+                vm.either("JavaThread::_osthread", "Thread::_osthread"),
+            )
+            .ok()?;
+        Some(Task(vm.number(vm.at(os_thread, "OSThread::_thread_id").ok()?, 4).ok()?))
     }
 
     /// Before JDK 14 the flag is no field, and a private native method reads and clears it.
@@ -160,6 +194,20 @@ impl Hold for Suspension<'_> {
 
     fn has_started(&self, thread: &Object) -> bool {
         self.timer().is_ok_and(|timer| self.env.is_same(&timer.thread, thread))
+    }
+
+    fn may_have_been_interrupted(&self) -> bool {
+        let are_alive = |threads: &Vec<Global>| threads.iter().all(|thread| self.env.thread_state(thread).is_alive());
+        self.was_asleep && !self.first_threads.as_ref().is_ok_and(are_alive)
+    }
+
+    fn may_be_taking_input(&self) -> bool {
+        let newest = self.env.frames(self.thread, 1).ok().and_then(|frames| frames.first().copied());
+        let method = newest.and_then(|frame| self.env.describe_method(frame.method).ok());
+        let is_reading =
+            method.is_none_or(|method| method.modifiers & access::NATIVE != 0 && method.name.starts_with("read"));
+        let counts = self.task().and_then(Task::reads).zip(self.quiet_since);
+        is_reading && !counts.is_some_and(|(new, old)| new.got_nothing_since(old) && new.calls > old.calls)
     }
 
     fn ensure_held(&self) -> Result<()> {

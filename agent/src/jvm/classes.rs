@@ -200,6 +200,11 @@ impl<'t> Env<'t> {
         if self.may_have_patched_constants(class)? {
             return Err("it runs through a method handle whose constants the JVM does not show before JDK 15".into());
         }
+        self.unpatched_constant_pool(class)
+    }
+
+    /// Its names are true, but a string in it may stand for another object.
+    pub fn unpatched_constant_pool(self, class: &Object) -> Result<Vec<u8>> {
         let mut count = 0;
         // SAFETY: The function returns a list of bytes, and the count goes to a local variable.
         let entries =

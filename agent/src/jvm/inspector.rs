@@ -45,6 +45,8 @@ pub enum Link {
     Frame {
         thread: Tag,
         index: i32,
+        /// Operands count on from the locals.
+        slot: i32,
     },
     JniLocal {
         thread: Tag,
@@ -102,6 +104,22 @@ impl Inspector {
         unsafe { jvmti!(self.jvmti, SuspendThread, thread.0) }
     }
 
+    /// Says for each thread whether this call suspended it. None is while another agent, such as a debugger's, has
+    /// the right to suspend.
+    pub fn suspend_each(&self, threads: &[&Object]) -> Vec<bool> {
+        let mut capabilities = jvmtiCapabilities::default();
+        capabilities.set_can_suspend(true);
+        let list: Vec<_> = threads.iter().map(|thread| thread.0).collect();
+        let mut results = vec![jvmtiError::INTERNAL; list.len()];
+        // SAFETY: The structure is copied by the JVM. The references are live, and there is a result for each.
+        let _ = unsafe {
+            jvmti!(self.jvmti, AddCapabilities, &capabilities).and_then(|()| {
+                jvmti!(self.jvmti, SuspendThreadList, list.len() as jint, list.as_ptr(), results.as_mut_ptr())
+            })
+        };
+        results.into_iter().map(|result| result == jvmtiError::NONE).collect()
+    }
+
     pub fn resume(&self, thread: &Object) -> Result<()> {
         // SAFETY: The thread reference is live.
         unsafe { jvmti!(self.jvmti, ResumeThread, thread.0) }
@@ -120,6 +138,16 @@ impl Inspector {
         self.stopped.fetch_add(micros, Ordering::Relaxed);
         self.longest_stop.fetch_max(micros, Ordering::Relaxed);
         result
+    }
+
+    /// Keeps all threads stopped throughout `work`, so the stops inside it do not count again.
+    pub fn timed_as_one<T>(&self, work: impl FnOnce() -> T) -> T {
+        let stopped = self.stopped.load(Ordering::Relaxed);
+        self.timed(|| {
+            let result = work();
+            self.stopped.store(stopped, Ordering::Relaxed);
+            result
+        })
     }
 
     /// In microseconds: the sum of all that was [`timed`](Self::timed), and the longest.
@@ -194,7 +222,8 @@ unsafe extern "system" fn on_edge(
             JVMTI_HEAP_REFERENCE_FIELD | JVMTI_HEAP_REFERENCE_ARRAY_ELEMENT => Link::FieldOrElement,
             JVMTI_HEAP_REFERENCE_STATIC_FIELD => Link::Static,
             JVMTI_HEAP_REFERENCE_STACK_LOCAL => {
-                Link::Frame { thread: (*info).stack_local.thread_tag, index: (*info).stack_local.depth }
+                let root = (*info).stack_local;
+                Link::Frame { thread: root.thread_tag, index: root.depth, slot: root.slot }
             }
             JVMTI_HEAP_REFERENCE_JNI_LOCAL => Link::JniLocal { thread: (*info).jni_local.thread_tag },
             JVMTI_HEAP_REFERENCE_THREAD => Link::Thread,

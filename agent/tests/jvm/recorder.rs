@@ -46,7 +46,7 @@ fn a_virtual_thread_is_stepped_where_the_jdk_has_them() {
     check_search(&mut script);
     let node = id(ask!(script, Question::Frames(1) => Frames)[0].locals[0]);
     let threads = ask!(script, Question::Threads => Threads);
-    assert_eq!((threads.current != threads.carrier, !threads.others.is_empty()), (is_virtual, is_virtual));
+    assert_eq!((threads.current != threads.carrier, threads.finalizer_may_run), (is_virtual, is_virtual));
     let reach = ask!(script, Question::Reach => Reach);
     assert!(!reach.shared.contains(&node) && reach.shared.contains(&threads.current));
 }

@@ -59,8 +59,15 @@ fn other_threads_are_listed_with_what_they_reach_and_wait_for() {
 #[test]
 fn a_parked_thread_counts_even_if_it_is_virtual() {
     let (_jvm, mut script, objects) = hold("pause=30s", if has_virtual_threads() { "virtual" } else { "crowd" });
-    assert_ne!(ask!(script, Question::Threads => Threads).others, []);
-    assert!(shared(&mut script, &objects).contains(&ON_OTHER_STACK));
+    let threads = ask!(script, Question::Threads => Threads);
+    if has_virtual_threads() {
+        assert!(threads.finalizer_may_run);
+        assert_eq!(ask!(script, Question::UnlistedThreads => Reasons), ["virtual threads may be alive"]);
+        assert!(ask!(script, Question::Reach => Refused).contains("another virtual thread"));
+    } else {
+        assert_ne!(threads.others, []);
+        assert!(shared(&mut script, &objects).contains(&ON_OTHER_STACK));
+    }
 }
 
 #[test]

@@ -14,7 +14,11 @@
 //! 2. **The heap was walked.** A complete walk from every root but this thread's did not come to the object. No other
 //!    thread can come by it later unless this one hands it over, and the machine notes each such store as a
 //!    dependency. All values are read again after the walk, since another thread may have written the object and then
-//!    dropped it. Statics, and objects that got their id after the walk, stay shared.
+//!    dropped it. Statics, and objects that got their id after the walk, stay shared. The agent gives a walk only
+//!    if it has accounted for the references that no walk shows, and its argument for that opens `answers/reach.rs`.
+//!
+//! Unless the thread is alone, code can change too, if the application has the means to rewrite classes. Each call
+//! that the loop makes is then a dependency.
 //!
 //! An object is *anchored* if the collector cannot free it: a walk found it through strong references that the loop
 //! never overwrites. The walk is told which references to leave out, and the checker refuses a certificate that
@@ -25,7 +29,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use hangproof_trace::fact::{ObjectId, Threads};
+use hangproof_trace::fact::{Datum, ObjectId, Threads};
 use hangproof_trace::question::Question;
 use hangproof_world::{Holder, Location, Refusal, World, ask, refuse};
 
@@ -37,6 +41,7 @@ const SEARCHED_FRAMES: u32 = 16;
 pub struct Premises {
     start: HeldState,
     basis: Basis,
+    has_rewriter: bool,
 }
 
 #[derive(Clone)]
@@ -117,6 +122,8 @@ impl Premises {
     pub fn of_walk(context: &mut Context, start: &HeldState) -> Result<Premises, Refusal> {
         Premises::new(context, start, |world| {
             let reach = ask!(world, Question::Reach, Reach);
+            // The agent that wrote format 1 did not look for queued references, and does not know this question.
+            let has_sought_references = ask!(world, Question::UnseenSharing, Reasons).is_ok();
             world.read_again()?;
             let unsettled = match reach {
                 Err(reason) => Unsettled::Refused(reason),
@@ -124,7 +131,7 @@ impl Premises {
                 Ok(reach) => {
                     let shared = Rc::new(reach.shared.into_iter().collect());
                     let sharing = Sharing::Reached { shared, covered: reach.covered };
-                    if !has_queued_reference(world, &sharing)? {
+                    if has_sought_references || !has_queued_reference(world, &sharing)? {
                         return Ok(Basis::Walked(sharing));
                     }
                     Unsettled::QueuedReference
@@ -142,7 +149,11 @@ impl Premises {
         start.enter(context)?;
         // The first time that this is asked, it drops all that was read from the heap.
         context.world.threads()?;
-        Ok(Premises { start: start.clone(), basis: basis(&mut context.world)? })
+        let basis = basis(&mut context.world)?;
+        // The agent always answers this, so only a trace of format 1 does not.
+        let has_rewriter = matches!(basis, Basis::Walked(_) | Basis::AllShared(_))
+            && context.world.constant(Question::MayRewrite).is_ok_and(|answer| answer != Datum::Bits(0));
+        Ok(Premises { start: start.clone(), basis, has_rewriter })
     }
 
     pub fn start(&self) -> &HeldState {
@@ -165,7 +176,12 @@ impl Premises {
             Basis::Walked(sharing) => (sharing.clone(), None),
             Basis::AllShared(_) => (Sharing::Everything, None),
         };
-        Rules { sharing, anchored: anchors.map(|it| it.objects.clone()).unwrap_or_default(), ..Rules::undisturbed() }
+        Rules {
+            sharing,
+            has_rewriter: self.has_rewriter,
+            anchored: anchors.map(|it| it.objects.clone()).unwrap_or_default(),
+            ..Rules::undisturbed()
+        }
     }
 
     /// Whether they rest on facts, and so can carry a proof that a loop never ends.
@@ -198,8 +214,8 @@ fn anchored(world: &mut World, objects: Vec<ObjectId>, cut: &BTreeSet<Holder>) -
     Ok(BTreeSet::from_iter(ask!(world, Question::Anchored { objects, cut_objects, cut_classes }, Anchored)?))
 }
 
-/// The collector may hand a private `Reference`, and all that it holds, to whoever polls its queue. Those that the loop
-/// touches are looked at, and those in the thread's variables.
+/// For traces of format 1. The collector may hand a private `Reference`, and all that it holds, to whoever polls its
+/// queue. Those that the loop touches are looked at, and those in the thread's variables.
 fn has_queued_reference(world: &mut World, sharing: &Sharing) -> Result<bool, Refusal> {
     let is_private = |id: &ObjectId| !sharing.is_shared(Holder::Object(*id));
     let depth = world.held()?.stack.depth.min(SEARCHED_FRAMES);

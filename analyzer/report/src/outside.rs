@@ -123,6 +123,10 @@ fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
         Input::Fuzzer => ("the fuzzer", "a callback of the fuzzer throws or writes to Java state"),
         Input::Device => ("whether a write fails", "a write fails"),
         Input::Mapping => ("the length of a mapped file", "a mapped file is cut short"),
+        Input::Recording => {
+            ("a flight recording", "a flight recording starts or stops, and the event's class is rewritten")
+        }
+        Input::Rewriting => ("the code", "another thread uses a Java agent to rewrite a method that the loop calls"),
         Input::Files => ("the state of a file", "a file changes"),
         Input::Stream if value == Value::Bits(END_OF_INPUT) => {
             ("an input that is at its end", "an input that is at its end grows")
@@ -160,6 +164,8 @@ pub fn location_name(world: &mut World, Location { holder, slot }: Location) -> 
 pub fn threads(world: &mut World, outcome: &Outcome, focus: Option<ObjectId>) -> Vec<String> {
     let Ok(threads) = world.threads() else { return Vec::new() };
     let premises = outcome.evidence().map(|evidence| evidence.accepted.premises());
+    // An old trace has no reasons, and speaks only of finalizers.
+    let unlisted = ask!(world, Question::UnlistedThreads, Reasons).unwrap_or_default();
     let alive = match threads.others.len() {
         0 if premises.is_some_and(Premises::is_alone) => {
             return vec!["no other application thread is alive".to_owned()];
@@ -167,7 +173,8 @@ pub fn threads(world: &mut World, outcome: &Outcome, focus: Option<ObjectId>) ->
         0 if !threads.finalizer_may_run && threads.finalizable.is_empty() => {
             "the JVM's own threads are alive".to_owned()
         }
-        0 => "a finalizer of the application's may run".to_owned(),
+        0 if unlisted.is_empty() => "a finalizer may run".to_owned(),
+        0 => listed(&unlisted, "and"),
         1 => format!("{} is alive", quoted([&threads.others[0].name].into_iter())),
         many => format!("{} other threads are alive", count(many as u64)),
     };
@@ -190,6 +197,10 @@ pub fn threads(world: &mut World, outcome: &Outcome, focus: Option<ObjectId>) ->
         },
         _ => alive,
     }];
+    if !matches!(outcome.verdict(), Verdict::Infinite | Verdict::Overflow) {
+        lines.extend(unlisted.into_iter().filter(|_| !threads.others.is_empty()));
+        lines.extend(ask!(world, Question::UnseenSharing, Reasons).unwrap_or_default());
+    }
     let blocked: Vec<_> = threads.others.iter().filter(|thread| thread.is_blocked_by_current).collect();
     if let Some(first) = blocked.first() {
         let frames = first.stack.frames.iter().filter_map(|&place| Frame::at(world, place)).collect::<Vec<_>>();

@@ -109,6 +109,7 @@ impl Machine<'_> {
         if method.has(access::STATIC) {
             self.context.world.require_initialized(method.class.id)?;
         }
+        self.depend_on_code(&method);
         let model = self.context.model(&method);
         self.may_run_out(if model.is_some() { Shortage::BOTH } else { Shortage::STACK })?;
         if let Some(model) = model {

@@ -18,6 +18,8 @@ const NOTED_DEPENDENCIES: usize = 200;
 #[derive(Clone)]
 pub struct Rules {
     pub sharing: Sharing,
+    /// Whether another thread can rewrite classes.
+    pub has_rewriter: bool,
     pub freedom: Freedom,
     /// Objects that stay strongly reachable, so that no reference to one is cleared.
     pub anchored: BTreeSet<ObjectId>,
@@ -77,6 +79,10 @@ pub enum Input {
     Device,
     /// What a fuzzer's callbacks do. No proof covers all that they could, so this is never free.
     Fuzzer,
+    /// The code of an event's methods, which the flight recorder rewrites. It is never free either.
+    Recording,
+    /// The code of any method that is called, where another thread can rewrite it. Nor is this.
+    Rewriting,
 }
 
 /// How a dependency was first met.
@@ -121,6 +127,7 @@ impl Rules {
     pub fn undisturbed() -> Rules {
         Rules {
             sharing: Sharing::Nothing,
+            has_rewriter: false,
             freedom: Freedom::Frozen,
             anchored: BTreeSet::new(),
             no_wrap: BTreeSet::new(),
@@ -158,7 +165,9 @@ impl Freedom {
             Freedom::Frozen => false,
             Freedom::SelfChanging => dependency.changes_by_itself(),
             Freedom::One(freed) => freed == dependency,
-            Freedom::All => !matches!(dependency, Dependency::Input(Input::Fuzzer, _)),
+            Freedom::All => {
+                !matches!(dependency, Dependency::Input(Input::Fuzzer | Input::Recording | Input::Rewriting, _))
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use hangproof_trace::fact::{Loader, ObjectId};
 use super::Input;
 use super::{Assumption, Dependency, Freedom, Machine, Ref, Sharing, Stop, Use, Value};
 use hangproof_world::refuse;
-use hangproof_world::{Class, Field, FieldRef, Holder, Location};
+use hangproof_world::{Class, Field, FieldRef, Holder, Location, Method};
 
 const STABLE: &str = "Ljdk/internal/vm/annotation/Stable;";
 const COMPILER_TABLES: [&str; 5] = ["$SwitchMap$", "$VALUES", "ENUM$VALUES", "$SWITCH_TABLE$", "$EnumSwitchMapping$"];
@@ -35,6 +35,13 @@ fn is_call_site_target(owner: &Class, field: &Field) -> bool {
 
 pub fn is_immutable(class: &Class) -> bool {
     BOXES.iter().chain(&["java/lang/Boolean", "java/lang/String"]).any(|name| class.is(name))
+}
+
+/// These do nothing until a recording wants the event. Then they answer otherwise, and call its settings.
+fn is_rewritten_for_recordings(method: &Method) -> bool {
+    !method.class.is_jdk()
+        && matches!(&*method.name, "begin" | "end" | "commit" | "isEnabled" | "shouldCommit")
+        && method.class.extends("jdk/jfr/Event")
 }
 
 /// What a reference without a queue has for one.
@@ -142,6 +149,17 @@ impl Machine<'_> {
             return self.publish(Location { holder, slot: 0 }, Value::Any);
         }
         Ok(())
+    }
+
+    /// A frame keeps its code when its class is rewritten, but the next call runs the new code.
+    pub(super) fn depend_on_code(&mut self, callee: &Method) {
+        if is_rewritten_for_recordings(callee) {
+            self.input(Input::Recording, Value::Any);
+        }
+        // Every other call is made inside one of these.
+        if self.rules.has_rewriter && self.callers.is_empty() {
+            self.input(Input::Rewriting, Value::Any);
+        }
     }
 
     fn is_shared_queue(&mut self, queue: Value) -> Result<bool, Stop> {
