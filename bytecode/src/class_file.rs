@@ -6,6 +6,7 @@ use crate::pool::{MemberName, Pool};
 use crate::{Code, Dispatch, Malformed};
 
 pub struct ClassFile {
+    pub major_version: u16,
     pub flags: u16,
     pub has_interfaces: bool,
     pool: Pool,
@@ -60,6 +61,7 @@ impl ClassFile {
     pub fn parse(bytes: &[u8]) -> Result<ClassFile, Malformed> {
         let file = classfile::ClassFile::parse(bytes)?;
         Ok(ClassFile {
+            major_version: file.major_version,
             flags: file.access_flags,
             pool: Pool(file.constant_pool),
             this_class: file.this_class,

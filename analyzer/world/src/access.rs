@@ -8,7 +8,7 @@ use hangproof_trace::fact::Datum;
 use hangproof_trace::question::Question;
 
 use crate::World;
-use crate::class::Class;
+use crate::class::{Class, FieldRef, Method};
 use crate::classes::class_name;
 use crate::{Refusal, refuse};
 
@@ -75,6 +75,16 @@ impl World {
             refuse!("{} may have no access to {}.{name}", from.java_name(), owner.java_name());
         }
         self.require_same_classes(from, member)
+    }
+
+    pub fn may_write_final(&mut self, method: &Method, field: FieldRef) -> Result<bool, Refusal> {
+        /// From JDK 9's class files on, only an initialiser may.
+        const FIRST_STRICT_VERSION: u16 = 53;
+        let initializer = if field.is_static { "<clinit>" } else { "<init>" };
+        Ok(field.owner == method.class.id
+            && (method.name == initializer
+                || self.link.lacks(&Question::ClassFile(field.owner))
+                || self.classes.class_file(&method.class)?.major_version < FIRST_STRICT_VERSION))
     }
 
     fn are_nestmates(&mut self, from: &Class, owner: &Class) -> Result<bool, Refusal> {

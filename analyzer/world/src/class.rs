@@ -84,7 +84,7 @@ pub struct Body {
 #[derive(Clone)]
 pub(super) enum Linked {
     Class(ClassId),
-    /// And whether the linking class may write it.
+    /// And whether it is final.
     Field(FieldRef, bool),
     Method(Rc<MethodRef>),
     Constant(Datum),

@@ -54,10 +54,10 @@ impl World {
         Ok(Some(datum))
     }
 
-    /// Also says whether `from` may write the field.
+    /// Also says whether the field is final.
     #[inline]
     pub fn link_field(&mut self, from: &Class, index: u16) -> Result<(FieldRef, bool), Refusal> {
-        reuse!(from, index, Linked::Field(field, is_writable) => (*field, *is_writable));
+        reuse!(from, index, Linked::Field(field, is_final) => (*field, *is_final));
         self.link_field_anew(from, index)
     }
 
@@ -71,9 +71,9 @@ impl World {
         let owner = self.classes.class(field.reference.owner)?;
         let (name, descriptor, modifiers) = (member.name, member.descriptor, field.modifiers);
         self.require_access(from, &Member { named: &named, owner: &owner, name, descriptor, modifiers })?;
-        let is_writable = !field.has(access::FINAL) || owner.id == from.id;
-        remember(from, index, Linked::Field(field.reference, is_writable));
-        Ok((field.reference, is_writable))
+        let is_final = field.has(access::FINAL);
+        remember(from, index, Linked::Field(field.reference, is_final));
+        Ok((field.reference, is_final))
     }
 
     fn find_field(&mut self, named: &Class, name: &str, descriptor: &str) -> Result<Option<Rc<Field>>, Refusal> {

@@ -17,7 +17,7 @@ pub(super) struct Strings {
     /// Those that a class holds in the table.
     literals: FxHashMap<Vec<u16>, ObjectId>,
     stand_ins: FxHashSet<ObjectId>,
-    /// The pool entries that got a stand-in at this hold.
+    /// The pool entries that the JVM had not resolved at this hold.
     unresolved: Vec<(ClassId, u16)>,
     /// What `intern` gives for a string at this hold. Every run must get the same.
     interned: FxHashMap<ObjectId, ObjectId>,
@@ -40,7 +40,7 @@ impl World {
             return Ok(id);
         }
         self.strings.unresolved.push((class, index));
-        self.stand_in(units)
+        self.interned_text(units)
     }
 
     /// The interned string with this text, such as a class's name.

@@ -101,7 +101,7 @@ fn cvc5_agrees_with_every_obligation() {
 
 #[test]
 fn a_trace_of_each_format_still_gives_its_proof() {
-    for trace in paths::entries(&paths::project("tests/traces")) {
+    for trace in paths::entries(&paths::project("tests/traces")).into_iter().filter(|entry| entry.is_file()) {
         let output = analyze(&[], &trace).expect_status(77);
         assert!(output.stdout.contains("INFINITE") && output.stdout.contains("Node(value=10) -> "), "{output}");
     }
@@ -124,6 +124,12 @@ fn a_loop_that_needs_no_model_is_proved_on_a_newer_jdk() {
     // The trace shows no other thread, and holds no walk of the heap. But the JVM's own threads count there.
     let output = analyze(&[], &Evidence::of(RING).trace_on(NEWEST_TESTED + 1)).expect_status(77);
     assert!(output.stdout.contains("STUCK") && output.stdout.contains("the JVM's own threads"), "{output}");
+}
+
+#[test]
+fn a_trace_whose_check_interned_its_literals_still_gives_its_proof() {
+    let output = analyze(&[], &paths::project("tests/traces/literals/format-1.hpt")).expect_status(77);
+    assert!(output.stdout.contains("INFINITE") && output.stdout.contains("stays \"done\""), "{output}");
 }
 
 /// Fields may be added, and a null may become anything.

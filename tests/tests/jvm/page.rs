@@ -106,7 +106,7 @@ fn only_an_infinite_loop_has_exits_that_are_never_taken() {
 
 #[test]
 fn a_trace_that_was_saved_without_a_page_gets_one() {
-    for trace in paths::entries(&paths::project("tests/traces")) {
+    for trace in paths::entries(&paths::project("tests/traces")).into_iter().filter(|entry| entry.is_file()) {
         analyze(&trace, "README.md", "unrelated").1.expect(&["exit never taken", "<title>Node(value=10)</title>"]);
     }
 }

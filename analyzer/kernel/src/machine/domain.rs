@@ -90,8 +90,10 @@ impl Domain for Machine<'_> {
 
     #[inline]
     fn field(&mut self, index: u16, is_static: bool, is_write: bool) -> Result<(FieldRef, Type), Stop> {
-        let (field, is_writable) = self.context.world.link_field(&self.frame.method.class, index)?;
-        if field.is_static != is_static || (is_write && !is_writable) {
+        let (field, is_final) = self.context.world.link_field(&self.frame.method.class, index)?;
+        if field.is_static != is_static
+            || (is_write && is_final && !self.context.world.may_write_final(&self.frame.method, field)?)
+        {
             refuse!("{} was compiled against another version of a field", self.frame.method);
         }
         if is_static {
