@@ -2,6 +2,7 @@
 // loop: Walker.last
 // ends: no
 // maven: org.mockito:mockito-core:5.14.2 net.bytebuddy:byte-buddy:1.15.4 net.bytebuddy:byte-buddy-agent:1.15.4 org.objenesis:objenesis:3.3
+// flags: -Dnet.bytebuddy.experimental=true
 // Mockito has rewritten the loop's method, so its instructions and its handler are no longer where javac put them.
 import static org.mockito.Mockito.mock;
 
