@@ -25,6 +25,7 @@ mod calls;
 mod class_file;
 mod classes;
 mod events;
+mod handlers;
 mod handles;
 mod hooks;
 mod hotspot_handles;
@@ -38,6 +39,7 @@ mod roots;
 mod text;
 mod threads;
 mod values;
+mod vm;
 
 use std::ffi::c_char;
 use std::marker::PhantomData;
@@ -48,14 +50,16 @@ use jvmti_bindings::sys::jvmti::{jvmtiEnv, jvmtiError};
 
 pub use calls::{Argument, Function};
 pub use classes::Method;
-pub use events::{Handlers, env, join_at_start, join_live, shielded};
+pub use events::{join_at_start, join_live};
+pub use handlers::{Handlers, InspectorId};
 pub use handles::{Global, Local, Object, Weak};
 pub use hotspot_handles::HandleReader;
-pub use inspector::{Edge, Inspector, InspectorId, Link, Tag, Visit};
+pub use inspector::{Edge, Inspector, Link, Tag, Visit};
 pub use orphan::spawn_orphan;
 pub use roots::StackRoot;
 pub use threads::Frame;
 pub use values::{Field, Kind, Value};
+pub use vm::{env, shielded};
 
 /// The current thread's access to the JVM.
 #[derive(Clone, Copy)]

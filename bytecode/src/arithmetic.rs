@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use crate::Kind;
+use crate::{Kind, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
@@ -195,6 +195,19 @@ impl Comparison {
             Comparison::GreaterOrEqual => ">=",
             Comparison::Greater => ">",
             Comparison::LessOrEqual => "<=",
+        }
+    }
+}
+
+impl Type {
+    /// What the JVM does to an `int` that is stored or returned as this type.
+    pub fn narrowing(self) -> Option<Unary> {
+        match self {
+            Type::Boolean => Some(Unary::ToBoolean),
+            Type::Byte => Some(Unary::ToByte),
+            Type::Char => Some(Unary::ToChar),
+            Type::Short => Some(Unary::ToShort),
+            _ => None,
         }
     }
 }

@@ -1,7 +1,6 @@
 //! Types and descriptors.
 
 use crate::Malformed;
-use crate::arithmetic::Unary;
 
 /// What the operand stack and the locals tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,17 +60,6 @@ impl Type {
             Type::Float => Kind::Float,
             Type::Double => Kind::Double,
             Type::Reference => Kind::Reference,
-        }
-    }
-
-    /// What the JVM does to an `int` that is stored or returned as this type.
-    pub fn narrowing(self) -> Option<Unary> {
-        match self {
-            Type::Boolean => Some(Unary::ToBoolean),
-            Type::Byte => Some(Unary::ToByte),
-            Type::Char => Some(Unary::ToChar),
-            Type::Short => Some(Unary::ToShort),
-            _ => None,
         }
     }
 

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Verdict;
 use crate::fact::{Fact, FrameValues, MethodId};
+pub use crate::fact::{Place, Recorder, Stack};
 use crate::question::Question;
 
 /// From the agent to the analyzer.
@@ -68,14 +69,6 @@ pub struct AttachRequest {
     pub threads: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Recorder {
-    Step,
-    Probes,
-    Ahead,
-}
-
 /// Opens the check of one thread. Object, class and method ids mean nothing outside their check.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
@@ -100,21 +93,6 @@ pub struct Check {
     pub steady_depth: u32,
     /// How long ago the agent began this check, the analyzer's start-up included.
     pub elapsed_micros: u64,
-}
-
-/// An instruction, by its byte offset. A native frame has the offset 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Place {
-    pub method: MethodId,
-    pub pc: u16,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Stack {
-    /// The number of frames. The oldest frame has depth 1.
-    pub depth: u32,
-    /// Newest first. The oldest may be left out.
-    pub frames: Vec<Place>,
 }
 
 /// Consecutive steps in one frame.

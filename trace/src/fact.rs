@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::event::{Place, Recorder, Stack};
-
 /// The number of array elements in one answer.
 pub const PAGE: u32 = 256;
 
@@ -16,6 +14,29 @@ pub struct ClassId(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct MethodId(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Recorder {
+    Step,
+    Probes,
+    Ahead,
+}
+
+/// An instruction, by its byte offset. A native frame has the offset 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Place {
+    pub method: MethodId,
+    pub pc: u16,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stack {
+    /// The number of frames. The oldest frame has depth 1.
+    pub depth: u32,
+    /// Newest first. The oldest may be left out.
+    pub frames: Vec<Place>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Datum {

@@ -5,6 +5,7 @@
 
 mod code;
 mod compiled;
+mod raw;
 mod resume_timer;
 mod stream;
 mod task;
@@ -25,9 +26,10 @@ use crate::jdk::frames::{LiveFrame, Slot};
 use crate::jdk::structs::{Vm, unreadable};
 use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Object, Result, StackRoot};
 use crate::life;
+use raw::{RawFrame, RawSlot};
 use resume_timer::ResumeTimer;
 use task::{Reads, Task};
-use walk::{Newest, RawFrame, RawSlot, Walk};
+use walk::{Newest, Walk};
 
 /// The releases whose frames are known to be laid out as [`walk`] expects.
 const READABLE_JDKS: RangeInclusive<u32> = 11..=25;

@@ -6,7 +6,7 @@ use std::{ptr, slice};
 use jvmti_bindings::sys::jni::{JNIEnv, jclass, jint, jobject};
 use jvmti_bindings::sys::jvmti::{JVMTI_ENABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK, jvmtiEnv};
 
-use super::{Env, Object, Result, events, text};
+use super::{Env, Object, Result, handlers, text, vm};
 
 impl Env<'_> {
     pub fn hook_class_files(self) -> Result<()> {
@@ -28,14 +28,14 @@ pub(super) unsafe extern "system" fn on_class_file(
     new_length: *mut jint,
     new_bytes: *mut *mut c_uchar,
 ) {
-    events::shielded(|| {
+    vm::shielded(|| {
         // SAFETY: The JVM's arguments are valid during the callback, and the new bytes are allocated as JVMTI requires.
         unsafe {
-            let (env, bytes) = (events::env(jni), slice::from_raw_parts(bytes, length as usize));
+            let (env, bytes) = (vm::env(jni), slice::from_raw_parts(bytes, length as usize));
             let replacement = if loader.is_null() {
                 None
             } else {
-                (events::handlers().on_class_load)(env, &Object(loader), text::decode_c_string(name), bytes)
+                (handlers::handlers().on_class_load)(env, &Object(loader), text::decode_c_string(name), bytes)
             };
             let mut memory = ptr::null_mut();
             if let Some(replacement) = replacement

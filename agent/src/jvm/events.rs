@@ -2,39 +2,20 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::marker::PhantomData;
-use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::Ordering;
 
-use jvmti_bindings::sys::jni::{JNI_OK, JNI_VERSION_1_8, JNIEnv, JavaVM, jint, jmethodID, jthread};
+use jvmti_bindings::sys::jni::{JNIEnv, JavaVM, jint, jmethodID, jthread};
 use jvmti_bindings::sys::jvmti::*;
 
-use super::{Env, Frame, InspectorId, Object, Result, class_file, identity};
-
-static VM: AtomicPtr<JavaVM> = AtomicPtr::new(ptr::null_mut());
-static JVMTI: AtomicPtr<jvmtiEnv> = AtomicPtr::new(ptr::null_mut());
-static HANDLERS: OnceLock<Handlers> = OnceLock::new();
+use super::handlers::{HANDLERS, Handlers, InspectorId, handlers};
+use super::vm::{JVMTI, VM, current_env, env, has_virtual_threads, new_jvmti, potential, shielded};
+use super::{Env, Frame, Object, Result, class_file, identity};
 
 thread_local! {
     /// Steps that the agent's own calls into Java make are not the program's.
     static IS_IN_STEP: Cell<bool> = const { Cell::new(false) };
 }
-
-/// What the layers above do at each of the JVM's events.
-pub struct Handlers {
-    /// Comes before any of the application's code. On JDK 8 no Java code can run yet.
-    pub on_early_start: fn(Env),
-    pub on_start: fn(Env),
-    pub on_death: fn(),
-    pub on_collection: fn(),
-    pub on_step: fn(Env, InspectorId, &Object, Frame),
-    pub on_class_load: ClassRewriter,
-}
-
-/// Gets a loader, a name and a class file, and may replace the file.
-type ClassRewriter = fn(Env, &Object, String, &[u8]) -> Option<Vec<u8>>;
 
 /// Joins a JVM that is starting. If the agent is named twice, it joins once.
 ///
@@ -56,10 +37,6 @@ pub unsafe fn join_live<'t>(vm: *mut JavaVM, handlers: Handlers) -> Result<Env<'
         join_running_jvm()?;
     }
     current_env().ok_or_else(|| "the JVM is exiting".into())
-}
-
-pub(super) fn handlers() -> &'static Handlers {
-    HANDLERS.get().expect("the handlers are set before the JVM is joined")
 }
 
 fn join_running_jvm() -> Result<()> {
@@ -127,52 +104,7 @@ fn listen(jvmti: *mut jvmtiEnv, capabilities: &jvmtiCapabilities, events: &[jvmt
     Ok(())
 }
 
-pub(super) fn has_virtual_threads(jvmti: *mut jvmtiEnv) -> bool {
-    potential(jvmti).can_support_virtual_threads()
-}
-
-pub(super) fn potential(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
-    let mut potential = jvmtiCapabilities::default();
-    // SAFETY: The environment is live, and the result goes to a local variable. On failure nothing is granted.
-    let _ = unsafe { jvmti!(jvmti, GetPotentialCapabilities, &mut potential) };
-    potential
-}
-
-pub(super) fn new_jvmti() -> Result<*mut jvmtiEnv> {
-    interface(JVMTI_VERSION_1_2).ok_or_else(|| "this JVM does not offer JVMTI".into())
-}
-
-/// `None` on a thread that the JVM does not know.
-pub(super) fn current_env<'t>() -> Option<Env<'t>> {
-    // SAFETY: The JVM has just given the pointer for this thread.
-    interface(JNI_VERSION_1_8).map(|jni| unsafe { env(jni) })
-}
-
-fn interface<T>(version: jint) -> Option<*mut T> {
-    let vm = VM.load(Ordering::Relaxed);
-    let mut interface = ptr::null_mut();
-    // SAFETY: `vm` is null or the JVM's own pointer, which lasts as long as the process.
-    let is_given = !vm.is_null() && unsafe { ((**vm).GetEnv)(vm, &mut interface, version) } == JNI_OK;
-    is_given.then_some(interface.cast())
-}
-
-/// # Safety
-/// `jni` must be the current thread's.
-pub unsafe fn env<'t>(jni: *mut JNIEnv) -> Env<'t> {
-    Env { jni, jvmti: JVMTI.load(Ordering::Relaxed), thread: PhantomData }
-}
-
-/// `None` if `work` panicked.
-pub fn shielded<T>(work: impl FnOnce() -> T) -> Option<T> {
-    panic::catch_unwind(AssertUnwindSafe(work)).ok()
-}
-
 impl Env<'_> {
-    /// False unless this agent, or another such as a debugger's, asked for single steps when the JVM started.
-    pub fn can_step(self) -> bool {
-        potential(self.jvmti).can_generate_single_step_events()
-    }
-
     /// Runs `body` as this unstarted `Thread`, a daemon that Java code does not see.
     pub fn start_agent_thread(self, thread: &Object, body: ThreadBody) -> Result<()> {
         let (body, priority) = (Box::into_raw(Box::new(body)), JVMTI_THREAD_NORM_PRIORITY);

@@ -7,7 +7,7 @@ use jni::objects::{JClass, JObject};
 use jni::refs::Reference;
 use jvmti_bindings::sys::jni::jobject;
 
-use super::{Env, Result, events};
+use super::{Env, Result, vm};
 
 /// A reference that is not null. It is only ever borrowed, from a [`Local`], a [`Global`] or a callback.
 pub struct Object(pub(super) jobject);
@@ -120,7 +120,7 @@ impl Drop for Local<'_> {
 
 impl Drop for Global {
     fn drop(&mut self) {
-        if let Some(env) = events::current_env() {
+        if let Some(env) = vm::current_env() {
             // SAFETY: The reference is ours.
             unsafe { jni!(env, DeleteGlobalRef, self.0.0) }
         }
@@ -129,7 +129,7 @@ impl Drop for Global {
 
 impl Drop for Weak {
     fn drop(&mut self) {
-        if let Some(env) = events::current_env() {
+        if let Some(env) = vm::current_env() {
             // SAFETY: The reference is ours.
             unsafe { jni!(env, DeleteWeakGlobalRef, self.0) }
         }

@@ -5,7 +5,7 @@ use std::ptr;
 
 use jvmti_bindings::sys::jvmti::jvmtiEnv;
 
-use super::{Env, Failure, Result, events, text};
+use super::{Env, Failure, Result, text, vm};
 
 /// The JDK that brought `java.lang.LiveStackFrame`, modules and `jdk.internal`.
 const FIRST_MODULAR_JDK: u32 = 9;
@@ -73,7 +73,7 @@ impl Env<'_> {
     /// Whether this agent or another, such as a debugger's, got the right to read locals as the JVM started. HotSpot
     /// goes on offering it only then.
     pub fn may_any_agent_read_locals(self) -> bool {
-        events::potential(self.jvmti).can_access_local_variables()
+        vm::potential(self.jvmti).can_access_local_variables()
     }
 }
 

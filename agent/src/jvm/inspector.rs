@@ -8,7 +8,7 @@ use std::time::Instant;
 use jvmti_bindings::sys::jni::{jint, jlong};
 use jvmti_bindings::sys::jvmti::*;
 
-use super::{Env, Object, Result, events};
+use super::{Env, InspectorId, Object, Result, events, vm};
 
 pub struct Inspector {
     pub(super) jvmti: *mut jvmtiEnv,
@@ -21,10 +21,6 @@ pub struct Inspector {
 unsafe impl Send for Inspector {}
 // SAFETY: As above, and at the same time.
 unsafe impl Sync for Inspector {}
-
-/// Tells which inspector an event is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct InspectorId(pub(super) usize);
 
 /// A number on an object. Zero means none.
 pub type Tag = i64;
@@ -90,10 +86,10 @@ impl Inspector {
 
     /// One that has tags of its own, and holds no thread.
     pub(super) fn tagger(env: Env) -> Result<Inspector> {
-        let inspector = Inspector { jvmti: events::new_jvmti()?, stopped: 0.into(), longest_stop: 0.into() };
+        let inspector = Inspector { jvmti: vm::new_jvmti()?, stopped: 0.into(), longest_stop: 0.into() };
         let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_tag_objects(true);
-        capabilities.set_can_support_virtual_threads(events::has_virtual_threads(env.jvmti));
+        capabilities.set_can_support_virtual_threads(vm::has_virtual_threads(env.jvmti));
         // SAFETY: The structure is copied by the JVM.
         unsafe { jvmti!(inspector.jvmti, AddCapabilities, &capabilities) }?;
         Ok(inspector)
@@ -236,7 +232,7 @@ unsafe extern "system" fn on_edge(
     };
     walk.is_stopped |= walk.edges.is_multiple_of(EDGES_PER_LOOK_AT_THE_CLOCK) && Instant::now() >= walk.deadline;
     walk.edges += 1;
-    let visit = if walk.is_stopped { None } else { events::shielded(|| (walk.visitor)(&edge)) };
+    let visit = if walk.is_stopped { None } else { vm::shielded(|| (walk.visitor)(&edge)) };
     match visit {
         Some(Visit::Follow) => JVMTI_VISIT_OBJECTS,
         Some(Visit::Skip) => 0,

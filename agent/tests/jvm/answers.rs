@@ -24,7 +24,8 @@ fn classes_are_described_without_being_initialised() {
     assert_eq!(script.object(Datum::Object(class.mirror)).mirrored, Some(class.id));
     let object = ask!(script, resolve(Some(class.id), "java/lang/Object") => Class);
     assert_eq!((Some(object.id), object.loader), (class.superclass, Loader::Boot));
-    assert!(ask!(script, resolve(Some(class.id), "Loops") => Refused).starts_with("Loops is not yet loaded"));
+    let refusal = ask!(script, resolve(Some(class.id), "Loops") => Refused);
+    assert_eq!(refusal, "Loops is not yet loaded by the class loader of Sharing");
     assert!(ask!(script, resolve(None, "Sharing") => Refused).contains("not yet loaded"));
 
     let code = ask!(script, Question::Code(script.stack.frames[0].method) => Code);

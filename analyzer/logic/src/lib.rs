@@ -9,8 +9,18 @@ mod solver;
 mod term;
 mod z3;
 
-pub use solver::{Answer, Solver, settle_cheaply};
+use std::rc::Rc;
+
+pub use solver::{Solver, settle_cheaply};
 pub use term::{Assignment, Node, Term, Terms};
+
+#[derive(Clone)]
+pub enum Answer {
+    /// With the script that the solver found unsatisfiable, if it was asked.
+    Proved(Option<Rc<str>>),
+    Refuted(Rc<Assignment>),
+    Unsure,
+}
 
 #[cfg(test)]
 mod tests;

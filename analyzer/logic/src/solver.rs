@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::smt::{Script, symbol_name};
 use super::z3::Z3;
-use super::{Assignment, Term, Terms, cases, guess, linear};
+use super::{Answer, Assignment, Term, Terms, cases, guess, linear};
 
 /// Z3's own measure of work, which unlike time is the same on every run.
 const RESOURCE_LIMIT: u64 = 3_000_000;
@@ -24,14 +24,6 @@ const TIMEOUT_MILLIS: u32 = 2_000;
 const COST_OF_GIVING_UP: u32 = 150;
 /// A divider takes as long to bit-blast as this many easy queries take to solve.
 const COST_OF_DIVISION: u32 = 25;
-
-#[derive(Clone)]
-pub enum Answer {
-    /// With the script that the solver found unsatisfiable, if it was asked.
-    Proved(Option<Rc<str>>),
-    Refuted(Rc<Assignment>),
-    Unsure,
-}
 
 /// Gives the same answer whenever it is asked the same.
 #[derive(Default)]

@@ -4,6 +4,7 @@ mod eclipse;
 mod intellij;
 mod line;
 mod project;
+mod splice;
 #[cfg(test)]
 mod tests;
 mod toggle;

@@ -4,7 +4,6 @@ use std::iter;
 
 use super::bytes::{Constants, Reader, Writer};
 use super::layout::Layout;
-use super::method::Header;
 use crate::{Malformed, access};
 
 const TOP: Item = Item(0, None);
@@ -20,6 +19,12 @@ const FULL_FRAME: u8 = 255;
 /// A verification type: its tag, and its class or the offset of its `new`.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Item(u8, Option<u16>);
+
+pub(super) struct Header<'a> {
+    pub access: u16,
+    pub name: &'a [u8],
+    pub descriptor: &'a [u8],
+}
 
 /// The locals at a method's entry.
 pub(super) fn arguments(header: &Header, this_class: u16, constants: &mut Constants) -> Result<Vec<Item>, Malformed> {

@@ -1,9 +1,10 @@
 //! Rewrites one `Code` attribute, and remembers how to undo that.
 
 use super::bytes::{Constants, Reader, Writer};
+use super::frames::{self, Header};
 use super::layout::Layout;
 use super::route::{Route, Tag, retries};
-use super::{frames, runtime};
+use super::runtime;
 use crate::class_file::Handler;
 use crate::flow::{Flow, Loop};
 use crate::{Code, Malformed};
@@ -45,12 +46,6 @@ impl ProbedMethod {
     pub fn is_inserted(&self, offset: u16) -> bool {
         self.offsets.binary_search(&offset).is_err()
     }
-}
-
-pub(super) struct Header<'a> {
-    pub access: u16,
-    pub name: &'a [u8],
-    pub descriptor: &'a [u8],
 }
 
 /// Rewrites the methods of one class.

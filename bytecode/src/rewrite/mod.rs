@@ -15,8 +15,9 @@ mod tests;
 use std::ops::RangeInclusive;
 
 use bytes::{Constants, Reader, Writer};
+use frames::Header;
 pub use method::ProbedMethod;
-use method::{Header, Rewriter};
+use method::Rewriter;
 pub use route::{Route, Tag};
 
 use crate::{Code, Instruction, Malformed};

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::code::Blob;
+use super::raw::{RawFrame, RawSlot};
 use super::stream::Stream;
-use super::walk::{RawFrame, RawSlot};
 use crate::jdk::structs::{Address, Vm, WORD, unreadable};
 use crate::jvm::Result;
 

@@ -4,6 +4,7 @@ use hangproof_trace::fact::Stance;
 
 use super::code::{Blob, Code, Codelet};
 use super::compiled::{CompiledFrame, Registers};
+use super::raw::{RawFrame, RawSlot};
 use crate::jdk::structs::{Address, Vm, WORD, unreadable};
 use crate::jvm::{Failure, Result};
 
@@ -21,26 +22,6 @@ const BYTECODE_POINTER: i64 = -8;
 const OPERAND_BASE: i64 = -9;
 /// Newer releases keep a distance in words where older ones keep an address. No frame is this large.
 const LARGEST_DISTANCE: u64 = 1 << 20;
-
-#[derive(Default)]
-pub struct RawFrame {
-    /// The offset in the bytecode.
-    pub pc: u64,
-    pub locals: Vec<RawSlot>,
-    pub operands: Vec<RawSlot>,
-}
-
-/// The collector moves objects, so an address says no more than whether it is null.
-#[derive(Clone, Copy)]
-pub enum RawSlot {
-    Primitive(i64),
-    Reference {
-        is_null: bool,
-    },
-    /// Of an interpreted frame.
-    Untyped(i64),
-    Unknown,
-}
 
 /// What JVMTI says of the newest frame.
 #[derive(Clone, Copy, PartialEq)]

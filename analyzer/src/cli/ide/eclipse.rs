@@ -1,7 +1,7 @@
 //! Eclipse's launch configurations: one to a file, which gives it its name.
 
 use super::line::Dialect;
-use super::toggle::{Configuration, Spelling};
+use super::splice::{Configuration, Spelling};
 use super::xml::{self, Setting};
 
 const VM_ARGUMENTS: Setting =

@@ -3,7 +3,7 @@
 use roxmltree::Node;
 
 use super::line::Dialect;
-use super::toggle::{Configuration, Spelling};
+use super::splice::{Configuration, Spelling};
 use super::xml::{self, Setting};
 
 const VM_PARAMETERS: Setting = Setting { tag: "option", key_attribute: "name", key: "VM_PARAMETERS" };

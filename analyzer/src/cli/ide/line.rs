@@ -11,7 +11,7 @@
 
 use std::ops::Range;
 
-use super::toggle::{Agent, Place, Spelling, Splice, loads_agent};
+use super::splice::{Agent, Place, Spelling, Splice, loads_agent};
 
 pub struct Line<'a> {
     pub text: &'a str,

@@ -9,7 +9,7 @@ use jsonc_parser::tokens::{Token, TokenAndRange};
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use super::line::{Dialect, Line};
-use super::toggle::{Agent, Configuration, Place, Spelling, Splice, loads_agent, space_before};
+use super::splice::{Agent, Configuration, Place, Spelling, Splice, loads_agent, space_before};
 
 const VM_ARGS: &str = "vmArgs";
 

@@ -6,7 +6,7 @@ use anyhow::Context;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::line::{Dialect, Line};
-use super::toggle::{Configuration, Place, Splice, space_before};
+use super::splice::{Configuration, Place, Splice, space_before};
 
 /// Ends the setting that was added to `<parent/>`. The missing space tells `off` to close the parent again.
 const END_IN_OPENED_PARENT: &str = "\"/>";

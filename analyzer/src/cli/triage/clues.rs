@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use hangproof_analyzer::redact;
 use serde::{Deserialize, Serialize};
 
-use super::groups::without_numbers;
+use super::text::without_numbers;
 
 const LINE_LIMIT: u64 = 300;
 const OWN_PREFIX: &str = "hangproof: ";

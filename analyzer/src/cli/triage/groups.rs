@@ -8,6 +8,7 @@ use hangproof_trace::Verdict;
 use super::findings::Finding;
 use super::inputs::Input;
 use super::runner::{End, Outcome};
+use super::text::without_numbers;
 
 /// In the order of the table.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,10 +92,4 @@ pub fn sort(mut runs: Vec<Run>) -> Vec<Group> {
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(|group| (group.kind, Reverse(group.runs.len())));
     groups
-}
-
-/// One bug's messages differ in their indices and addresses.
-pub fn without_numbers(message: &str) -> Vec<String> {
-    let words = message.split(|letter: char| !letter.is_alphanumeric());
-    words.filter(|word| word.starts_with(char::is_alphabetic)).map(str::to_owned).collect()
 }

@@ -21,6 +21,12 @@ pub fn name(path: &Path) -> String {
         .collect()
 }
 
+/// One bug's messages differ in their indices and addresses.
+pub fn without_numbers(message: &str) -> Vec<String> {
+    let words = message.split(|letter: char| !letter.is_alphanumeric());
+    words.filter(|word| word.starts_with(char::is_alphabetic)).map(str::to_owned).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use std::ffi::OsStr;
