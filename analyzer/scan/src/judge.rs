@@ -6,25 +6,25 @@ use std::time::{Duration, Instant};
 
 use hangproof_bytecode::{Code, Malformed};
 
-use super::Skipped;
-use super::code::{Body, Class, Program, Routine};
-use super::machine::{Allowance, Machine, Oracle};
-use super::prove;
-use super::report::{Finding, Verdict};
+use crate::code::input::Skipped;
+use crate::code::{Class, Routine, Survey};
+use crate::machine::{Allowance, Machine, Oracle};
+use crate::prove;
+use crate::report::Finding;
 
 /// The instructions that may be executed for one loop.
 const STEPS: u32 = 150_000;
 
 /// One for each thread.
 pub struct Judge<'a> {
-    program: &'a Program,
+    survey: &'a Survey,
     time_limit: Duration,
     oracle: Oracle,
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(program: &'a Program, time_limit: Duration) -> Judge<'a> {
-        Judge { program, time_limit, oracle: Oracle::default() }
+    pub fn new(survey: &'a Survey, time_limit: Duration) -> Judge<'a> {
+        Judge { survey, time_limit, oracle: Oracle::default() }
     }
 
     pub fn class(&mut self, class: &'a Class) -> (Vec<Finding>, Vec<Skipped>) {
@@ -43,13 +43,13 @@ impl<'a> Judge<'a> {
     }
 
     fn method(&mut self, routine: Routine<'a>) -> Result<Vec<Finding>, Malformed> {
-        let Some(body) = may_loop(routine)?.then(|| Body::of(routine)).transpose()?.flatten() else {
+        let Some(body) = may_loop(routine)?.then(|| routine.body()).transpose()?.flatten() else {
             return Ok(Vec::new());
         };
         if let Some(obstacle) = body.obstacle {
             return Ok(body.loops.iter().map(|it| Finding::unknown(routine, &body, it, obstacle.to_owned())).collect());
         }
-        let mut machine = Machine::new(self.program, routine, &body, mem::take(&mut self.oracle));
+        let mut machine = Machine::new(self.survey, routine, &body, mem::take(&mut self.oracle));
         // Inner loops come first, since what is known of them serves the loops around them.
         if body.loops.len() > 1 {
             for subject in body.loops.iter().rev() {
@@ -63,14 +63,15 @@ impl<'a> Judge<'a> {
             machine.allowance = self.allowance();
             let started = Instant::now();
             let outcome = prove::prove(&mut machine, subject);
-            let mut finding = Finding::of(&machine, subject, outcome);
-            if finding.verdict == Verdict::Terminates {
-                let inner = body.loops.iter().rev().zip(&findings).filter(|(inner, _)| subject.contains(inner.head));
-                let open = inner.map(|(_, finding)| finding).filter(|inner| inner.verdict != Verdict::Terminates);
-                open.for_each(|inner| finding.assume_end_of(inner));
-            }
+            let finding = Finding::of(&machine, subject, outcome);
             log::debug!("{} took {:?}: {}", finding.place, started.elapsed(), finding.verdict.name());
             findings.push(finding);
+        }
+        // Outer loops go first, so that each takes over only what the inner ones assume for themselves.
+        for (position, outer) in body.loops.iter().rev().enumerate().rev() {
+            let (earlier, rest) = findings.split_at_mut(position);
+            let inner = body.loops.iter().rev().zip(earlier).filter(|(inner, _)| outer.contains(inner.head));
+            inner.for_each(|(_, finding)| rest[0].account_for(finding));
         }
         self.oracle = machine.oracle;
         findings.sort_by_key(|finding| finding.place.offset);

@@ -9,16 +9,16 @@ pub mod report;
 
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
-use std::{io, panic, thread};
 
 use anyhow::Context;
 pub use code::input::Skipped;
-use code::{Program, input};
+use code::{Program, Survey, input};
 use indicatif::ProgressBar;
 use judge::Judge;
-use report::Finding;
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
+pub use report::Scan;
 
 /// A method may chain thousands of field reads, and terms are rebuilt recursively.
 const STACK_SIZE: usize = 64 << 20;
@@ -29,36 +29,22 @@ pub struct Settings {
     pub time_limit: Duration,
 }
 
-#[derive(Default)]
-pub struct Scan {
-    pub classes: usize,
-    /// One for each loop, in the order of the input.
-    pub findings: Vec<Finding>,
-    pub skipped: Vec<Skipped>,
-}
-
 pub fn scan(paths: &[PathBuf], settings: &Settings, progress: &ProgressBar) -> anyhow::Result<Scan> {
     let input = input::read(paths)?;
-    let program = Program::new(input.classes);
-    progress.set_length(program.classes.len() as u64);
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let mut judge = Judge::new(&program, settings.time_limit);
-        let positions = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let classes = positions.map_while(|position| Some((position, program.classes.get(position)?)));
-        classes.map(|(position, class)| (position, judge.class(class))).inspect(|_| progress.inc(1)).collect::<Vec<_>>()
-    };
-    let mut judged = Vec::new();
-    thread::scope(|scope| {
-        let start = |_| thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
-        let workers: Vec<_> =
-            (0..settings.threads.get().min(program.classes.len())).map(start).collect::<io::Result<_>>()?;
-        judged.extend(workers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| panic::resume_unwind(panic))));
-        io::Result::Ok(())
-    })
-    .context("cannot start a thread")?;
+    let classes = input.classes.len();
+    progress.set_length(classes as u64);
+    let pool = ThreadPoolBuilder::new().num_threads(settings.threads.get().min(classes.max(1))).stack_size(STACK_SIZE);
+    let pool = pool.build().context("cannot start a thread")?;
+    let survey = pool.install(|| Survey::of(Program::new(input.classes)));
+    // With a bridge each thread makes one judge, which keeps its solver and its answers from class to class.
+    let numbered = survey.program.classes.iter().enumerate().par_bridge();
+    let judged = numbered.map_init(
+        || Judge::new(&survey, settings.time_limit),
+        |judge, (position, class)| (position, judge.class(class)),
+    );
+    let mut judged: Vec<_> = pool.install(|| judged.inspect(|_| progress.inc(1)).collect());
     judged.sort_by_key(|&(position, _)| position);
-    let mut scan = Scan { classes: program.classes.len(), findings: Vec::new(), skipped: input.skipped };
+    let mut scan = Scan { classes, findings: Vec::new(), skipped: input.skipped };
     for (_, (findings, skipped)) in judged {
         scan.findings.extend(findings);
         scan.skipped.extend(skipped);

@@ -292,8 +292,13 @@ public class Loops {
         while (source.getAsInt() != 0) Math.abs(0); // unknown
     }
 
-    static void serves(Runnable task) {
-        while (true) task.run(); // never-exits
+    /** No scanned code implements it, so none is seen to throw. */
+    interface Job {
+        void work();
+    }
+
+    static void serves(Job job) {
+        while (true) job.work(); // never-exits
     }
 
     static void check(int count) {
@@ -314,12 +319,37 @@ public class Loops {
         }
     }
 
-    static void walksOffTheEnd(Node node, Runnable task) {
-        for (; ; node = node.next) task.run(); // unknown
+    static void walksOffTheEnd(Node node, Job job) {
+        for (; ; node = node.next) job.work(); // unknown
     }
 
-    static void wrongCounter(Runnable task) {
-        for (int i = 0, j = 0; i < 10; j++) task.run(); // never-exits
+    static void wrongCounter(Job job) {
+        for (int i = 0, j = 0; i < 10; j++) job.work(); // never-exits
+    }
+
+    private void count() {
+        position++;
+        System.out.println(position);
+    }
+
+    void wrongCounterUnderLock() {
+        for (int i = 0, j = 0; i < 10; j++) { // never-exits
+            synchronized (this) {
+                count();
+            }
+        }
+    }
+
+    static final class Pace {
+        final int stride;
+
+        Pace(int stride) {
+            this.stride = stride;
+        }
+    }
+
+    static void strideFromConstructor(Pace pace) {
+        for (int at = 0; at < 10; ) at += pace.stride; // hangs-if
     }
 
     static int started;

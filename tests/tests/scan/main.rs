@@ -4,6 +4,7 @@ mod bad_input;
 mod fuzz;
 mod generated;
 mod reports;
+mod traps;
 mod verdicts;
 
 use std::ffi::OsStr;

@@ -47,7 +47,7 @@ fn a_verdict_lists_what_it_assumes() {
     let calls = "each call returns or throws: Iterator.hasNext and Iterator.next";
     assert_eq!(assumes("iterates"), [iterator, calls]);
     assert!(assumes("followsCallees")[0].starts_with("no other thread"));
-    assert!(assumes("serves")[0].starts_with("no call throws") && assumes("serves")[0].ends_with("Runnable.run"));
+    assert!(assumes("serves")[0].starts_with("no call throws") && assumes("serves")[0].ends_with("Job.work"));
     assert_eq!(finding("leavesByCallee")["reason"], "only an exception can end it, and one may come");
     assert_eq!(finding("polls")["reason"], "an exit depends on what getAsInt() returns");
 }

@@ -1,12 +1,12 @@
 //! A decoded method, with its loops.
 
 use hangproof_bytecode::arithmetic::Binary;
-use hangproof_bytecode::class_file::Handler;
+use hangproof_bytecode::class_file::{Handler, MethodCode};
 use hangproof_bytecode::flow::{Flow, Loop};
+use hangproof_bytecode::pool::Pool;
 use hangproof_bytecode::slots::live_kinds;
-use hangproof_bytecode::{Code, Instruction, Kind, Malformed, Signature, Type, access};
-
-use super::Routine;
+use hangproof_bytecode::{Code, Instruction, Kind, Malformed, Signature, Type};
+use rustc_hash::FxHashSet;
 
 /// Bounds the tables that grow with the product of a method's length and its handlers, loops or locals.
 const TABLE_LIMIT: usize = 16 << 20;
@@ -26,9 +26,7 @@ pub struct Body {
 }
 
 impl Body {
-    /// None for a method without code.
-    pub fn of(routine: Routine) -> Result<Option<Body>, Malformed> {
-        let Some(attribute) = routine.code() else { return Ok(None) };
+    pub(super) fn of(attribute: MethodCode, pool: &Pool, descriptor: &str, is_static: bool) -> Result<Body, Malformed> {
         let code = Code::decode(attribute.bytes())?;
         let handlers = attribute.handlers(&code)?;
         let count = code.instructions.len();
@@ -38,8 +36,10 @@ impl Body {
         }
         let mut flow = Flow::new(&code, &handlers);
         // Otherwise the handler of each `synchronized` block, which covers itself, would count as a loop.
-        for (targets, &instruction) in flow.exceptional.iter_mut().zip(&code.instructions) {
-            targets.retain(|_| can_throw(instruction));
+        for (index, (targets, &instruction)) in (0..).zip(flow.exceptional.iter_mut().zip(&code.instructions)) {
+            if !can_throw(instruction) && !expects_error(&handlers, index, instruction) {
+                targets.clear();
+            }
         }
         let mut rank = vec![u32::MAX; count];
         (0..).zip(flow.reverse_postorder()).for_each(|(position, index)| rank[index as usize] = position);
@@ -47,9 +47,9 @@ impl Body {
         let mut body = Body { code, handlers, flow, loops, rank, max_locals, obstacle: None };
         body.obstacle = body.find_obstacle();
         if body.obstacle.is_none() {
-            body.verify(routine)?;
+            body.verify(pool, descriptor, is_static)?;
         }
-        Ok(Some(body))
+        Ok(body)
     }
 
     pub fn loop_at(&self, head: u32) -> Option<&Loop> {
@@ -70,6 +70,32 @@ impl Body {
         subject.members.iter().flat_map(|&index| &self.flow.normal[index as usize]).any(|&to| !subject.contains(to))
     }
 
+    /// Whether a handler names an error that the JVM itself may throw at this instruction. The program then does not
+    /// take for granted that memory and stack suffice and that classes link, so no proof may.
+    pub fn expects_error(&self, index: u32) -> bool {
+        expects_error(&self.handlers, index, self.code.instructions[index as usize])
+    }
+
+    /// Whether the code at the start of a `finally` handler always throws again, and no `catch` awaits that.
+    pub fn only_rethrows(&self, handler: u32) -> bool {
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![handler]);
+        while let Some(index) = pending.pop() {
+            if !seen.insert(index) {
+                continue;
+            }
+            match self.code.instructions[index as usize] {
+                Instruction::Return(_) => return false,
+                _ if self.loop_at(index).is_some() => return false,
+                Instruction::Throw if self.handlers.iter().any(|it| it.covers(index) && it.class.is_some()) => {
+                    return false;
+                }
+                Instruction::Throw => pending.extend(self.flow.successors(index)),
+                _ => pending.extend(&self.flow.normal[index as usize]),
+            }
+        }
+        true
+    }
+
     fn find_obstacle(&self) -> Option<&'static str> {
         let instructions = &self.code.instructions;
         if instructions.len() > INSTRUCTION_LIMIT || instructions.len() * self.max_locals > TABLE_LIMIT {
@@ -88,9 +114,9 @@ impl Body {
     }
 
     /// As much of the JVM's verification as keeps every access to a local or an operand in range.
-    fn verify(&self, routine: Routine) -> Result<(), Malformed> {
-        let signature = Signature::parse(&routine.method.descriptor)?;
-        let receiver = (!routine.has(access::STATIC)).then_some(Kind::Reference);
+    fn verify(&self, pool: &Pool, descriptor: &str, is_static: bool) -> Result<(), Malformed> {
+        let signature = Signature::parse(descriptor)?;
+        let receiver = (!is_static).then_some(Kind::Reference);
         let arguments: Vec<Kind> =
             receiver.into_iter().chain(signature.parameters.into_iter().map(Type::kind)).collect();
         let ends = self.code.instructions.iter().map(|&instruction| match instruction {
@@ -103,14 +129,29 @@ impl Body {
         }
         for &instruction in &self.code.instructions {
             if let Instruction::Constant(index, is_wide) = instruction
-                && hangproof_bytecode::slots::effect(instruction, routine.pool())?.1.map(Kind::slots)
+                && hangproof_bytecode::slots::effect(instruction, pool)?.1.map(Kind::slots)
                     != Some(1 + usize::from(is_wide))
             {
                 return Err(Malformed(format!("constant {index} has the wrong width")));
             }
         }
-        live_kinds(&self.code, &self.flow, routine.pool(), &arguments, self.max_locals, 0).map(drop)
+        live_kinds(&self.code, &self.flow, pool, &arguments, self.max_locals, 0).map(drop)
     }
+}
+
+fn expects_error(handlers: &[Handler], index: u32, instruction: Instruction) -> bool {
+    use Instruction as I;
+    let makes_array = matches!(instruction, I::NewArray(_) | I::NewReferenceArray(_) | I::NewMultiArray(..));
+    let uses_class =
+        matches!(instruction, I::New(_) | I::Invoke(..) | I::Constant(..) | I::CheckCast(_) | I::InstanceOf(_))
+            || matches!(instruction, I::GetStatic(_) | I::PutStatic(_) | I::GetField(_) | I::PutField(_));
+    let is_expected = |class: &str| match class {
+        "java/lang/Throwable" => makes_array,
+        "java/lang/AssertionError" => false,
+        _ => class.starts_with("java/lang/") && class.ends_with("Error"),
+    };
+    (makes_array || uses_class)
+        && handlers.iter().any(|it| it.covers(index) && it.class.as_deref().is_some_and(is_expected))
 }
 
 /// Errors of the JVM itself aside: memory and stack suffice, classes link, and locks are released as they were taken.

@@ -1,106 +1,141 @@
-//! What a piece of code is seen to write, and whether it is seen to throw.
+//! What a piece of code writes by itself, and which other code it runs.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
-use std::mem;
-use std::sync::OnceLock;
 
 use hangproof_bytecode::pool::MemberName;
-use hangproof_bytecode::{Code, Dispatch, Instruction, Type, split_descriptor};
+use hangproof_bytecode::{Code, Dispatch, Instruction, Kind, Type, access, split_descriptor};
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::targets::{self, Namesakes};
-use super::{Class, Program, Routine};
+use super::class::{Class, Field, Routine};
+use super::failures::is_meant_to_fail;
+use super::operands::consumer;
+use super::program::Program;
+use super::targets::{self, Node, Targets};
 
-/// How many calls deep the scanned method's writes are looked for.
-pub const REACH: usize = 4;
+/// A field of all objects, or all array elements of one type. Lumping two together only forgets more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Region(u64);
 
-/// All fields of one name, or all array elements of one type. Lumping two together only forgets more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Region(u32);
+#[derive(Clone, Default)]
+pub struct Effects {
+    pub(super) writes: Vec<Region>,
+    /// The scanned code that it may run, whose effects it has too.
+    pub(super) callees: Vec<Node>,
+    pub(super) may_throw: bool,
+    /// Whether these are the effects of a whole `<clinit>`.
+    pub(super) is_initialiser: bool,
+}
 
-pub type Regions = FxHashSet<Region>;
-
-/// What a method writes, for each depth of calls below it.
-pub type Summaries = [OnceLock<Box<[Region]>>; REACH];
+/// Gathers the effects of instructions.
+pub struct Collector<'a> {
+    program: &'a Program,
+    targets: &'a Targets,
+    effects: Effects,
+}
 
 impl Region {
-    /// Stands for making an exception and throwing it.
-    const THROW: Region = Region(u32::MAX);
+    /// Every field of this name, in any class.
+    pub fn fields_named(name: &str) -> Region {
+        Region(FxBuildHasher.hash_one(name))
+    }
 
-    pub fn field(name: &str) -> Region {
-        Region(FxBuildHasher.hash_one(name) as u32)
+    pub fn field(field: Field) -> Region {
+        // A field whose declaration was not found counts as volatile, and may be that of any class.
+        if field.has(access::VOLATILE) {
+            return Region::fields_named(field.name);
+        }
+        Region(FxBuildHasher.hash_one((field.owner, field.name)))
     }
 
     pub fn elements(element: Type) -> Region {
-        Region(if element == Type::Boolean { Type::Byte } else { element } as u32)
+        Region(if element == Type::Boolean { Type::Byte } else { element } as u64)
     }
 }
 
-pub fn of_instructions(
-    program: &Program,
-    routine: Routine,
-    instructions: impl Iterator<Item = Instruction>,
-    reach: usize,
-) -> Regions {
-    let mut regions = Regions::default();
-    let mut previous = Instruction::Nop;
-    for instruction in instructions {
-        let follows_call = matches!(mem::replace(&mut previous, instruction), Instruction::Invoke(..));
+impl Effects {
+    pub fn writes_nothing(&self) -> bool {
+        self.writes.is_empty() && self.callees.is_empty()
+    }
+
+    pub fn add_write(&mut self, region: Region) {
+        self.writes.push(region);
+    }
+
+    pub fn add(&mut self, other: &Effects) {
+        self.writes.extend(&other.writes);
+        self.callees.extend(&other.callees);
+        self.drop_duplicates();
+    }
+
+    pub fn without_callees(self) -> Effects {
+        Effects { callees: Vec::new(), ..self }
+    }
+
+    fn drop_duplicates(&mut self) {
+        self.writes.sort_unstable();
+        self.writes.dedup();
+        self.callees.sort_unstable();
+        self.callees.dedup();
+    }
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(program: &'a Program, targets: &'a Targets) -> Collector<'a> {
+        Collector { program, targets, effects: Effects::default() }
+    }
+
+    pub fn finish(mut self) -> Effects {
+        self.effects.drop_duplicates();
+        self.effects
+    }
+
+    pub fn add_instruction(&mut self, routine: Routine<'a>, instruction: Instruction) {
         if let Some(class) = used_class(routine, instruction) {
-            regions.extend(of_first_use(program, &[routine.class], class, reach));
+            self.add_first_use(&[routine.class], class);
         }
         match instruction {
-            Instruction::Throw if follows_call => regions.extend([Region::THROW]),
-            Instruction::ArrayStore(element) => regions.extend([Region::elements(element)]),
+            Instruction::ArrayStore(element) => self.effects.add_write(Region::elements(element)),
             Instruction::PutField(field) | Instruction::PutStatic(field) => {
-                regions.extend(routine.pool().member(field).map(|member| Region::field(member.name)));
+                let Ok(member) = routine.pool().member(field) else { return };
+                let is_static = matches!(instruction, Instruction::PutStatic(_));
+                self.effects.add_write(Region::field(self.program.field(routine.class, member, is_static)));
             }
             Instruction::Invoke(dispatch, method) => {
-                let Ok(member) = routine.pool().member(method) else { continue };
-                add_call(&mut regions, program, routine.class, dispatch, member, reach);
-                // Whoever is given a lambda may run it, and that code may not have been scanned.
-                if dispatch == Dispatch::Dynamic {
-                    add_lambda(&mut regions, program, routine.class, method, reach);
+                let Ok(call) = routine.pool().member(method) else { return };
+                let bootstrap = routine.class.file.bootstrap(method);
+                if bootstrap.is_none_or(|it| it.class != "java/lang/invoke/LambdaMetafactory") {
+                    self.add_call(routine.class, dispatch, call);
                 }
+                // Whoever is given a lambda may run it, and that code may not have been scanned.
+                self.add_lambda(routine.class, method);
             }
             _ => {}
         }
     }
-    regions
-}
 
-/// Whether scanned code shows that a call may throw on purpose.
-pub fn throws(program: &Program, caller: Routine, call: MemberName) -> bool {
-    let dispatch = match program.callee(caller.class, Dispatch::Static, call) {
-        Some((_, true)) => Dispatch::Static,
-        _ if call.name == "<init>" => Dispatch::Special,
-        _ if call.is_of_interface => Dispatch::Interface,
-        _ => Dispatch::Virtual,
-    };
-    let mut regions = Regions::default();
-    add_call(&mut regions, program, caller.class, dispatch, call, REACH);
-    regions.contains(&Region::THROW)
-}
-
-/// Any callee may fill an array that it is given.
-fn filled_arrays(member: MemberName) -> Vec<Region> {
-    use Type::*;
-    if (member.class, member.name) == ("java/lang/System", "arraycopy") {
-        return [Byte, Char, Short, Int, Long, Float, Double, Reference].map(Region::elements).into();
+    /// The initialisers that a use of the named class sets off, in code of the `running` classes.
+    pub fn add_first_use(&mut self, running: &[&'a Class], name: &str) {
+        self.effects
+            .callees
+            .extend(targets::initialisers(self.program, running, name).into_iter().map(Routine::number));
     }
-    let (parameters, _) = split_descriptor(member.descriptor).unwrap_or_default();
-    let arrays = parameters.into_iter().filter(|parameter| parameter.starts_with('['));
-    let elements = arrays.flat_map(|array| [&array[1..], array.trim_start_matches('[')]);
-    elements.filter_map(Type::of).map(Region::elements).collect()
-}
 
-/// What the scanned initialisers may write that a use of the named class sets off, in code of the `running` classes.
-pub fn of_first_use<'a>(program: &'a Program, running: &[&'a Class], name: &str, reach: usize) -> Regions {
-    let Some(below) = reach.checked_sub(1) else { return Regions::default() };
-    let initialisers = targets::initialisers(program, running, name);
-    let regions = initialisers.into_iter().flat_map(|initialiser| of_routine(program, initialiser, below));
-    // Every verdict takes for granted that classes initialise.
-    regions.copied().filter(|&region| region != Region::THROW).collect()
+    /// The body of the function that an `invokedynamic` makes.
+    pub fn add_lambda(&mut self, from: &'a Class, site: u16) {
+        for (dispatch, call) in from.file.handled_calls(site) {
+            self.add_call(from, dispatch, call);
+            if dispatch == Dispatch::Static || call.name == "<init>" {
+                self.add_first_use(&[from], call.class);
+            }
+        }
+    }
+
+    fn add_call(&mut self, from: &Class, dispatch: Dispatch, call: MemberName) {
+        self.effects.writes.extend(filled_arrays(call));
+        self.effects.may_throw |= is_meant_to_fail(call);
+        self.targets.add_call(&mut self.effects.callees, self.program, from, dispatch, call);
+    }
 }
 
 /// The class that the JVM initialises before this instruction, if it has not yet.
@@ -116,59 +151,46 @@ pub fn used_class(routine: Routine<'_>, instruction: Instruction) -> Option<&str
     }
 }
 
-fn add_call(
-    regions: &mut Regions,
-    program: &Program,
-    from: &Class,
-    dispatch: Dispatch,
-    call: MemberName,
-    reach: usize,
-) {
-    regions.extend(filled_arrays(call));
-    let Some(below) = reach.checked_sub(1) else { return };
-    if let Some((callee, true)) = program.callee(from, dispatch, call) {
-        return regions.extend(of_routine(program, callee, below));
+/// Any callee may fill an array that it is given.
+fn filled_arrays(member: MemberName) -> Vec<Region> {
+    use Type::*;
+    if (member.class, member.name) == ("java/lang/System", "arraycopy") {
+        return [Byte, Char, Short, Int, Long, Float, Double, Reference].map(Region::elements).into();
     }
-    for callee in targets::declarations(program, from, dispatch, call) {
-        regions.extend(of_routine(program, callee, below));
-    }
-    for namesakes in program.offers.to(dispatch, call) {
-        regions.extend(of_namesakes(program, namesakes, below));
-    }
+    let (parameters, _) = split_descriptor(member.descriptor).unwrap_or_default();
+    let arrays = parameters.into_iter().filter(|parameter| parameter.starts_with('['));
+    let elements = arrays.flat_map(|array| [&array[1..], array.trim_start_matches('[')]);
+    elements.filter_map(Type::of).map(Region::elements).collect()
 }
 
-/// What the function that an `invokedynamic` makes may write.
-fn add_lambda(regions: &mut Regions, program: &Program, from: &Class, site: u16, reach: usize) {
-    for (dispatch, call) in from.file.handled_calls(site) {
-        add_call(regions, program, from, dispatch, call, reach);
-        if dispatch == Dispatch::Static || call.name == "<init>" {
-            regions.extend(of_first_use(program, &[from], call.class, reach));
+/// The positions at which an initialiser writes its own class's static fields, or a constructor the fields that its
+/// class gives the new object. To a caller these are no changes, since it cannot have read those fields before.
+pub fn first_values(routine: Routine, code: &Code) -> FxHashSet<usize> {
+    let instructions = &code.instructions;
+    let is_own = |field| {
+        let (member, mut own) = (routine.pool().member(field), routine.class.file.fields().flatten());
+        member.is_ok_and(|it| {
+            it.class == routine.class.name && own.any(|own| (own.name, own.descriptor) == (it.name, it.descriptor))
+        })
+    };
+    let all = 0..instructions.len();
+    match routine.method.name.as_str() {
+        "<clinit>" => {
+            all.filter(|&index| matches!(instructions[index], Instruction::PutStatic(field) if is_own(field))).collect()
         }
+        "<init>" if code.switches.is_empty() && !instructions.contains(&Instruction::Store(Kind::Reference, 0)) => {
+            let joins: BTreeSet<usize> = instructions.iter().filter_map(|it| Some(it.target()? as usize)).collect();
+            let write_through = |load: usize| {
+                let consumer = consumer(&instructions[load + 1..], routine.pool()).filter(|it| it.takes_it_first)?;
+                let (Instruction::PutField(field), index) = (consumer.instruction, load + 1 + consumer.distance) else {
+                    return None;
+                };
+                (is_own(field) && joins.range(load + 1..=index).next().is_none()).then_some(index)
+            };
+            all.filter(|&index| instructions[index] == Instruction::Load(Kind::Reference, 0))
+                .filter_map(write_through)
+                .collect()
+        }
+        _ => FxHashSet::default(),
     }
-}
-
-fn of_namesakes<'a>(program: &'a Program, namesakes: &'a Namesakes, reach: usize) -> &'a [Region] {
-    namesakes.summaries[reach].get_or_init(|| {
-        let methods = namesakes.methods(program);
-        let mut regions: Regions = methods.flat_map(|method| of_routine(program, method, reach)).copied().collect();
-        namesakes.lambdas(program).for_each(|(class, site)| add_lambda(&mut regions, program, class, site, reach));
-        regions.into_iter().collect()
-    })
-}
-
-fn of_routine<'a>(program: &Program, routine: Routine<'a>, reach: usize) -> &'a [Region] {
-    routine.method.summaries[reach].get_or_init(|| {
-        let code = routine.code().and_then(|code| Code::decode(code.bytes()).ok()).unwrap_or_default();
-        let instructions = code.instructions.into_iter().filter(|&it| !gives_first_value(routine, it));
-        of_instructions(program, routine, instructions, reach).into_iter().collect()
-    })
-}
-
-/// An initialiser's write to its own class's field is no change, since nothing can have read the field before.
-fn gives_first_value(routine: Routine, instruction: Instruction) -> bool {
-    let (Instruction::PutStatic(field), "<clinit>") = (instruction, routine.method.name.as_str()) else { return false };
-    routine.pool().member(field).is_ok_and(|member| {
-        let mut own = routine.class.file.fields().flatten();
-        member.class == routine.class.name && own.any(|it| (it.name, it.descriptor) == (member.name, member.descriptor))
-    })
 }

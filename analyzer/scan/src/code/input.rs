@@ -9,7 +9,7 @@ use anyhow::{Context, bail, ensure};
 use rustc_hash::FxHashSet;
 use zip::ZipArchive;
 
-use super::Class;
+use super::class::Class;
 
 const CLASS_LIMIT: u64 = 16 << 20;
 const NESTED_ARCHIVE_LIMIT: u64 = 256 << 20;

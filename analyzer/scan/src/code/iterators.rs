@@ -1,11 +1,11 @@
 //! The calls that leave an iterator no more to give than it had, and the iterators that get no others.
 
 use hangproof_bytecode::pool::{MemberName, Pool};
-use hangproof_bytecode::slots::effect;
 use hangproof_bytecode::{Instruction, Kind};
 use rustc_hash::FxHashSet;
 
-use super::Body;
+use super::body::Body;
+use super::operands::consumer;
 
 const ITERATORS: [&str; 5] = [
     "java/util/Iterator",
@@ -90,18 +90,7 @@ fn makes_iterator(instruction: Instruction, pool: &Pool) -> bool {
 
 /// The call whose receiver is the top of the operand stack, if straight-line code leads to it and nothing else uses that.
 fn call_on_top<'a>(following: &[Instruction], pool: &'a Pool) -> Option<MemberName<'a>> {
-    let mut above = 0;
-    for &instruction in following {
-        let (taken, left) = effect(instruction, pool).ok()?;
-        match instruction {
-            Instruction::Invoke(dispatch, method) if dispatch.has_receiver() && taken == above + 1 => {
-                return pool.member(method).ok();
-            }
-            _ if taken > above || instruction.target().is_some() || !instruction.falls_through() => return None,
-            Instruction::Duplicate { count, .. } => above += usize::from(count),
-            Instruction::Swap => {}
-            _ => above = above - taken + left.map_or(0, Kind::slots),
-        }
-    }
-    None
+    let consumer = consumer(following, pool)?;
+    let Instruction::Invoke(dispatch, method) = consumer.instruction else { return None };
+    pool.member(method).ok().filter(|_| dispatch.has_receiver() && consumer.takes_it_first)
 }

@@ -1,71 +1,129 @@
-//! The scanned code that a call may run when its callee is not certain, and the initialisers that a class's first use
-//! may run. Methods are lumped by name and descriptor, and lambdas by name, since a part of the hierarchy may not have
-//! been scanned. That only finds too many.
+//! The scanned code that a call may run, and the initialisers that a class's first use may run. Methods are lumped by
+//! name and descriptor, and lambdas by name, since a part of the hierarchy may not have been scanned. That only finds
+//! too many.
 
 use std::hash::BuildHasher;
 
 use hangproof_bytecode::pool::MemberName;
-use hangproof_bytecode::{Dispatch, access};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use hangproof_bytecode::{BOXES, Dispatch, access, split_descriptor};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::effects::Summaries;
-use super::{Class, Program, Routine};
-use hangproof_bytecode::BOXES;
+use super::class::{Class, Routine};
+use super::program::Program;
 
 /// Final classes, which the JDK alone implements.
 const TEXT_CLASSES: [&str; 3] = ["java/lang/String", "java/lang/StringBuilder", "java/lang/StringBuffer"];
+const OBJECT: &str = "java/lang/Object";
+/// What the JDK calls on any object that it is given.
+const OBJECT_METHODS: [Key; 3] = [
+    Key::Method("toString", "()Ljava/lang/String;"),
+    Key::Method("hashCode", "()I"),
+    Key::Method("equals", "(Ljava/lang/Object;)Z"),
+];
 
-/// What the scanned classes offer to a virtual call, by a hash of its name and descriptor.
-pub struct Offers(FxHashMap<u64, Namesakes>);
+/// The number of a method or, past those, of a [`Group`].
+pub type Node = u32;
 
+pub struct Targets {
+    pub groups: Vec<Group>,
+    /// By the hash of a [`Key`].
+    nodes: FxHashMap<u64, Node>,
+}
+
+/// The code among which a call selects.
 #[derive(Default)]
-pub struct Namesakes {
-    pub summaries: Summaries,
-    /// The position of a class, and of a method in it.
-    methods: Vec<(usize, usize)>,
+pub struct Group {
+    pub methods: Vec<Node>,
     /// The position of a class, and an `invokedynamic` in its pool.
-    lambdas: Vec<(usize, u16)>,
+    pub lambdas: Vec<(usize, u16)>,
 }
 
-fn key(name: &str, descriptor: Option<&str>) -> u64 {
-    FxBuildHasher.hash_one((name, descriptor))
+#[derive(Clone, Copy, Hash)]
+enum Key<'a> {
+    /// The methods of this name and descriptor.
+    Method(&'a str, &'a str),
+    /// The lambdas for a method of this name.
+    Lambda(&'a str),
+    /// The methods and lambdas that implement this type, which was not scanned.
+    Implementation(&'a str),
 }
 
-impl Offers {
-    pub fn of(classes: &[Class]) -> Offers {
-        let mut offers = FxHashMap::<u64, Namesakes>::default();
-        for (position, class) in classes.iter().enumerate() {
+impl Targets {
+    pub fn of(program: &Program) -> Targets {
+        let mut groups = FxHashMap::<u64, Group>::default();
+        for class in &program.classes {
+            let supertypes = program
+                .ancestors(&class.name)
+                .flat_map(|it| it.file.superclass().into_iter().chain(it.file.interfaces()));
+            let outside: FxHashSet<&str> =
+                supertypes.filter(|&name| name != OBJECT && !program.has_class(name)).collect();
             let not_selected = access::STATIC | access::PRIVATE | access::ABSTRACT;
-            for (number, it) in class.routines().enumerate().filter(|(_, it)| !it.has(not_selected)) {
-                let namesakes = offers.entry(key(&it.method.name, Some(&it.method.descriptor))).or_default();
-                namesakes.methods.push((position, number));
+            for routine in class.routines().filter(|it| !it.has(not_selected) && it.method.name != "<init>") {
+                let keys = outside.iter().map(|name| Key::Implementation(name));
+                for key in keys.chain([Key::Method(&routine.method.name, &routine.method.descriptor)]) {
+                    groups.entry(FxBuildHasher.hash_one(key)).or_default().methods.push(routine.number());
+                }
             }
             for (index, site) in class.file.pool().call_sites() {
-                offers.entry(key(site.name, None)).or_default().lambdas.push((position, index));
+                let made = split_descriptor(site.descriptor).ok().and_then(|(_, result)| class_name(result));
+                for key in made.map(Key::Implementation).into_iter().chain([Key::Lambda(site.name)]) {
+                    groups.entry(FxBuildHasher.hash_one(key)).or_default().lambdas.push((class.position, index));
+                }
             }
         }
-        Offers(offers)
+        let (keys, groups): (Vec<_>, _) = groups.into_iter().unzip();
+        Targets { groups, nodes: keys.into_iter().zip(program.method_count..).collect() }
     }
 
-    /// The overrides and the lambdas that a call may select.
-    pub fn to(&self, dispatch: Dispatch, call: MemberName) -> impl Iterator<Item = &Namesakes> {
-        let is_open = matches!(dispatch, Dispatch::Virtual | Dispatch::Interface)
-            && !TEXT_CLASSES.contains(&call.class)
-            && !BOXES.contains(&call.class);
-        let methods = is_open.then(|| key(call.name, Some(call.descriptor)));
-        let lambdas = (dispatch == Dispatch::Interface).then(|| key(call.name, None));
-        methods.into_iter().chain(lambdas).filter_map(|key| self.0.get(&key))
+    /// Adds all the scanned code that a call may run at once.
+    pub fn add_call(
+        &self,
+        nodes: &mut Vec<Node>,
+        program: &Program,
+        from: &Class,
+        dispatch: Dispatch,
+        call: MemberName,
+    ) {
+        if let Some((callee, true)) = program.callee(from, dispatch, call) {
+            return nodes.push(callee.number());
+        }
+        let declarations = declarations(program, from, dispatch, call);
+        nodes.extend(declarations.iter().map(|routine| routine.number()));
+        if matches!(dispatch, Dispatch::Virtual | Dispatch::Interface) && !is_plain_value(call.class) {
+            nodes.extend(self.group(Key::Method(call.name, call.descriptor)));
+        }
+        if dispatch == Dispatch::Interface {
+            nodes.extend(self.group(Key::Lambda(call.name)));
+        }
+        if declarations.is_empty() {
+            self.add_callbacks(nodes, dispatch, call);
+        }
+    }
+
+    /// Code that was not scanned may call the methods of whatever it is given.
+    fn add_callbacks(&self, nodes: &mut Vec<Node>, dispatch: Dispatch, call: MemberName) {
+        let (parameters, _) = split_descriptor(call.descriptor).unwrap_or_default();
+        for class in parameters.into_iter().filter_map(class_name).filter(|class| !is_plain_value(class)) {
+            nodes.extend(self.group(Key::Implementation(class)));
+            // String concatenation and the methods of a record take their operands by their own types.
+            if class == OBJECT || dispatch == Dispatch::Dynamic {
+                nodes.extend(OBJECT_METHODS.into_iter().filter_map(|key| self.group(key)));
+            }
+        }
+    }
+
+    fn group(&self, key: Key) -> Option<Node> {
+        self.nodes.get(&FxBuildHasher.hash_one(key)).copied()
     }
 }
 
-impl Namesakes {
-    pub fn methods<'a>(&self, program: &'a Program) -> impl Iterator<Item = Routine<'a>> {
-        self.methods.iter().filter_map(|&(class, method)| program.classes[class].routines().nth(method))
-    }
+fn is_plain_value(class: &str) -> bool {
+    TEXT_CLASSES.contains(&class) || BOXES.contains(&class)
+}
 
-    pub fn lambdas<'a>(&self, program: &'a Program) -> impl Iterator<Item = (&'a Class, u16)> {
-        self.lambdas.iter().map(|&(class, index)| (&program.classes[class], index))
-    }
+/// The class in the descriptor of an object, or of an array of objects.
+fn class_name(descriptor: &str) -> Option<&str> {
+    descriptor.trim_start_matches('[').strip_prefix('L')?.strip_suffix(';')
 }
 
 /// Every method that a call may resolve to, in any version of the named class or of its supertypes.

@@ -3,13 +3,13 @@
 use hangproof_bytecode::arithmetic::{Comparison, Unary};
 use hangproof_bytecode::pool::MemberName;
 use hangproof_bytecode::step::{Domain, Fault, check_bounds, not_null, push};
-use hangproof_bytecode::{Dispatch, Kind, Signature, Type, split_descriptor};
+use hangproof_bytecode::{BOXES, Dispatch, Kind, Signature, Type, split_descriptor};
 
-use super::domain::Attempt;
-use super::{Cause, Cell, Meaning, Memory, Origin, Value};
+use super::context::Memory;
+use super::domain::{Attempt, Cause};
+use super::symbols::{Address, Cell, Meaning, Origin, Value};
 use crate::code::iterators::gives_next_element;
-use crate::code::{Body, Routine, effects};
-use hangproof_bytecode::BOXES;
+use crate::code::{Body, Effects, Region, Routine};
 
 const STRING: &str = "java/lang/String";
 const TOTAL_FUNCTIONS: [&str; 12] =
@@ -23,7 +23,7 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Attempt<'_, 'a> {
-    /// `reach` is how many calls deep the machine may still look.
+    /// `reach` is how many more calls deep the machine may follow.
     pub fn call(&mut self, dispatch: Dispatch, index: u16, reach: usize) -> Result<Option<Entry<'a>>, Cause> {
         let member = self.routine.pool().member(index).map_err(|_| Cause::Malformed)?;
         let signature = Signature::parse(member.descriptor).map_err(|_| Cause::Malformed)?;
@@ -32,19 +32,19 @@ impl<'a> Attempt<'_, 'a> {
         if dispatch.has_receiver() {
             not_null(self, arguments[0])?;
         }
-        let (program, is_quiet) = (self.machine.program, self.machine.memory == Memory::Quiet);
+        let (survey, is_quiet) = (self.machine.survey, self.machine.memory == Memory::Quiet);
         let mut result = self.model(member, &arguments)?;
         if result.is_none() {
             let is_harmless = self.is_harmless(dispatch, index, member, &arguments);
-            if (is_quiet && !is_harmless && reach > 1)
-                && let Some((callee, true)) = program.callee(self.routine.class, dispatch, member)
+            if (is_quiet && !is_harmless && reach > 0)
+                && let Some((callee, true)) = survey.program.callee(self.routine.class, dispatch, member)
                 && let Some(body) = callee.small_body()
             {
                 return Ok(Some(Entry { callee, body, arguments }));
             }
             if is_quiet {
-                let regions = effects::of_instructions(program, self.routine, [self.instruction].into_iter(), reach);
-                self.state.forget(&mut self.machine.symbols, regions);
+                let writes = self.writes_of_call(member);
+                self.state.forget(&mut self.machine.symbols, writes);
             }
             if !is_harmless {
                 self.state.note_call(member);
@@ -65,6 +65,16 @@ impl<'a> Attempt<'_, 'a> {
             push(self, declared.kind(), result);
         }
         Ok(None)
+    }
+
+    fn writes_of_call(&self, call: MemberName) -> Effects {
+        let Routine { class, method } = self.routine;
+        let mut writes = self.machine.survey.writes(self.routine, [self.instruction]);
+        // What a constructor puts in the new object counts only for another that has set those fields before `this(...)`.
+        if (call.class, call.name, method.name.as_str()) == (&class.name, "<init>", "<init>") {
+            class.file.fields().flatten().for_each(|field| writes.add_write(Region::fields_named(field.name)));
+        }
+        writes
     }
 
     /// The result of a method of the JDK that writes nothing.
@@ -133,7 +143,9 @@ impl<'a> Attempt<'_, 'a> {
             }
             ("java/io/PrintStream", "print" | "println") if takes_text && dispatch.has_receiver() => {
                 let stream = self.term(arguments[0], Kind::Reference);
-                matches!(self.machine.symbols.origin(stream), Origin::Shared(Cell::Field(it)) if it.owner == "java/lang/System")
+                let origin = self.machine.symbols.origin(stream);
+                matches!(origin, Origin::Shared(Address { cell: Cell::Field(it), .. }) if it.owner == "java/lang/System")
+                    && !self.machine.survey.replaces_streams
             }
             ("java/lang/StringBuilder", "append" | "toString") => takes_text,
             ("java/lang/StringBuilder", "<init>") => parameters.is_empty(),

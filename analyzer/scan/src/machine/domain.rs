@@ -5,9 +5,10 @@ use hangproof_bytecode::pool::{Constant, MemberName};
 use hangproof_bytecode::step::{Domain, Fault};
 use hangproof_bytecode::{Instruction, Kind, Type};
 
-use super::symbols::type_of;
-use super::{Address, Cell, Machine, Meaning, Memory, Origin, State, Value};
-use crate::code::{Field, Routine, effects};
+use super::context::{Machine, Memory};
+use super::state::State;
+use super::symbols::{Address, Cell, Meaning, Origin, Value, type_of};
+use crate::code::{Field, Routine, used_class};
 use hangproof_logic::Term;
 
 /// A deeper term is replaced by an unknown value. The solver would make little of it.
@@ -23,6 +24,8 @@ pub enum Cause {
     Throw,
     /// A call that was not followed throws.
     Call,
+    /// The JVM throws an error that a handler names.
+    Error,
     /// The code is corrupt.
     Malformed,
 }
@@ -68,11 +71,10 @@ impl<'a> Attempt<'_, 'a> {
 
     /// Forgets what the initialisers may write that the instruction sets off. Any lap may be the first to do so.
     pub fn initialise_class(&mut self) {
-        let class = effects::used_class(self.routine, self.instruction);
+        let class = used_class(self.routine, self.instruction);
         if let (Memory::Quiet, Some(class)) = (self.machine.memory, class) {
             let running = [self.routine.class, self.machine.routine.class];
-            let regions = effects::of_first_use(self.machine.program, &running, class, effects::REACH);
-            self.state.forget(&mut self.machine.symbols, regions);
+            self.state.forget(&mut self.machine.symbols, self.machine.survey.writes_of_first_use(&running, class));
         }
     }
 
@@ -194,12 +196,13 @@ impl<'a> Domain for Attempt<'_, 'a> {
     fn field(&mut self, index: u16, is_static: bool, _: bool) -> Result<(Field<'a>, Type), Cause> {
         let member = self.routine.pool().member(index).map_err(|_| Cause::Malformed)?;
         let declared = Type::of(member.descriptor).ok_or(Cause::Malformed)?;
-        Ok((self.machine.program.field(self.routine.class, member, is_static), declared))
+        Ok((self.machine.survey.program.field(self.routine.class, member, is_static), declared))
     }
 
     fn get(&mut self, object: Option<Value>, field: Field<'a>) -> Result<Value, Cause> {
         if field.owner == "java/lang/System" && matches!(field.name, "out" | "err") {
-            let stream = Meaning::described(Origin::Shared(Cell::Field(field)), field.descriptor);
+            let address = self.address(Cell::Field(field), Self::NULL, Value::Number(0));
+            let stream = Meaning::described(Origin::Shared(address), field.descriptor);
             return Ok(self.fresh(Meaning { is_never_null: true, ..stream }));
         }
         Ok(self.read(Cell::Field(field), object.unwrap_or(Self::NULL), Value::Number(0)))

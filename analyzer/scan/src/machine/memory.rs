@@ -4,15 +4,16 @@ use hangproof_bytecode::arithmetic::Binary;
 use hangproof_bytecode::{Type, access};
 use rustc_hash::FxHashMap;
 
-use super::symbols::rebuild;
-use super::{Address, Cell, Change, Machine, Meaning, Memory, Origin, State, Value};
+use super::context::{Machine, Memory};
+use super::state::{Change, State};
+use super::symbols::{Address, Cell, Meaning, Origin, Value, rebuild};
 use hangproof_logic::{Node, Term};
 
 impl<'a> Machine<'a> {
     pub fn read(&mut self, state: &State<'a>, address: Address<'a>) -> Term {
         let cell = address.cell;
         if cell.has(access::VOLATILE) || (self.memory == Memory::Shared && !cell.is_fixed()) {
-            return self.symbols.fresh(self.meaning(address, Origin::Shared(cell)));
+            return self.symbols.fresh(self.meaning(address, Origin::Shared(address)));
         }
         self.has_trusted_memory |= !cell.is_fixed();
         let mut version = 0;
@@ -23,7 +24,7 @@ impl<'a> Machine<'a> {
                     Change::Write(written, _) => {
                         written.cell.region() == Some(region) && !self.are_apart(*written, address)
                     }
-                    Change::Forget(regions) => regions.contains(&region),
+                    Change::Forget(effects) => cell.may_be_written(self.survey, effects),
                 };
                 if may_hit {
                     version = *number;

@@ -1,103 +1,21 @@
 //! Executes a method on unknown arguments and an unknown heap. The states that it gives cover every real execution.
 
 mod calls;
+mod context;
 mod domain;
 mod memory;
 mod oracle;
+mod queries;
+mod replay;
 mod state;
 mod symbols;
 mod walk;
 mod witness;
 
-use std::time::Instant;
-
+pub use context::{Allowance, Drift, GaveUp, Machine, Memory, QUERIES};
 pub use domain::Cause;
-use hangproof_bytecode::Kind;
-use hangproof_bytecode::arithmetic::Comparison;
 pub use oracle::{Oracle, Solution};
-use rustc_hash::FxHashMap;
-pub use state::{Change, State};
-pub use symbols::{Address, Cell, Meaning, Origin, Symbols, Value};
-pub use walk::{Exit, Laps};
-pub use witness::{Spot, Witness};
-
-use super::code::{Body, Program, Routine};
-use hangproof_logic::Term;
-
-/// The machine for one scanned method.
-pub struct Machine<'a> {
-    pub routine: Routine<'a>,
-    pub body: &'a Body,
-    pub symbols: Symbols<'a>,
-    pub memory: Memory,
-    /// Whether a value was taken to stay in memory that another thread or an unseen call could write.
-    pub has_trusted_memory: bool,
-    /// What the checker has established of each loop, by its head.
-    pub drifts: FxHashMap<u32, Vec<Drift>>,
-    pub allowance: Allowance,
-    pub oracle: Oracle,
-    pub program: &'a Program,
-    receiver: Option<Term>,
-    witness: Option<Witness<'a>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Memory {
-    /// Whatever is not final may change at any moment. No call is followed.
-    Shared,
-    /// What is not volatile changes only where scanned code is seen to write it. Small callees are followed.
-    Quiet,
-}
-
-/// No lap of a loop moves this local against this direction.
-#[derive(Clone, Copy)]
-pub struct Drift {
-    pub local: usize,
-    pub kind: Kind,
-    /// How the value after a lap compares with the one before.
-    pub direction: Comparison,
-}
-
-/// The work that is left for one loop. The counts are the same on every run, and the clock is a safeguard.
-pub struct Allowance {
-    pub steps: u32,
-    pub queries: u32,
-    pub deadline: Instant,
-}
-
-/// The machine stopped short, so its states cover nothing.
-#[derive(Clone, Copy, Debug)]
-pub struct GaveUp;
-
-impl Allowance {
-    pub fn is_overdue(&self) -> bool {
-        Instant::now() >= self.deadline
-    }
-
-    fn step(&mut self) -> Result<(), GaveUp> {
-        self.steps = self.steps.checked_sub(1).ok_or(GaveUp)?;
-        if self.steps.is_multiple_of(256) && self.is_overdue() { Err(GaveUp) } else { Ok(()) }
-    }
-}
-
-impl<'a> Machine<'a> {
-    pub fn new(program: &'a Program, routine: Routine<'a>, body: &'a Body, oracle: Oracle) -> Machine<'a> {
-        let mut symbols = Symbols::default();
-        let keeps_receiver = !routine.has(hangproof_bytecode::access::STATIC)
-            && body.written_locals(0..body.code.instructions.len() as u32).all(|local| local != 0);
-        let meaning = Meaning::of(Origin::Slot(0), hangproof_bytecode::Type::Reference);
-        Machine {
-            receiver: keeps_receiver.then(|| symbols.fresh(Meaning { is_never_null: true, ..meaning })),
-            routine,
-            body,
-            symbols,
-            memory: Memory::Shared,
-            has_trusted_memory: false,
-            drifts: FxHashMap::default(),
-            allowance: Allowance { steps: 0, queries: 0, deadline: Instant::now() },
-            oracle,
-            program,
-            witness: None,
-        }
-    }
-}
+pub use state::State;
+pub use symbols::{Address, Cell, Meaning, Origin, Symbols};
+pub use walk::{Exit, Laps, catches};
+pub use witness::{LENGTH_LIMIT, Spot, Witness};

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use hangproof_bytecode::pool::MemberName;
 
-use super::{Address, Symbols, Value};
-use crate::code::effects::Regions;
+use super::symbols::{Address, Symbols, Value};
+use crate::code::Effects;
 use hangproof_logic::Term;
 
 #[derive(Clone, Default)]
@@ -25,7 +25,7 @@ pub struct State<'a> {
 #[derive(Clone)]
 pub enum Change<'a> {
     Write(Address<'a>, Term),
-    Forget(Rc<Regions>),
+    Forget(Rc<Effects>),
 }
 
 impl<'a> State<'a> {
@@ -40,9 +40,9 @@ impl<'a> State<'a> {
         }
     }
 
-    pub fn forget(&mut self, symbols: &mut Symbols, regions: Regions) {
-        if !regions.is_empty() {
-            self.changes.push((symbols.serial(), Change::Forget(Rc::new(regions))));
+    pub fn forget(&mut self, symbols: &mut Symbols, effects: Effects) {
+        if !effects.writes_nothing() {
+            self.changes.push((symbols.serial(), Change::Forget(Rc::new(effects))));
         }
     }
 
@@ -66,15 +66,15 @@ impl<'a> State<'a> {
         let slots = self.locals.iter_mut().zip(&other.locals).chain(self.operands.iter_mut().zip(&other.operands));
         slots.filter(|(own, theirs)| own != theirs).for_each(|(own, _)| *own = Value::Unknown(symbols.serial()));
         let shared = self.shared_changes(&other);
-        let mut regions = Regions::default();
+        let mut effects = Effects::default();
         for (_, change) in self.changes[shared..].iter().chain(&other.changes[shared..]) {
             match change {
-                Change::Write(address, _) => regions.extend(address.cell.region()),
-                Change::Forget(forgotten) => regions.extend(forgotten.iter()),
+                Change::Write(address, _) => address.cell.region().into_iter().for_each(|it| effects.add_write(it)),
+                Change::Forget(forgotten) => effects.add(forgotten),
             }
         }
         self.changes.truncate(shared);
-        self.forget(symbols, regions);
+        self.forget(symbols, effects);
         self.facts.retain(|fact| other.facts.contains(fact));
         self.advanced.retain(|iterator| other.advanced.contains(iterator));
         other.calls.into_iter().for_each(|call| self.note_call(call));

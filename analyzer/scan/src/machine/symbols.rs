@@ -7,8 +7,7 @@ use hangproof_bytecode::arithmetic::{Binary, Comparison};
 use hangproof_bytecode::{Kind, Type, access};
 use rustc_hash::FxHashMap;
 
-use crate::code::Field;
-use crate::code::effects::Region;
+use crate::code::{Effects, Field, Region, Survey};
 use hangproof_logic::{Node, Term, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +46,7 @@ pub enum Origin<'a> {
     /// Memory after the change with this number, or at the start for 0.
     Read(Address<'a>, u32),
     /// Memory that may hold something else each time it is read.
-    Shared(Cell<'a>),
+    Shared(Address<'a>),
     /// An object that was made after the start.
     New,
     /// What a call of this name returned.
@@ -79,10 +78,15 @@ impl Cell<'_> {
     /// None for what cannot be written.
     pub fn region(self) -> Option<Region> {
         match self {
-            Cell::Field(field) => Some(Region::field(field.name)),
+            Cell::Field(field) => Some(Region::fields_named(field.name)),
             Cell::Element(element) => Some(Region::elements(element)),
             Cell::Length | Cell::Letter => None,
         }
+    }
+
+    pub fn may_be_written(self, survey: &Survey, effects: &Effects) -> bool {
+        let exact = if let Cell::Field(field) = self { Some(Region::field(field)) } else { None };
+        self.region().into_iter().chain(exact).any(|region| survey.may_write(effects, region))
     }
 
     pub fn has(self, flag: u16) -> bool {

@@ -13,9 +13,14 @@ use hangproof_bytecode::step::{Fault, Next, step};
 use hangproof_bytecode::{Instruction, Kind, Signature, Type, access, split_descriptor};
 
 use super::calls::Entry;
-use super::domain::Attempt;
-use super::{Cause, GaveUp, Machine, Meaning, Memory, Origin, State, Value};
-use crate::code::{Body, Routine, can_throw, effects};
+use super::context::{GaveUp, Machine, Memory};
+use super::domain::{Attempt, Cause};
+use super::state::State;
+use super::symbols::{Meaning, Origin, Value};
+use crate::code::{Body, Routine, can_throw};
+
+/// How many calls deep small callees are followed.
+const REACH: usize = 3;
 
 /// All that can follow from any state at a loop's head.
 #[derive(Default)]
@@ -32,8 +37,8 @@ pub struct Exit<'a> {
     pub state: State<'a>,
     /// None for a branch or a return.
     pub cause: Option<Cause>,
-    /// Whether a `catch` of the method expects the exception.
-    pub is_caught: bool,
+    /// The last instruction.
+    pub from: u32,
 }
 
 /// A method in which the machine is.
@@ -107,7 +112,7 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn frame(&self) -> Frame<'a> {
-        Frame { routine: self.routine, body: self.body, reach: effects::REACH }
+        Frame { routine: self.routine, body: self.body, reach: REACH }
     }
 
     fn walk(&mut self, frame: Frame<'a>, extent: Extent<'a>, start: State<'a>) -> Result<Laps<'a>, GaveUp> {
@@ -163,8 +168,18 @@ impl<'a> Machine<'a> {
             state.facts.push(self.symbols.terms.compare(drift.direction, now, then));
         }
         let instructions = passed.members.iter().map(|&index| self.body.code.instructions[index as usize]);
-        let reach = if self.memory == Memory::Quiet { effects::REACH } else { 0 };
-        state.forget(&mut self.symbols, effects::of_instructions(self.program, self.routine, instructions, reach));
+        self.forget_writes(self.routine, instructions, state);
+    }
+
+    fn forget_writes(
+        &mut self,
+        routine: Routine,
+        instructions: impl IntoIterator<Item = Instruction>,
+        state: &mut State,
+    ) {
+        let writes = self.survey.writes(routine, instructions);
+        // Shared memory is trusted only where it is final, and a callee cannot write there.
+        state.forget(&mut self.symbols, if self.memory == Memory::Quiet { writes } else { writes.without_callees() });
     }
 
     /// The instructions at which an outcome may continue, with None for leaving the method.
@@ -176,8 +191,8 @@ impl<'a> Machine<'a> {
         outcome: Outcome,
     ) -> Vec<(Option<u32>, Exit<'a>)> {
         let cause = match outcome {
-            Outcome::Goes(to) => return vec![(Some(to), Exit { state, cause: None, is_caught: false })],
-            Outcome::Returns => return vec![(None, Exit { state, cause: None, is_caught: false })],
+            Outcome::Goes(to) => return vec![(Some(to), Exit { state, cause: None, from: index })],
+            Outcome::Returns => return vec![(None, Exit { state, cause: None, from: index })],
             Outcome::Throws(cause) => cause,
         };
         let exception = Meaning { is_never_null: true, ..Meaning::of(Origin::Unknown, Type::Reference) };
@@ -186,14 +201,14 @@ impl<'a> Machine<'a> {
         for handler in frame.body.handlers.iter().filter(|handler| handler.covers(index)) {
             let catches = catches(handler.class.as_deref(), cause);
             if catches != Some(false) {
-                let exit = Exit { state: state.clone(), cause: Some(cause), is_caught: handler.class.is_some() };
+                let exit = Exit { state: state.clone(), cause: Some(cause), from: index };
                 destinations.push((Some(handler.target), exit));
             }
             if catches == Some(true) {
                 return destinations;
             }
         }
-        destinations.push((None, Exit { state, cause: Some(cause), is_caught: false }));
+        destinations.push((None, Exit { state, cause: Some(cause), from: index }));
         destinations
     }
 
@@ -209,6 +224,15 @@ impl<'a> Machine<'a> {
             || instruction.target().is_some()
             || matches!(instruction, Instruction::Switch(_) | Instruction::InstanceOf(_));
         let (mut outcomes, mut choices) = (Vec::new(), Vec::new());
+        if frame.body.expects_error(index) {
+            // The error may come from the middle of a callee or of an initialiser.
+            let mut state = before.clone();
+            self.forget_writes(frame.routine, [instruction], &mut state);
+            if let Instruction::Invoke(_, method) = instruction {
+                state.note_call(frame.routine.pool().member(method).map_err(|_| GaveUp)?);
+            }
+            outcomes.push((state, Outcome::Throws(Cause::Error)));
+        }
         loop {
             self.allowance.step()?;
             let state = if may_fork { before.clone() } else { mem::take(&mut before) };
@@ -274,8 +298,8 @@ impl<'a> Machine<'a> {
     }
 }
 
-/// None if it depends on an exception whose class is not known.
-fn catches(class: Option<&str>, cause: Cause) -> Option<bool> {
+/// Whether a handler for a class catches an exception. None if it depends on an exception whose class is not known.
+pub fn catches(class: Option<&str>, cause: Cause) -> Option<bool> {
     match (class, cause) {
         (None | Some("java/lang/Throwable"), _) => Some(true),
         (Some("java/lang/Exception" | "java/lang/RuntimeException"), Cause::Fault(..)) => Some(true),

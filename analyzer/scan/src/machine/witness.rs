@@ -1,14 +1,15 @@
-//! Concrete inputs for a method, and a run on them.
+//! Concrete inputs for a method.
 
 use std::collections::BTreeMap;
 
-use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::{Type, access};
+use hangproof_logic::Terms;
 
-use super::{Address, Cell, Machine, State, Value};
-use hangproof_logic::{Term, Terms};
+use super::symbols::{Address, Cell};
+use crate::code::{Class, Survey};
 
-const STEP_LIMIT: usize = 5_000;
+/// The longest array or string in a witness, which must fit in memory.
+pub const LENGTH_LIMIT: i64 = 1 << 16;
 
 /// An [`Address`] whose object and index are known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,11 +53,33 @@ impl<'a> Witness<'a> {
             (0..self.listed(Spot { cell: Cell::Length, index: 0, ..spot })).contains(&spot.index).then_some(())?;
         }
         let value = self.listed(spot);
-        self.admit(descriptor, value).filter(|_| spot.cell != Cell::Length || value >= 0)?;
+        self.admit(descriptor, value).filter(|_| spot.cell != Cell::Length || (0..=LENGTH_LIMIT).contains(&value))?;
         if !self.used.contains(&(spot, value)) {
             self.used.push((spot, value));
         }
         Some(value)
+    }
+
+    /// Whether a Java program can make the objects that the run has used, from the code of the class `from`.
+    pub(super) fn can_be_built(&self, survey: &Survey, from: &Class) -> bool {
+        let Survey { program, construction, .. } = survey;
+        let fields = self.used.iter().filter_map(|&(spot, value)| match spot.cell {
+            Cell::Field(field) => Some((spot.object, field, value)),
+            _ => None,
+        });
+        let (finals, others): (Vec<_>, Vec<_>) = fields.partition(|(_, field, _)| field.has(access::FINAL));
+        let can_be_set =
+            |(_, field, value)| construction.constants(program, from, field).is_none_or(|it| it.contains(&value));
+        let can_be_made = |(&id, &descriptor): (&i64, &&str)| {
+            let own: Vec<_> = finals.iter().filter(|it| it.0 == id).map(|&(_, field, value)| (field, value)).collect();
+            let of_its_type = self.objects.values().filter(|&&other| other == descriptor).count();
+            of_its_type <= construction.most_instances(program, from, descriptor)
+                && construction.can_construct(program, from, descriptor, &own)
+        };
+        let links = finals.iter().filter(|(_, field, _)| Type::of(field.descriptor) == Some(Type::Reference));
+        // What a final field refers to must exist before the object that has the field.
+        let is_in_order = !has_circle(links.map(|&(object, _, value)| (object, value)).collect());
+        is_in_order && others.into_iter().all(can_be_set) && self.objects.iter().all(can_be_made)
     }
 
     fn listed(&self, spot: Spot) -> i64 {
@@ -64,7 +87,7 @@ impl<'a> Witness<'a> {
     }
 
     /// Refuses a value outside its type, and an object that is used as two types.
-    fn admit(&mut self, descriptor: &'a str, value: i64) -> Option<()> {
+    pub(super) fn admit(&mut self, descriptor: &'a str, value: i64) -> Option<()> {
         let is_fit = match Type::of(descriptor)? {
             Type::Reference => value == 0 || *self.objects.entry(value).or_insert(descriptor) == descriptor,
             Type::Float | Type::Double => value == 0,
@@ -74,52 +97,9 @@ impl<'a> Witness<'a> {
     }
 }
 
-impl<'a> Machine<'a> {
-    /// Runs the method on the witness until all the conditions hold at the loop's head, and gives the witness with
-    /// what was used of it. None if that does not happen soon, or if the witness leaves any step open.
-    pub fn reaches(&mut self, mut witness: Witness<'a>, subject: &Loop, conditions: &[Term]) -> Option<Witness<'a>> {
-        let mut state = State { locals: vec![Value::Number(0); self.body.max_locals], ..State::default() };
-        for (local, meaning) in self.parameters() {
-            let value = *witness.arguments.entry(local).or_default();
-            let descriptor = meaning.class.or_else(|| primitive_descriptor(meaning.declared))?;
-            witness.admit(descriptor, value).filter(|_| value != 0 || !meaning.is_never_null)?;
-            state.locals[local] = Value::Number(value);
-        }
-        self.witness = Some(witness);
-        let arrival = self.run(state, subject, conditions);
-        let witness = self.witness.take()?;
-        arrival?;
-        // No caller chooses what an object or a class holds before its initialiser has run.
-        let is_possible = match self.routine.method.name.as_str() {
-            "<clinit>" => witness.used.is_empty(),
-            "<init>" => {
-                let receiver = *witness.arguments.get(&0)?;
-                let mut references = self.parameters().into_iter().skip(1).filter(|(_, it)| it.class.is_some());
-                references.all(|(local, _)| witness.arguments[&local] != receiver)
-                    && witness.used.iter().all(|(spot, _)| spot.object != receiver)
-            }
-            _ => true,
-        };
-        is_possible.then_some(witness)
+fn has_circle(mut links: Vec<(i64, i64)>) -> bool {
+    while let Some(last) = links.iter().position(|&(_, to)| links.iter().all(|&(from, _)| from != to)) {
+        links.swap_remove(last);
     }
-
-    fn run(&mut self, mut state: State<'a>, subject: &Loop, conditions: &[Term]) -> Option<()> {
-        let mut index = 0;
-        for _ in 0..STEP_LIMIT {
-            if index == subject.head {
-                let values = self.values_in(&state, conditions)?;
-                if values.into_iter().all(|value| self.symbols.evident(value) == Some(true)) {
-                    return state.calls.is_empty().then_some(());
-                }
-            }
-            let [(after, outcome)] = self.execute(self.frame(), index, state).ok()?.try_into().ok()?;
-            let [(target, exit)] = self.destinations(self.frame(), index, after, outcome).try_into().ok()?;
-            (index, state) = (target?, exit.state);
-        }
-        None
-    }
-}
-
-fn primitive_descriptor(declared: Type) -> Option<&'static str> {
-    ["Z", "B", "C", "S", "I", "J", "F", "D"].into_iter().find(|descriptor| Type::of(descriptor) == Some(declared))
+    !links.is_empty()
 }

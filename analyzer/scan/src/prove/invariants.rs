@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use hangproof_bytecode::arithmetic::Comparison::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual};
 use hangproof_bytecode::arithmetic::{Binary, Unary};
 
-use super::{QUERIES, changes, guards, is_element, steering};
+use super::slice::{changes, guards, is_element, steering};
 use crate::check::{self, Invariants};
-use crate::machine::{Laps, Machine, Solution, State};
+use crate::machine::{Laps, Machine, QUERIES, Solution, State};
 use hangproof_logic::{Assignment, Node, Term};
 
 const SYMBOL_LIMIT: usize = 8;

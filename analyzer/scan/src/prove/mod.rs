@@ -3,25 +3,22 @@
 mod invariants;
 mod ranking;
 mod recurrence;
+mod slice;
 mod witness;
-
-use std::collections::BTreeSet;
 
 use hangproof_bytecode::arithmetic::Comparison;
 use hangproof_bytecode::flow::Loop;
-
-use super::check::{self, Invariants, Proof};
-use super::machine::{Cell, GaveUp, Laps, Machine, Memory, Origin};
 use hangproof_logic::Term;
+use slice::{changes, steering};
 
-/// How many queries each stage of the search may make.
-const QUERIES: u32 = 250;
+use crate::check::{self, Invariants, Proof};
+use crate::machine::{Exit, GaveUp, Laps, Machine, Memory, Origin, QUERIES};
 
 /// Why nothing was proved.
 pub enum Doubt<'a> {
     Unreached,
     OutOfWork,
-    /// It has no exit test.
+    /// It has no exit test that can succeed.
     OnlyThrows,
     /// No ranking function and no hang was found. With the symbol that a lap's tests owe most to chance, if any.
     Undecided(Option<Origin<'a>>),
@@ -60,18 +57,19 @@ pub fn prove<'a>(machine: &mut Machine<'a>, subject: &'a Loop) -> Result<Proof<'
         }
         let invariants = invariants::find(machine, &entries, &laps);
         let ranked = (!invariants.conditions().is_empty()).then(|| ranking::prove(machine, &laps, &invariants));
-        if let Some(proof) = ranked.flatten().or_else(|| check::no_exit(machine, &laps, &invariants)) {
+        if let Some(proof) = ranked.flatten().or_else(|| check::no_exit(machine, subject, &entries, &laps, &invariants))
+        {
             return Ok(proof);
         }
-        last = Some((entries, laps));
+        last = Some((entries, laps, invariants));
     }
-    let (entries, laps) = last.ok_or(Doubt::Unreached)?;
+    let (entries, laps, invariants) = last.ok_or(Doubt::Unreached)?;
     let was_short = machine.allowance.queries == 0;
     machine.allowance.queries = QUERIES;
     machine.oracle.compares_addresses = true;
     match recurrence::prove(machine, subject, &entries, &laps) {
         Some(proof) => Ok(proof),
-        None if !machine.body.has_exit_test(subject) => Err(Doubt::OnlyThrows),
+        None if branches_out(&laps).all(|exit| invariants.rule_out(machine, &exit.state)) => Err(Doubt::OnlyThrows),
         None if was_short => Err(Doubt::OutOfWork),
         None => Err(Doubt::Undecided(chance(machine, &laps))),
     }
@@ -84,40 +82,13 @@ fn begin(machine: &mut Machine, memory: Memory) {
     machine.allowance.queries = QUERIES;
 }
 
-/// The parts of the state at the head that the tests of a lap depend on: Loopster's slice.
-fn steering<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>) -> BTreeSet<Term> {
-    let facts: Vec<Term> = laps.again.iter().flat_map(|lap| &lap.facts).copied().collect();
-    let mut pending = machine.symbols.behind(&facts);
-    let mut found = BTreeSet::new();
-    // Two rounds reach what the tested values are computed from. A walk along a list would go on for ever.
-    for _ in 0..2 {
-        pending.retain(|&symbol| machine.symbols.is_of_head(symbol) && found.insert(symbol));
-        let locals =
-            pending.iter().filter(|&&symbol| !machine.symbols.is_reference(symbol) && !is_element(machine, symbol));
-        let locals: Vec<Term> = locals.copied().collect();
-        let images: Vec<Term> = laps.again.iter().filter_map(|lap| machine.values_in(lap, &locals)).flatten().collect();
-        pending = machine.symbols.behind(&images);
-    }
-    found
-}
-
-fn is_element(machine: &Machine, symbol: Term) -> bool {
-    matches!(machine.symbols.origin(symbol), Origin::Read(address, _) if matches!(address.cell, Cell::Element(_) | Cell::Letter))
-}
-
-fn changes<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, term: Term) -> bool {
-    laps.again.iter().any(|lap| machine.value_in(lap, term) != Some(term))
-}
-
-/// The distinct tests of the laps that the state at the head decides.
-fn guards<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>) -> BTreeSet<Term> {
-    laps.again.iter().flat_map(|lap| &lap.facts).copied().filter(|&fact| machine.symbols.is_of_head(fact)).collect()
+fn branches_out<'l, 'a>(laps: &'l Laps<'a>) -> impl Iterator<Item = &'l Exit<'a>> {
+    laps.exits.iter().filter(|exit| exit.cause.is_none())
 }
 
 /// What decides the last test before a branch out of the loop, if the machine cannot know it.
 fn chance<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>) -> Option<Origin<'a>> {
-    let branches = laps.exits.iter().filter(|exit| exit.cause.is_none());
-    let tests: Vec<Term> = branches.filter_map(|exit| exit.state.facts.last().copied()).collect();
+    let tests: Vec<Term> = branches_out(laps).filter_map(|exit| exit.state.facts.last().copied()).collect();
     let mut origins = machine.symbols.behind(&tests).into_iter().map(|symbol| machine.symbols.origin(symbol));
     origins.find(|origin| matches!(origin, Origin::Result(_) | Origin::Shared(_) | Origin::Float))
 }

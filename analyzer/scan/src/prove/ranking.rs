@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary};
 
-use super::{changes, guards, is_element, steering};
+use super::slice::{changes, guards, is_element, steering};
 use crate::check::{self, Invariants, Measure, Progress, Proof};
 use crate::machine::{Laps, Machine, Solution, State};
 use hangproof_logic::{Assignment, Term};

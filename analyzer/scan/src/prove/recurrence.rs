@@ -8,9 +8,10 @@ use hangproof_bytecode::arithmetic::{Binary, Comparison};
 use hangproof_bytecode::flow::Loop;
 
 use super::invariants::keep_inductive;
-use super::{QUERIES, changes, is_element, steering, witness};
+use super::slice::{changes, is_element, steering};
+use super::witness;
 use crate::check::{self, Cut, Proof};
-use crate::machine::{Laps, Machine, Origin, State, Symbols, Witness};
+use crate::machine::{Laps, Machine, Origin, QUERIES, State, Symbols, Witness};
 use hangproof_logic::{Node, Term};
 
 const PERIOD_LIMIT: usize = 3;

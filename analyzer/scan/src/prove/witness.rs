@@ -4,12 +4,11 @@ use hangproof_bytecode::Type;
 use hangproof_bytecode::arithmetic::{Binary, Comparison};
 use hangproof_bytecode::flow::Loop;
 
-use crate::machine::{Cell, Machine, Meaning, Origin, Solution, Spot, State, Witness};
+use crate::machine::{Address, Cell, LENGTH_LIMIT, Machine, Meaning, Origin, Solution, Spot, State, Witness};
 use hangproof_logic::{Assignment, Term};
 
 const ENTRY_LIMIT: usize = 4;
 const OBJECT_LIMIT: i64 = 64;
-const LENGTH_LIMIT: i64 = 1 << 16;
 const SMALL_LENGTH: i64 = 4;
 const SMALL_NUMBERS: [(i64, i64); 2] = [(0, 9), (-400, 400)];
 
@@ -41,12 +40,18 @@ pub fn find<'a>(
     })
 }
 
-/// Arrays fit in memory, and objects of different types differ.
+/// Arrays fit in memory, private fields hold what their class gives them, and objects of different types differ.
 fn constructible(machine: &mut Machine, inputs: &[Term]) -> Vec<Term> {
-    let symbols = &mut machine.symbols;
+    let (symbols, survey) = (&mut machine.symbols, machine.survey);
     let mut conditions = Vec::new();
     let mut objects: Vec<(Term, Option<&str>)> = Vec::new();
     for &input in inputs {
+        if let Origin::Read(Address { cell: Cell::Field(field), .. }, 0) = symbols.origin(input)
+            && let Some(values) = survey.construction.constants(&survey.program, machine.routine.class, field)
+            && let (Some(&least), Some(&most)) = (values.iter().min(), values.iter().max())
+        {
+            conditions.extend(symbols.between(input, least, most));
+        }
         match symbols.meaning(input) {
             Some(Meaning { origin: Origin::Read(address, _), .. }) if address.cell == Cell::Length => {
                 conditions.push(symbols.against(input, Comparison::LessOrEqual, LENGTH_LIMIT));

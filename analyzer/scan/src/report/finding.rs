@@ -13,7 +13,7 @@ use super::inputs::Inputs;
 use super::words::Words;
 use crate::check::{Assumption, Claim, Proof};
 use crate::code::{Body, Routine};
-use crate::machine::{Cell, Machine, Origin, Witness};
+use crate::machine::{Address, Cell, Machine, Origin, Witness};
 use crate::prove::Doubt;
 use hangproof_logic::Term;
 use hangproof_words::{json_line, listed, simple_name};
@@ -149,9 +149,22 @@ impl Finding {
         finding
     }
 
-    pub(crate) fn assume_end_of(&mut self, inner: &Finding) {
+    /// A lap ends only if each loop inside it does, so `terminates` needs all that their verdicts assume.
+    pub(crate) fn account_for(&mut self, inner: &Finding) {
+        if self.verdict != Verdict::Terminates {
+            return;
+        }
         let place = inner.place.line.map_or(format!("offset {}", inner.place.offset), |line| format!("line {line}"));
-        self.assumes.push(format!("the inner loop at {place} ends"));
+        match inner.verdict {
+            Verdict::Terminates => {
+                self.assumes.extend(inner.assumes.iter().map(|it| format!("for the inner loop at {place}, {it}")));
+            }
+            Verdict::Unknown => self.assumes.push(format!("the inner loop at {place} ends")),
+            Verdict::NeverExits | Verdict::HangsIf => {
+                (self.verdict, self.detail) = (Verdict::Unknown, format!("the inner loop at {place} can hang"));
+                self.assumes.clear();
+            }
+        }
     }
 
     pub fn json(&self) -> String {
@@ -185,7 +198,7 @@ fn reason(doubt: Doubt) -> String {
         Doubt::OnlyThrows => "only an exception can end it, and one may come".to_owned(),
         Doubt::OutOfWork => "the work limit ran out".to_owned(),
         Doubt::Undecided(Some(Origin::Result(name))) => format!("an exit depends on what {name}() returns"),
-        Doubt::Undecided(Some(Origin::Shared(Cell::Field(field)))) => {
+        Doubt::Undecided(Some(Origin::Shared(Address { cell: Cell::Field(field), .. }))) => {
             format!("an exit depends on the field {}, which is volatile or was not scanned", field.name)
         }
         Doubt::Undecided(Some(Origin::Float)) => "an exit depends on floating-point arithmetic".to_owned(),

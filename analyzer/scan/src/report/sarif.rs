@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::sources::relative_path;
-use super::{Concern, Finding, Sources, Verdict, shown};
-use crate::Scan;
+use super::finding::{Concern, Finding, Verdict};
+use super::results::{Scan, shown};
+use super::sources::{Sources, relative_path};
 use hangproof_words::json_line;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -1,7 +1,9 @@
 //! The report for a terminal.
 
-use super::{Concern, Finding, Sources, Verdict, shown};
-use crate::{Scan, Skipped};
+use super::finding::{Concern, Finding, Verdict};
+use super::results::{Scan, shown};
+use super::sources::Sources;
+use crate::code::input::Skipped;
 use hangproof_words::{count, listed, printable};
 
 const EXCERPT_LINES: usize = 8;

@@ -7,20 +7,23 @@
 //! - **`terminates`**: each lap moves one measure its way, and moves none before it the other way. A measure has 32 or
 //!   64 bits and is compared as it is after wrap-around, so it cannot move one way for ever. An iterator counts as a
 //!   measure only if nothing in the loop can move it back.
-//! - **`never-exits`**: the invariants contradict every way out.
+//! - **`never-exits`**: the invariants contradict every way out, but for the exceptions that nothing in the scanned code
+//!   points to. The proof lists those as an assumption.
 //! - **`hangs-if`**: each cut contradicts every way out, each lap leads from it into a cut, and a run on the witness
-//!   reaches the first cut. No call that was not followed takes part.
+//!   reaches the first cut. No call that was not followed takes part, and a Java program can build the witness.
 //!
 //! The argument trusts the machine with its models, the terms and the solver.
 
+mod accidents;
+
+use accidents::is_accident;
 use hangproof_bytecode::arithmetic::Comparison;
 use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::pool::MemberName;
-use hangproof_bytecode::step::Fault;
-
-use super::code::{effects, iterators};
-use super::machine::{Cause, Change, Drift, Exit, Laps, Machine, Memory, Origin, State, Witness};
 use hangproof_logic::Term;
+
+use crate::code::iterators;
+use crate::machine::{Drift, Laps, Machine, Memory, Origin, State, Witness};
 
 /// A term over the loop's head that laps move one way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +80,11 @@ impl<'a> Proof<'a> {
 impl Invariants {
     pub fn conditions(&self) -> &[Term] {
         &self.0
+    }
+
+    /// Whether no lap can get into this state.
+    pub fn rule_out(&self, machine: &mut Machine, state: &State) -> bool {
+        machine.is_impossible(&[&self.0[..], &state.facts].concat())
     }
 }
 
@@ -174,46 +182,32 @@ fn moves<'a>(machine: &mut Machine<'a>, facts: &[Term], lap: &State<'a>, term: T
     })
 }
 
-pub fn no_exit<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, invariants: &Invariants) -> Option<Proof<'a>> {
+pub fn no_exit<'a>(
+    machine: &mut Machine<'a>,
+    subject: &Loop,
+    entries: &[State<'a>],
+    laps: &Laps<'a>,
+    invariants: &Invariants,
+) -> Option<Proof<'a>> {
     let calls = calls(laps);
     // What the calls write would have to be assumed away too, and it is often just what ends the loop.
     if machine.memory == Memory::Quiet && !calls.is_empty() {
         return None;
     }
-
+    let mut has_accidents = false;
     for exit in &laps.exits {
-        if (calls.is_empty() || !is_accident(machine, laps, exit))
-            && !machine.is_impossible(&[&invariants.0[..], &exit.state.facts].concat())
-        {
+        if !calls.is_empty() && is_accident(machine, subject, entries, laps, exit) {
+            has_accidents = true;
+        } else if !invariants.rule_out(machine, &exit.state) {
             return None;
         }
     }
+    // If no lap can be completed, then one of the accidents is certain.
+    if has_accidents && laps.again.iter().all(|lap| invariants.rule_out(machine, lap)) {
+        return None;
+    }
     let assumptions = (!calls.is_empty()).then_some(Assumption::CallsSucceed(calls));
     Some(Proof::new(machine, Claim::NeverExits, assumptions.into_iter().collect()))
-}
-
-/// Whether [`Assumption::CallsSucceed`] rules an exit out. One that a `catch` expects, or that a callee is seen
-/// to throw, is meant to happen.
-fn is_accident<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, exit: &Exit<'a>) -> bool {
-    let tested = match exit.cause {
-        _ if exit.is_caught => return false,
-        Some(Cause::Call) => {
-            return !exit.state.calls.iter().any(|&call| effects::throws(machine.program, machine.routine, call));
-        }
-        Some(Cause::Fault(Fault::NullPointer | Fault::ClassCast, Some(tested))) => tested,
-        _ => return false,
-    };
-    match machine.symbols.origin(tested) {
-        Origin::Result(_) => true,
-        Origin::Shared(cell) => laps.states().flat_map(|state| &state.changes).all(|(_, change)| match change {
-            Change::Write(address, _) => address.cell.region() != cell.region(),
-            Change::Forget(regions) => cell.region().is_none_or(|region| !regions.contains(&region)),
-        }),
-        Origin::Slot(_) | Origin::Read(..) => {
-            laps.again.iter().all(|lap| machine.value_in(lap, tested) == Some(tested))
-        }
-        _ => false,
-    }
 }
 
 pub fn hang<'a>(
