@@ -1,15 +1,13 @@
 //! What a piece of code writes by itself, and which other code it runs.
 
-use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use hangproof_bytecode::pool::MemberName;
-use hangproof_bytecode::{Code, Dispatch, Instruction, Kind, Type, access, split_descriptor};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use hangproof_bytecode::{Dispatch, Instruction, Type, access, split_descriptor};
+use rustc_hash::FxBuildHasher;
 
 use super::class::{Class, Field, Routine};
 use super::failures::is_meant_to_fail;
-use super::operands::consumer;
 use super::program::Program;
 use super::targets::{self, Node, Targets};
 
@@ -163,34 +161,11 @@ fn filled_arrays(member: MemberName) -> Vec<Region> {
     elements.filter_map(Type::of).map(Region::elements).collect()
 }
 
-/// The positions at which an initialiser writes its own class's static fields, or a constructor the fields that its
-/// class gives the new object. To a caller these are no changes, since it cannot have read those fields before.
-pub fn first_values(routine: Routine, code: &Code) -> FxHashSet<usize> {
-    let instructions = &code.instructions;
-    let is_own = |field| {
-        let (member, mut own) = (routine.pool().member(field), routine.class.file.fields().flatten());
-        member.is_ok_and(|it| {
-            it.class == routine.class.name && own.any(|own| (own.name, own.descriptor) == (it.name, it.descriptor))
-        })
-    };
-    let all = 0..instructions.len();
-    match routine.method.name.as_str() {
-        "<clinit>" => {
-            all.filter(|&index| matches!(instructions[index], Instruction::PutStatic(field) if is_own(field))).collect()
-        }
-        "<init>" if code.switches.is_empty() && !instructions.contains(&Instruction::Store(Kind::Reference, 0)) => {
-            let joins: BTreeSet<usize> = instructions.iter().filter_map(|it| Some(it.target()? as usize)).collect();
-            let write_through = |load: usize| {
-                let consumer = consumer(&instructions[load + 1..], routine.pool()).filter(|it| it.takes_it_first)?;
-                let (Instruction::PutField(field), index) = (consumer.instruction, load + 1 + consumer.distance) else {
-                    return None;
-                };
-                (is_own(field) && joins.range(load + 1..=index).next().is_none()).then_some(index)
-            };
-            all.filter(|&index| instructions[index] == Instruction::Load(Kind::Reference, 0))
-                .filter_map(write_through)
-                .collect()
-        }
-        _ => FxHashSet::default(),
-    }
+/// An initialiser's write to its own class's field is no change, since nothing can have read the field before.
+pub fn gives_first_value(routine: Routine, instruction: Instruction) -> bool {
+    let (Instruction::PutStatic(field), "<clinit>") = (instruction, routine.method.name.as_str()) else { return false };
+    routine.pool().member(field).is_ok_and(|member| {
+        let mut own = routine.class.file.fields().flatten();
+        member.class == routine.class.name && own.any(|it| (it.name, it.descriptor) == (member.name, member.descriptor))
+    })
 }

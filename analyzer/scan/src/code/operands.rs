@@ -6,8 +6,6 @@ use hangproof_bytecode::{Instruction, Kind};
 
 pub struct Consumer {
     pub instruction: Instruction,
-    /// How many instructions come before it.
-    pub distance: usize,
     /// Whether the value is its first operand, as a receiver is.
     pub takes_it_first: bool,
 }
@@ -15,10 +13,10 @@ pub struct Consumer {
 /// The instruction that takes the top of the operand stack, if straight-line code leads to it.
 pub fn consumer(following: &[Instruction], pool: &Pool) -> Option<Consumer> {
     let mut above = 0;
-    for (distance, &instruction) in following.iter().enumerate() {
+    for &instruction in following {
         let (taken, left) = effect(instruction, pool).ok()?;
         match instruction {
-            _ if taken > above => return Some(Consumer { instruction, distance, takes_it_first: taken == above + 1 }),
+            _ if taken > above => return Some(Consumer { instruction, takes_it_first: taken == above + 1 }),
             _ if instruction.target().is_some() || !instruction.falls_through() => return None,
             Instruction::Duplicate { count, .. } => above += usize::from(count),
             Instruction::Swap => {}

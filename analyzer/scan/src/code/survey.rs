@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::class::{Class, Routine};
 use super::construction::Construction;
-use super::effects::{Collector, Effects, Region, first_values};
+use super::effects::{Collector, Effects, Region, gives_first_value};
 use super::failures;
 use super::graph::CallGraph;
 use super::program::Program;
@@ -92,9 +92,7 @@ impl Notes {
     fn of(program: &Program, targets: &Targets, routine: Routine) -> Notes {
         let code = routine.decoded();
         let mut collector = Collector::new(program, targets);
-        let first_values = first_values(routine, &code);
-        for (_, &instruction) in code.instructions.iter().enumerate().filter(|(index, _)| !first_values.contains(index))
-        {
+        for &instruction in code.instructions.iter().filter(|&&it| !gives_first_value(routine, it)) {
             collector.add_instruction(routine, instruction);
         }
         let mut effects = collector.finish();

@@ -9,7 +9,7 @@ use super::context::Memory;
 use super::domain::{Attempt, Cause};
 use super::symbols::{Address, Cell, Meaning, Origin, Value};
 use crate::code::iterators::gives_next_element;
-use crate::code::{Body, Effects, Region, Routine};
+use crate::code::{Body, Routine};
 
 const STRING: &str = "java/lang/String";
 const TOTAL_FUNCTIONS: [&str; 12] =
@@ -43,8 +43,7 @@ impl<'a> Attempt<'_, 'a> {
                 return Ok(Some(Entry { callee, body, arguments }));
             }
             if is_quiet {
-                let writes = self.writes_of_call(member);
-                self.state.forget(&mut self.machine.symbols, writes);
+                self.state.forget(&mut self.machine.symbols, survey.writes(self.routine, [self.instruction]));
             }
             if !is_harmless {
                 self.state.note_call(member);
@@ -65,16 +64,6 @@ impl<'a> Attempt<'_, 'a> {
             push(self, declared.kind(), result);
         }
         Ok(None)
-    }
-
-    fn writes_of_call(&self, call: MemberName) -> Effects {
-        let Routine { class, method } = self.routine;
-        let mut writes = self.machine.survey.writes(self.routine, [self.instruction]);
-        // What a constructor puts in the new object counts only for another that has set those fields before `this(...)`.
-        if (call.class, call.name, method.name.as_str()) == (&class.name, "<init>", "<init>") {
-            class.file.fields().flatten().for_each(|field| writes.add_write(Region::fields_named(field.name)));
-        }
-        writes
     }
 
     /// The result of a method of the JDK that writes nothing.
