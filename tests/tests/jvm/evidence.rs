@@ -118,8 +118,8 @@ fn models_are_trusted_up_to_the_newest_jdk_of_the_differential_tests() {
 
 #[test]
 fn a_loop_that_needs_no_model_is_proved_on_a_newer_jdk() {
-    let trace = Evidence::of("tests/cases/numeric/GcdOfNegative.java").trace_on(NEWEST_TESTED + 1);
-    let output = analyze(&[], &trace).expect_status(77);
+    let evidence = Evidence::of("tests/cases/numeric/GcdOfNegative.java");
+    let output = analyze(&[], &evidence.trace_on(NEWEST_TESTED + 1)).expect_status(77);
     assert!(output.stdout.contains("INFINITE") && output.stdout.contains("trusts none of its models"), "{output}");
     // The trace shows no other thread, and holds no walk of the heap. But the JVM's own threads count there.
     let output = analyze(&[], &Evidence::of(RING).trace_on(NEWEST_TESTED + 1)).expect_status(77);
@@ -130,6 +130,13 @@ fn a_loop_that_needs_no_model_is_proved_on_a_newer_jdk() {
 fn a_trace_whose_check_interned_its_literals_still_gives_its_proof() {
     let output = analyze(&[], &paths::project("tests/traces/literals/format-1.hpt")).expect_status(77);
     assert!(output.stdout.contains("INFINITE") && output.stdout.contains("stays \"done\""), "{output}");
+}
+
+#[test]
+fn the_bytecode_of_a_newer_jdk_still_runs_on_private_objects() {
+    let evidence = Evidence::of("tests/cases/library/TreeMapConfined.java");
+    let output = analyze(&[], &evidence.trace_on(NEWEST_TESTED + 1)).expect_status(77);
+    assert!(output.stdout.contains("INFINITE") && output.stdout.contains("java.util.TreeMap"), "{output}");
 }
 
 /// Fields may be added, and a null may become anything.
