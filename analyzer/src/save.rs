@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Context;
 use hangproof_trace::file::{Entry, Writer};
 
-use hangproof_report::Finding;
+use hangproof_report::{Finding, page};
 use hangproof_words::redact;
 
 /// Without a transcript no trace is written, and one that is there stays.
@@ -25,7 +25,7 @@ pub fn save_finding(save: &Path, finding: &Finding, transcript: &[Entry]) -> any
             fs::write(folder.join(format!("obligation-{number}.smt2")), script.as_bytes())?;
         }
         // A fault in the drawing must cost neither the finding nor the watch over the JVM.
-        let page = catch_unwind(AssertUnwindSafe(|| finding.page())).ok().context("its page could not be drawn")?;
+        let page = catch_unwind(AssertUnwindSafe(|| page(finding))).ok().context("its page could not be drawn")?;
         anyhow::Ok(fs::write(folder.join("finding.html"), page)?)
     };
     write().with_context(|| format!("cannot save the finding in {}", folder.display()))

@@ -9,9 +9,6 @@ use std::path::Path;
 
 use hangproof_tests::paths;
 
-/// These crates still have circles. The test also fails once one of them has none, so that the list stays true.
-const KNOWN_CIRCULAR: [&str; 3] = ["analyzer/kernel", "analyzer/report", "analyzer/scan"];
-
 type ModulePath = Vec<String>;
 
 /// For each module, the paths that its source spells out.
@@ -33,12 +30,7 @@ fn no_modules_form_a_circle() {
     for folder in folders {
         let mut sources = Crate::default();
         sources.read(&folder.join("src"), &[]);
-        let uses = sources.circular_uses();
-        if KNOWN_CIRCULAR.iter().any(|known| folder.ends_with(known)) {
-            assert!(!uses.is_empty(), "{} has no circle left, so take it off the list", folder.display());
-        } else {
-            circles.extend(uses.iter().map(|it| format!("{}: {it}", folder.display())));
-        }
+        circles.extend(sources.circular_uses().iter().map(|it| format!("{}: {it}", folder.display())));
     }
     assert!(circles.is_empty(), "these uses are part of a circle:\n{}", circles.join("\n"));
 }

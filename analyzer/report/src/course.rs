@@ -6,7 +6,8 @@ use hangproof_trace::fact::ObjectId;
 use super::describe::{Viewer, number};
 use super::exits::shown;
 use super::names::{self, Locals, count};
-use super::observe::{Observation, Series};
+use super::observe::Observation;
+use super::series::Series;
 use super::source::Source;
 use hangproof_kernel::checker::Certificate;
 use hangproof_kernel::machine::{LoopInvocation, Ref, State, Value};
@@ -40,7 +41,8 @@ pub fn cycles(world: &mut World, invocation: &LoopInvocation, seen: &Observation
     let mut cycles = Cycles::default();
     let Some(source) = Source::of(world, &invocation.method) else { return cycles };
     if seen.guest.frame.is_some() {
-        cycles.rings = seen.guest.rings();
+        let round = |(name, series, length): (&String, _, _)| Round::new(name.clone(), series, length, Type::Reference);
+        cycles.rings = seen.guest.rings().map(round).collect();
         return cycles;
     }
     let is_stored = |slot: usize| {

@@ -1,11 +1,13 @@
 //! Values as a programmer would write them. No code of the application's is run for it.
 
+pub mod rhino;
+
 use std::rc::Rc;
 
 use hangproof_bytecode::Type;
 pub use hangproof_words::{literal, number};
 
-use super::{names, redact, rhino};
+use super::{names, redact};
 use hangproof_kernel::machine::is_immutable;
 use hangproof_kernel::machine::{Heap, Ref, Value};
 use hangproof_world::{Class, World};

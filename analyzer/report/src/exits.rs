@@ -7,7 +7,8 @@ use hangproof_bytecode::{Instruction, Type};
 
 use super::describe::number;
 use super::names::{count, listed};
-use super::observe::{Observation, Series};
+use super::observe::Observation;
+use super::series::Series;
 use super::source::{Expression, Source};
 use hangproof_kernel::machine::{LoopInvocation, Value};
 use hangproof_world::World;

@@ -116,7 +116,7 @@ impl Explainer<'_> {
         let hypothesis = evidence.and_then(|evidence| evidence.proposal.hypothesis);
         let seen = Observation::make(context, invocation, held, hypothesis, self.wants_picture);
         let world = &mut context.world;
-        finding.add_all("script", rhino::script(&seen));
+        finding.add_all("script", rhino::script(&seen.guest));
         explain_doubt(finding, world, Some(invocation), outcome);
         finding.add_all(if is_proved { "why" } else { "seen" }, exits::describe(world, invocation, &seen, is_proved));
         finding.add_all("input", course::streams(world, invocation, held));

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::names::{count, duration};
 use super::picture::Picture;
-use super::{page, redact};
+use super::redact;
 use hangproof_kernel::machine::{Assumption, LoopInvocation};
 use hangproof_search::judgement::{Evidence, Forecast};
 
@@ -193,10 +193,6 @@ impl Finding {
 
     pub fn folder_name(&self) -> String {
         format!("{}-{}", self.check.pid, self.check.number)
-    }
-
-    pub fn page(&self) -> String {
-        page::render(self)
     }
 
     /// For how long the thread was seen at it.

@@ -14,8 +14,10 @@ mod proof;
 mod reason;
 mod rhino;
 mod route;
+mod series;
 mod source;
 
 pub use explain::Explainer;
 pub use finding::{Finding, reports};
 use hangproof_words::{printable, redact};
+pub use page::page;

@@ -21,7 +21,7 @@ const PROSE_LABELS: [&str; 3] = ["assumes", "ends", "grows"];
 const SHOWN_OBLIGATIONS: usize = 3;
 const OBLIGATION_LINES: usize = 60;
 
-pub fn render(finding: &Finding) -> String {
+pub fn page(finding: &Finding) -> String {
     let nonce = format!("{:016x}", RandomState::new().hash_one(()));
     let policy = format!("default-src 'none'; style-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'");
     let (verdict, picture) = (finding.verdict.name(), finding.picture.as_ref());

@@ -3,14 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hangproof_bytecode::Type;
-
-use super::course::Round;
 use super::describe::Viewer;
-use super::observe::{Observation, Series};
+use super::describe::rhino::is_rhino;
+use super::series::Series;
 use hangproof_kernel::machine::{Ref, Value};
 
-const SHOWN_PROPERTIES: usize = 3;
 const SHOWN_VARIABLES: u32 = 16;
 
 #[derive(Default)]
@@ -27,10 +24,6 @@ pub struct GuestFrame {
     lines: BTreeSet<i64>,
     /// The values that each variable took, without repeats in a row.
     variables: BTreeMap<String, Series>,
-}
-
-fn is_rhino(viewer: &mut Viewer, object: Ref, name: &str) -> bool {
-    viewer.class(object).is_some_and(|class| class.name.ends_with(name) && class.package().ends_with("javascript"))
 }
 
 /// The operand of the last line marker that the frame passed.
@@ -73,17 +66,16 @@ impl Guest {
         Some(())
     }
 
-    pub fn rings(&self) -> Vec<Round> {
+    /// The variables that take several values and come back to the first, each with the length of its round.
+    pub fn rings(&self) -> impl Iterator<Item = (&String, &Series, u64)> {
         let variables = self.frame.iter().flat_map(|frame| &frame.variables);
-        let rings = variables.filter(|(_, series)| series.distinct.len() > 1).filter_map(|(name, series)| {
-            Some(Round::new(name.clone(), series, series.returns_after?, Type::Reference))
-        });
-        rings.collect()
+        let moving = variables.filter(|(_, series)| series.distinct.len() > 1);
+        moving.filter_map(|(name, series)| Some((name, series, series.returns_after?)))
     }
 }
 
-pub fn script(seen: &Observation) -> Option<String> {
-    let frame = seen.guest.frame.as_ref()?;
+pub fn script(guest: &Guest) -> Option<String> {
+    let frame = guest.frame.as_ref()?;
     let lines = match (frame.lines.first()?, frame.lines.last()?) {
         (first, last) if first == last => format!("line {first}"),
         (first, last) => format!("lines {first}-{last}"),
@@ -91,19 +83,4 @@ pub fn script(seen: &Observation) -> Option<String> {
     let function = frame.function.as_ref().map_or_else(String::new, |name| format!(", in function {name}"));
     let caller = frame.caller_line.map_or_else(String::new, |line| format!(", called from line {line}"));
     Some(format!("{} {lines}{function}{caller} (Rhino, interpreted)", frame.script))
-}
-
-/// A JavaScript object, by its first plain properties.
-pub fn object(viewer: &mut Viewer, object: Ref) -> Option<String> {
-    let mut map = is_rhino(viewer, object, "/NativeObject").then(|| viewer.follow(object, "slotMap"))??;
-    map = viewer.follow(map, "map").unwrap_or(map);
-    let (mut properties, mut next) = (Vec::new(), viewer.follow(map, "firstAdded"));
-    for _ in 0..4 * SHOWN_PROPERTIES {
-        let Some(slot) = next.filter(|_| properties.len() < SHOWN_PROPERTIES) else { break };
-        let name = viewer.follow(slot, "name").and_then(|name| viewer.string(name));
-        let value = viewer.field(slot, "value").and_then(|value| viewer.plain(Type::Reference, value));
-        properties.extend(name.zip(value).map(|(name, value)| format!("{name}: {value}")));
-        next = viewer.follow(slot, "orderedNext");
-    }
-    Some(format!("{{{}}}", properties.join(", ")))
 }

@@ -11,9 +11,7 @@ use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, Loader, ObjectId,
 use hangproof_trace::question::{FileName, Question};
 use hangproof_world::{Class, Classes, FieldRef, Holder, Location, Method, Refusal, refusal, wrong_answer};
 
-use super::{Assumption, Condition, Container, Freedom, Hold, Input, Learned, Machine, Ref, Stop, Value};
-
-pub struct Access<'m, 'a>(pub(super) &'m mut Machine<'a>);
+use super::{Access, Assumption, Condition, Container, Freedom, Hold, Input, Learned, Ref, Stop, Value};
 
 /// Offers methods of the machine as they are.
 macro_rules! offer {

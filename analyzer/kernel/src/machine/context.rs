@@ -1,15 +1,22 @@
 //! All that the runs of one check share.
 
+mod held;
+mod hold;
+
 use std::rc::Rc;
 
+pub use held::HeldState;
+pub use hold::Hold;
+
+use hangproof_bytecode::access;
 use hangproof_logic::{Solver, Terms};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Loader, ObjectId};
-use hangproof_world::{Class, FieldRef, Method, Refusal, World};
+use hangproof_world::{Class, FieldRef, Method, Refusal, World, refuse};
 use rustc_hash::FxHashMap;
 
 use super::failures::Shortage;
-use super::{Hold, Input, Learned, Model, Models, Point, Unfinished};
+use super::{Input, Learned, LoopInvocation, Model, Models, Point, Unfinished};
 
 pub struct Context {
     pub world: World,
@@ -82,6 +89,21 @@ impl Context {
     #[inline]
     pub fn model(&mut self, method: &Method) -> Option<&'static Model> {
         *entry(&mut self.modelled, method.id.0).get_or_insert_with(|| self.models.find(method))
+    }
+
+    /// None for the head of the loop itself.
+    pub fn point(&mut self, invocation: &LoopInvocation, places: Vec<Place>) -> Result<Option<Rc<Point>>, Refusal> {
+        if places == [invocation.place()] {
+            return Ok(None);
+        }
+        if !self.points.contains_key(&places) {
+            let point = Point::new(&mut self.world, places.clone())?;
+            if let Some(frame) = point.frames.iter().skip(1).find(|frame| frame.method.has(access::SYNCHRONIZED)) {
+                refuse!("a long loop runs inside the synchronized {}", frame.method);
+            }
+            self.points.insert(places.clone(), Rc::new(point));
+        }
+        Ok(self.points.get(&places).cloned())
     }
 
     /// What a thread in this native is doing, if that is known.

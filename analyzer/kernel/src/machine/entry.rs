@@ -8,22 +8,13 @@ use hangproof_bytecode::{Instruction, Kind, access, monitors};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Datum, FrameValues, Stance};
 
-use super::point::{require_plain_call, slot_values};
+use super::point::{Entry, require_plain_call, slot_values};
 use super::{Access, Context, Frame, LoopInvocation, Machine, Point, Ref, State, Stop, Unfinished, Value};
 use hangproof_world::{Refusal, refusal, refuse};
 use hangproof_world::{World, wrong_answer};
 
 /// Stands for the object of a synchronized method when that was not kept. It equals no object.
 const UNKNOWN_MONITOR: Ref = Ref::Fresh(u32::MAX);
-
-/// What the iteration had begun when the thread was suspended.
-#[derive(Clone, Default, PartialEq)]
-pub struct Entry {
-    /// Those entered since the loop head, oldest first.
-    pub(super) monitors: Vec<Ref>,
-    /// The call before the newest frame's instruction, if that has not yet returned.
-    pub(super) native: Option<Unfinished>,
-}
 
 /// Where the Java frames go on, from the loop's to the newest, and the native method above them.
 pub struct Resumption {

@@ -13,8 +13,6 @@ mod context;
 mod domain;
 mod entry;
 mod failures;
-mod held;
-mod hold;
 mod identity;
 mod invocation;
 mod memory;
@@ -23,24 +21,22 @@ mod point;
 mod rules;
 mod sharing;
 mod state;
+mod stepped;
 mod value;
 
 use std::rc::Rc;
 
-pub use access::Access;
 pub use branch::{Operation, Path, Signature};
 pub use container::{Condition, Container};
-pub use context::Context;
+pub use context::{Context, HeldState, Hold};
 pub use entry::Resumption;
 use hangproof_bytecode::step::{Next, step};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, ObjectId};
 use hangproof_world::{Body, Method, Refusal, World, refuse};
-pub use held::HeldState;
-pub use hold::Hold;
 pub use invocation::LoopInvocation;
-pub use model::{Call, Family, Learned, Model, Modelled, Models, Outcome, Unfinished};
-pub use point::Point;
+pub use model::{Call, Family, Learned, Model, Modelled, Models, Outcome};
+pub use point::{Point, Unfinished};
 pub use rules::{Assumption, Dependency, Freedom, Input, Notes, Rules, Sharing, Use};
 use rustc_hash::FxHashMap;
 pub use sharing::{is_immutable, is_null_queue};
@@ -120,6 +116,9 @@ pub struct Machine<'a> {
     read_only_below: Option<usize>,
     collect_at: usize,
 }
+
+/// The machine as a model sees it. Its methods are in `access.rs`.
+pub struct Access<'m, 'a>(&'m mut Machine<'a>);
 
 impl<'a> Machine<'a> {
     pub fn new(

@@ -6,7 +6,7 @@ use hangproof_trace::fact::{ClassId, ObjectId};
 use hangproof_world::{Class, Field, Method, Refusal};
 use rustc_hash::FxHashMap;
 
-use super::{Access, Input, Ref, Stop, Value};
+use super::{Access, Input, Ref, Stop, Unfinished, Value};
 
 pub trait Models {
     fn find(&self, method: &Method) -> Option<&'static Model>;
@@ -73,20 +73,6 @@ pub enum Outcome {
 }
 
 pub type Modelled = Result<Outcome, Stop>;
-
-/// A native in which a thread was suspended.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Unfinished {
-    Sleep,
-    Pause,
-    /// With its `FileDescriptor`, if the native has fetched that.
-    Write(Option<ObjectId>),
-    /// Likewise. It is followed only at the end of its input.
-    Read(Option<ObjectId>),
-    StackTrace,
-    /// It only has a result.
-    Query,
-}
 
 /// What the models have found out so far in this check.
 #[derive(Default)]

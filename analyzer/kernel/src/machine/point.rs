@@ -1,15 +1,12 @@
 //! A place inside the loop other than its head, with the frames that lead there.
 
-use std::rc::Rc;
-
 use hangproof_bytecode::arithmetic::wrap;
 use hangproof_bytecode::slots::{Slot, effect, live_kinds};
-use hangproof_bytecode::{Instruction, Kind, access};
+use hangproof_bytecode::{Instruction, Kind};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{Datum, FrameValues};
+use hangproof_trace::fact::{Datum, ObjectId};
 
-use super::entry::Entry;
-use super::{Context, Frame, LoopInvocation, State, Value};
+use super::{Frame, Ref, Value};
 use hangproof_world::{Method, World};
 use hangproof_world::{Refusal, refuse};
 
@@ -23,6 +20,29 @@ pub struct Point {
     pub(super) entry: Option<Entry>,
 }
 
+/// What the iteration had begun when the thread was suspended.
+#[derive(Clone, Default, PartialEq)]
+pub struct Entry {
+    /// Those entered since the loop head, oldest first.
+    pub(super) monitors: Vec<Ref>,
+    /// The call before the newest frame's instruction, if that has not yet returned.
+    pub(super) native: Option<Unfinished>,
+}
+
+/// A native in which a thread was suspended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unfinished {
+    Sleep,
+    Pause,
+    /// With its `FileDescriptor`, if the native has fetched that.
+    Write(Option<ObjectId>),
+    /// Likewise. It is followed only at the end of its input.
+    Read(Option<ObjectId>),
+    StackTrace,
+    /// It only has a result.
+    Query,
+}
+
 impl PartialEq for Point {
     fn eq(&self, other: &Point) -> bool {
         (&self.places, &self.entry) == (&other.places, &other.entry)
@@ -32,56 +52,6 @@ impl PartialEq for Point {
 impl std::fmt::Debug for Point {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.places.fmt(formatter)
-    }
-}
-
-impl Context {
-    /// None for the head of the loop itself.
-    pub fn point(&mut self, invocation: &LoopInvocation, places: Vec<Place>) -> Result<Option<Rc<Point>>, Refusal> {
-        if places == [invocation.place()] {
-            return Ok(None);
-        }
-        if !self.points.contains_key(&places) {
-            let point = Point::new(&mut self.world, places.clone())?;
-            if let Some(frame) = point.frames.iter().skip(1).find(|frame| frame.method.has(access::SYNCHRONIZED)) {
-                refuse!("a long loop runs inside the synchronized {}", frame.method);
-            }
-            self.points.insert(places.clone(), Rc::new(point));
-        }
-        Ok(self.points.get(&places).cloned())
-    }
-
-    /// The state of a held thread whose newest frames these are, down to the loop's.
-    pub(crate) fn stepped_state(
-        &mut self,
-        invocation: &LoopInvocation,
-        frames: &[FrameValues],
-    ) -> Result<State, Refusal> {
-        for pair in frames.windows(2) {
-            let callee = self.world.classes.method(pair[0].place.method)?;
-            require_plain_call(&mut self.world, pair[1].place, &callee)?;
-        }
-        let point = self.point(invocation, frames.iter().rev().map(|frame| frame.place).collect())?;
-        let mut state = State { point, ..State::default() };
-        let starts = state.point.as_ref().map_or(vec![0], |point| point.frames.iter().map(|it| it.base).collect());
-        let (mut raw, mut is_readable) = (Vec::new(), frames.first().is_some_and(|newest| !newest.is_compiled));
-        for (frame, start) in frames.iter().rev().zip(starts) {
-            let (method, body, index) = self.world.classes.instruction_at(frame.place)?;
-            let is_in_loop = start > 0 || (method.id == invocation.method.id && invocation.is_member[index as usize]);
-            is_readable &= is_in_loop && raw.len() == start && frame.locals.len() == body.max_locals;
-            // A compiled frame shows an object that the compiler took apart as null.
-            let known = |&datum: &Datum| (!frame.is_compiled || datum != Datum::Null).then_some(datum);
-            raw.extend(frame.locals.iter().chain(&frame.operands).map(known));
-        }
-        let kinds = state.kinds(invocation);
-        if !is_readable || raw.len() != kinds.len() {
-            refuse!("the values in the loop's frame could not be read");
-        }
-        state.slots = slot_values(kinds, &raw);
-        // A monitor that an iteration took before the hold would look like one from outside the loop.
-        let monitors = frames.iter().flat_map(|frame| &frame.monitors).filter(|_| state.point.is_none());
-        self.owned_monitors = monitors.copied().collect();
-        Ok(state)
     }
 }
 

@@ -6,7 +6,7 @@ use hangproof_trace::event::Place;
 use hangproof_trace::fact::FrameValues;
 use hangproof_world::{Method, Refusal, World};
 
-use super::{Access, Call, Context, HeldState, LoopInvocation, Ref, Rules, State, Stop, Value};
+use crate::machine::{Access, Call, Context, HeldState, LoopInvocation, Ref, Rules, State, Stop, Value};
 
 pub trait Hold {
     /// The thread's state, from the values in its frames. Those are newest first, down to the loop's.

@@ -6,7 +6,7 @@ use hangproof_trace::fact::ObjectId;
 use hangproof_trace::question::Question;
 use hangproof_world::{Refusal, ask, refuse};
 
-use super::{Context, LoopInvocation, State};
+use crate::machine::{Context, LoopInvocation, State};
 
 /// It can only be read from the thread, so no search can make one up.
 #[derive(Clone)]
