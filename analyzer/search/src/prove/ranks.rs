@@ -14,7 +14,7 @@ use super::invariants::{Countdown, Guesser};
 use super::join::{cells, symbols};
 use hangproof_kernel::checker::{Cell, Certificate, Cut, Rank};
 use hangproof_kernel::machine::{Context, Value};
-use hangproof_logic::{Answer, Term, Terms};
+use hangproof_logic::{Answer, Solver, Term, Terms};
 use hangproof_world::{Refusal, refuse};
 
 /// Pairs are tried among this many cells.
@@ -57,10 +57,11 @@ pub fn rank(
         }
         cuts.iter_mut().zip(next).for_each(|(cut, rank)| cut.ranks.push(rank));
     }
+    let Context { terms, solver, .. } = context;
     for cut in cuts.iter_mut().filter(|cut| ends && cut.state.point.is_none()) {
         for rank in cut.ranks.iter_mut().filter(|rank| rank.least < rank.most) {
-            rank.least = limit(context, &cut.constraints, rank.term, Comparison::GreaterOrEqual);
-            rank.most = limit(context, &cut.constraints, rank.term, Comparison::LessOrEqual);
+            rank.least = limit(terms, solver, &cut.constraints, rank.term, Comparison::GreaterOrEqual);
+            rank.most = limit(terms, solver, &cut.constraints, rank.term, Comparison::LessOrEqual);
         }
     }
     Ok(())
@@ -178,8 +179,7 @@ impl Measure {
 
 /// A limit that the constraints keep the term within. It is near the best one, since each counterexample is a value
 /// that the term does take, and the search goes on from there in growing strides.
-fn limit(context: &mut Context, constraints: &[Term], term: Term, how: Comparison) -> i64 {
-    let Context { terms, solver, .. } = context;
+fn limit(terms: &mut Terms, solver: &mut Solver, constraints: &[Term], term: Term, how: Comparison) -> i64 {
     let (direction, loosest) = if how == Comparison::LessOrEqual { (1, i64::MAX) } else { (-1, i64::MIN) };
     let mut breach = |limit: i64| {
         let limit = terms.number(Kind::Long, limit);
@@ -196,6 +196,8 @@ fn limit(context: &mut Context, constraints: &[Term], term: Term, how: Compariso
         let halfway = i64::midpoint(taken, safe);
         let tried = if stride.unsigned_abs() < halfway.abs_diff(taken) { taken + stride } else { halfway };
         match breach(tried) {
+            // The solver gave up, and would do so at each further try.
+            Some(further) if further == loosest => break,
             Some(further) => taken = further,
             None if tried == safe => break,
             None => safe = tried,
@@ -203,4 +205,20 @@ fn limit(context: &mut Context, constraints: &[Term], term: Term, how: Compariso
         stride = stride.saturating_mul(16).saturating_add(direction * (taken.unsigned_abs() >> 8).max(1) as i64);
     }
     safe
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_limit_is_found_wherever_the_budget_runs_out() {
+        for budget in 0..6 {
+            let (mut terms, mut solver) = (Terms::default(), Solver::default());
+            solver.budget = budget;
+            let (value, most) = (terms.symbol(Kind::Long), terms.number(Kind::Long, 987_654_321_012));
+            let constraint = terms.compare(Comparison::LessOrEqual, value, most);
+            assert!(limit(&mut terms, &mut solver, &[constraint], value, Comparison::LessOrEqual) >= 987_654_321_012);
+        }
+    }
 }
