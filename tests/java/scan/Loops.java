@@ -175,6 +175,11 @@ public class Loops {
         while (((Base) shadow).count < 10) shadow.count++; // unknown
     }
 
+    void select(int position, int limit) {
+        this.position = position;
+        this.limit = limit;
+    }
+
     private void advance() {
         position++;
     }

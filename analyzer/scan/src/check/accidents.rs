@@ -1,12 +1,21 @@
-//! The exits that `never-exits` may assume away: exceptions that no scanned code throws, brings about or awaits.
+//! The exits that a hang may assume away: exceptions and errors that no scanned code throws, brings about or awaits.
 
 use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::step::Fault;
 use hangproof_bytecode::{Instruction, access};
 use hangproof_logic::Term;
 
-use crate::code::Body;
-use crate::machine::{Cause, Cell, Exit, Laps, Machine, Origin, State, catches};
+use crate::code::{Body, never_fails};
+use crate::machine::{Cause, Cell, Exit, Laps, Machine, Origin, Risk, State, catches};
+
+/// Whether a path may meet an error of the JVM that the program brings about, or that a caller awaits.
+pub fn may_fail(machine: &Machine, state: &State) -> bool {
+    match state.risk {
+        Risk::None => false,
+        Risk::Possible => machine.survey.is_expected_to_fail(machine.routine),
+        Risk::Seen => true,
+    }
+}
 
 pub fn is_accident<'a>(
     machine: &mut Machine<'a>,
@@ -22,15 +31,15 @@ pub fn is_accident<'a>(
     }
     let tested = match cause {
         Cause::Call => return !survey.may_throw(routine, body.code.instructions[exit.from as usize]),
-        Cause::Fault(Fault::NullPointer | Fault::ClassCast, Some(tested)) => tested,
+        Cause::Fault(Fault::NullPointer, Some(tested)) => tested,
         _ => return false,
     };
     if let Origin::Result(name) = machine.symbols.origin(tested) {
-        // Scanned code may well return null, or an object of another class.
-        return !instructions(body, subject).any(|instruction| {
-            matches!(instruction, Instruction::Invoke(_, method) if routine.pool().member(method).is_ok_and(|it| it.name == name))
-                && survey.runs_scanned_code(routine, instruction)
+        let calls = instructions(body, subject).filter_map(|instruction| match instruction {
+            Instruction::Invoke(_, method) => routine.pool().member(method).ok(),
+            _ => None,
         });
+        return calls.filter(|call| call.name == name).all(|call| never_fails(&survey.program, call));
     }
     let starts_as_null = entries
         .iter()

@@ -7,8 +7,8 @@
 //! - **`terminates`**: each lap moves one measure its way, and moves none before it the other way. A measure has 32 or
 //!   64 bits and is compared as it is after wrap-around, so it cannot move one way for ever. An iterator counts as a
 //!   measure only if nothing in the loop can move it back.
-//! - **`never-exits`**: the invariants contradict every way out, but for the exceptions that nothing in the scanned code
-//!   points to. The proof lists those as an assumption.
+//! - **`never-exits`**: the invariants contradict every way out, but for an exception from an implementation that was
+//!   not scanned, or from a null that the loop was given. The proof lists those as an assumption.
 //! - **`hangs-if`**: each cut contradicts every way out, each lap leads from it into a cut, and a run on the witness
 //!   reaches the first cut. No call that was not followed takes part, and a Java program can build the witness.
 //!
@@ -16,13 +16,13 @@
 
 mod accidents;
 
-use accidents::is_accident;
+use accidents::{is_accident, may_fail};
 use hangproof_bytecode::arithmetic::Comparison;
 use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::pool::MemberName;
 use hangproof_logic::Term;
 
-use crate::code::iterators;
+use crate::code::{Habit, iterators};
 use crate::machine::{Drift, Laps, Machine, Memory, Origin, State, Witness};
 
 /// A term over the loop's head that laps move one way.
@@ -46,7 +46,7 @@ pub enum Claim<'a> {
 #[derive(Clone, PartialEq, Eq)]
 pub enum Assumption<'a> {
     CallsReturn(Vec<MemberName<'a>>),
-    /// Also that what they return, and what the loop does not change, is not null and fits its casts.
+    /// Also that what the loop does not change is not null.
     CallsSucceed(Vec<MemberName<'a>>),
     FiniteIterator(Term),
     QuietMemory,
@@ -194,6 +194,13 @@ pub fn no_exit<'a>(
     if machine.memory == Memory::Quiet && !calls.is_empty() {
         return None;
     }
+    // A flag that the loop leaves alone is most likely one that another of the program's threads sets.
+    let is_raced = machine.survey.program.has_habit(Habit::StartsThreads);
+    if (machine.memory == Memory::Quiet && machine.has_trusted_memory && is_raced)
+        || laps.again.iter().chain(&laps.inner).any(|lap| may_fail(machine, lap) && !invariants.rule_out(machine, lap))
+    {
+        return None;
+    }
     let mut has_accidents = false;
     for exit in &laps.exits {
         if !calls.is_empty() && is_accident(machine, subject, entries, laps, exit) {
@@ -223,10 +230,10 @@ pub fn hang<'a>(
 }
 
 pub fn is_recurrent<'a>(machine: &mut Machine<'a>, laps: &Laps<'a>, cuts: &[Cut]) -> bool {
+    let mut forbidden: Vec<&State> = laps.exits.iter().map(|exit| &exit.state).collect();
+    forbidden.extend(laps.again.iter().chain(&laps.inner).filter(|it| !it.calls.is_empty() || may_fail(machine, it)));
     cuts.iter().all(|cut| {
-        let callers = laps.again.iter().chain(&laps.inner).filter(|state| !state.calls.is_empty());
-        let mut forbidden = laps.exits.iter().map(|exit| &exit.state).chain(callers);
-        forbidden.all(|state| machine.is_impossible(&[&cut[..], &state.facts].concat()))
+        forbidden.iter().all(|state| machine.is_impossible(&[&cut[..], &state.facts].concat()))
             && laps.again.iter().all(|lap| cuts.iter().any(|next| leads_into(machine, cut, lap, next)))
     })
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 /// Bounds the tables that grow with the product of a method's length and its handlers, loops or locals.
 const TABLE_LIMIT: usize = 16 << 20;
 const INSTRUCTION_LIMIT: usize = 10_000;
+pub(super) const THROWABLE: &str = "java/lang/Throwable";
 
 pub struct Body {
     pub code: Code,
@@ -37,7 +38,7 @@ impl Body {
         let mut flow = Flow::new(&code, &handlers);
         // Otherwise the handler of each `synchronized` block, which covers itself, would count as a loop.
         for (index, (targets, &instruction)) in (0..).zip(flow.exceptional.iter_mut().zip(&code.instructions)) {
-            if !can_throw(instruction) && !expects_error(&handlers, index, instruction) {
+            if !can_throw(instruction) && !handlers.iter().any(|it| awaits_error(it, index, instruction)) {
                 targets.clear();
             }
         }
@@ -70,10 +71,13 @@ impl Body {
         subject.members.iter().flat_map(|&index| &self.flow.normal[index as usize]).any(|&to| !subject.contains(to))
     }
 
-    /// Whether a handler names an error that the JVM itself may throw at this instruction. The program then does not
+    /// Whether a handler awaits an error that the JVM itself may throw at this instruction. The program then does not
     /// take for granted that memory and stack suffice and that classes link, so no proof may.
     pub fn expects_error(&self, index: u32) -> bool {
-        expects_error(&self.handlers, index, self.code.instructions[index as usize])
+        let instruction = self.code.instructions[index as usize];
+        // A `try` with resources catches `Throwable` only to close them.
+        let only_cleans_up = |it: &Handler| it.class.as_deref() == Some(THROWABLE) && self.only_rethrows(it.target);
+        self.handlers.iter().any(|handler| awaits_error(handler, index, instruction) && !only_cleans_up(handler))
     }
 
     /// Whether the code at the start of a `finally` handler always throws again, and no `catch` awaits that.
@@ -139,19 +143,24 @@ impl Body {
     }
 }
 
-fn expects_error(handlers: &[Handler], index: u32, instruction: Instruction) -> bool {
+/// Whether this is the class of an error that the JVM itself may throw.
+pub(super) fn names_error(class: &str) -> bool {
+    class.starts_with("java/lang/") && class.ends_with("Error") && class != "java/lang/AssertionError"
+}
+
+fn awaits_error(handler: &Handler, index: u32, instruction: Instruction) -> bool {
     use Instruction as I;
-    let makes_array = matches!(instruction, I::NewArray(_) | I::NewReferenceArray(_) | I::NewMultiArray(..));
-    let uses_class =
-        matches!(instruction, I::New(_) | I::Invoke(..) | I::Constant(..) | I::CheckCast(_) | I::InstanceOf(_))
-            || matches!(instruction, I::GetStatic(_) | I::PutStatic(_) | I::GetField(_) | I::PutField(_));
-    let is_expected = |class: &str| match class {
-        "java/lang/Throwable" => makes_array,
-        "java/lang/AssertionError" => false,
-        _ => class.starts_with("java/lang/") && class.ends_with("Error"),
-    };
-    (makes_array || uses_class)
-        && handlers.iter().any(|it| it.covers(index) && it.class.as_deref().is_some_and(is_expected))
+    let Some(class) = handler.class.as_deref().filter(|_| handler.covers(index)) else { return false };
+    match instruction {
+        // These take memory or stack, or set off an initialiser.
+        I::NewArray(_) | I::NewReferenceArray(_) | I::NewMultiArray(..) | I::New(_) => {
+            class == THROWABLE || names_error(class)
+        }
+        I::Invoke(..) | I::GetStatic(_) | I::PutStatic(_) => class == THROWABLE || names_error(class),
+        // These can only fail to link.
+        I::Constant(..) | I::CheckCast(_) | I::InstanceOf(_) | I::GetField(_) | I::PutField(_) => names_error(class),
+        _ => false,
+    }
 }
 
 /// Errors of the JVM itself aside: memory and stack suffice, classes link, and locks are released as they were taken.

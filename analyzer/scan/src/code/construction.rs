@@ -1,32 +1,28 @@
-//! Which objects a Java program can have: how many of each class, and with what in the fields that it cannot set.
+//! Which objects a Java program can have: how many of each class, and with what in the fields that it cannot assign.
 //!
 //! A witness must be made of such objects. In doubt the answer is that it cannot, which only loses a witness.
 
 use std::sync::OnceLock;
 
-use hangproof_bytecode::pool::Constant;
-use hangproof_bytecode::{BOXES, Dispatch, Instruction, Kind, Type, access, split_descriptor};
+use hangproof_bytecode::{BOXES, Dispatch, Instruction, access, split_descriptor};
 use rustc_hash::FxHashMap;
 
 use super::class::{Class, Field, Routine};
 use super::program::Program;
+use super::stores::{Source, Stores};
+
+/// Their constructors call nothing that a subclass overrides.
+const PLAIN_SUPERCLASSES: [&str; 3] = ["java/lang/Object", "java/lang/Enum", "java/lang/Record"];
 
 /// The rules of each class, once a witness has needed them.
 pub struct Construction(Vec<OnceLock<Box<Rules>>>);
 
 struct Rules {
     most_instances: usize,
-    /// The private fields that are only ever given constants, with those.
-    constants: FxHashMap<String, Vec<i64>>,
-    /// What each constructor puts into the fields of which that is plain to see.
+    /// What each constructor leaves in the fields of which that is plain to see.
     constructors: Vec<FxHashMap<String, Source>>,
-}
-
-#[derive(Clone, Copy)]
-enum Source {
-    Constant(i64),
-    /// The parameter in this local, which any caller may choose.
-    Parameter(u16),
+    /// What a private field can be given without disturbing another: by a setter or, if it is static, at the start.
+    settings: Vec<(String, Source)>,
 }
 
 impl Construction {
@@ -47,13 +43,23 @@ impl Construction {
         }
     }
 
-    /// The only values that a field which is not final can have. None if it can have others.
-    pub fn constants(&self, program: &Program, from: &Class, field: Field) -> Option<&[i64]> {
+    /// The only values that a witness may give a private field. None if it may give others.
+    pub fn constants(&self, program: &Program, from: &Class, field: Field) -> Option<Vec<i64>> {
         let rules = field.has(access::PRIVATE).then(|| self.rules(program, from, field.owner))??;
-        rules.constants.get(field.name).map(Vec::as_slice)
+        let constructed = rules.constructors.iter().filter_map(|sources| sources.get(field.name).copied());
+        let sources = constructed.chain(rules.settings_of(field));
+        sources.map(|source| if let Source::Constant(value) = source { Some(value) } else { None }).collect()
     }
 
-    /// Whether one constructor of the class with this descriptor can give its final fields these values.
+    /// Whether code outside the class can give the field this value at any time.
+    pub fn can_set(&self, program: &Program, from: &Class, field: Field, value: i64) -> bool {
+        let gives_it = |source| matches!(source, Source::Parameter(_)) || source == Source::Constant(value);
+        !field.has(access::FINAL)
+            && (!field.has(access::PRIVATE)
+                || self.rules(program, from, field.owner).is_some_and(|rules| rules.settings_of(field).any(gives_it)))
+    }
+
+    /// Whether one constructor of the class with this descriptor can give its fields these values.
     pub fn can_construct(&self, program: &Program, from: &Class, descriptor: &str, values: &[(Field, i64)]) -> bool {
         let name = descriptor.trim_end_matches(';').strip_prefix('L').unwrap_or_default();
         let fits = |constructor: &FxHashMap<String, Source>| {
@@ -61,7 +67,7 @@ impl Construction {
             values.iter().all(|&(field, value)| match constructor.get(field.name).filter(|_| field.owner == name) {
                 Some(&Source::Constant(constant)) => value == constant,
                 // The compiler passes an inner class its outer object, which is never null.
-                Some(Source::Parameter(_)) if field.name.starts_with("this$") && value == 0 => false,
+                Some(Source::Parameter(_)) if is_outer_object(field.name) && value == 0 => false,
                 Some(&Source::Parameter(local)) => *arguments.entry(local).or_insert(value) == value,
                 None => false,
             })
@@ -77,116 +83,121 @@ impl Construction {
 
 impl Rules {
     fn of(program: &Program, class: &Class) -> Rules {
-        fn host(class: &Class) -> &str {
-            class.file.nest_host().unwrap_or(&class.name)
-        }
-        // No other code can reach the private members.
-        let nest = program.classes.iter().filter(|other| host(other) == host(class));
-        let code: Vec<_> = nest.flat_map(Class::routines).map(|it| (it, it.decoded().instructions)).collect();
-        let constructors = class.routines().filter(|it| it.method.name == "<init>");
+        let mut settings: Vec<_> = class.routines().flat_map(set_by).collect();
+        settings.extend(left_by(class, class.initialiser().map(Stores::of), access::STATIC));
         Rules {
-            most_instances: most_instances(class, &code),
-            constants: constants(class, &code),
-            constructors: constructors.map(sources).collect(),
+            most_instances: most_instances(program, class),
+            constructors: constructors(class).map(constructed_by).collect(),
+            settings,
         }
+    }
+
+    fn settings_of(&self, field: Field) -> impl Iterator<Item = Source> {
+        self.settings.iter().filter(move |(name, _)| name == field.name).map(|&(_, source)| source)
     }
 }
 
-fn most_instances(class: &Class, nest: &[(Routine, Vec<Instruction>)]) -> usize {
+/// Whether the method is a lambda's body, with values that were captured, and that no caller can choose.
+pub fn has_captured_values(routine: Routine) -> bool {
+    let Routine { class, method } = routine;
+    let receivers = usize::from(!routine.has(access::STATIC));
+    routine.has(access::SYNTHETIC)
+        && class.file.pool().call_sites().any(|(index, site)| {
+            class.file.handled_calls(index).any(|(_, call)| call.name == method.name)
+                && split_descriptor(site.descriptor).is_ok_and(|(captured, _)| captured.len() > receivers)
+        })
+}
+
+fn is_outer_object(field: &str) -> bool {
+    field.starts_with("this$")
+}
+
+/// Those that can return.
+fn constructors(class: &Class) -> impl Iterator<Item = Routine<'_>> {
+    let returns = |routine: &Routine| routine.decoded().instructions.contains(&Instruction::Return(None));
+    class.routines().filter(|it| it.method.name == "<init>").filter(returns)
+}
+
+fn is_sealed_and_abstract(class: &Class) -> bool {
+    class.file.is_sealed() && class.file.flags & access::ABSTRACT != 0
+}
+
+fn most_instances(program: &Program, class: &Class) -> usize {
+    if is_sealed_and_abstract(class) {
+        let extends_it = |other: &&Class| {
+            other.file.superclass().into_iter().chain(other.file.interfaces()).any(|name| name == class.name)
+        };
+        let mut kinds = program.classes.iter().filter(extends_it).filter(|it| !is_sealed_and_abstract(it));
+        return usize::from(kinds.any(|kind| most_instances(program, kind) > 0));
+    }
     let has = |flag| class.file.flags & flag != 0;
-    let is_open =
-        has(access::INTERFACE) || class.routines().any(|it| it.method.name == "<init>" && !it.has(access::PRIVATE));
-    let constants = class.file.fields().flatten().filter(|field| field.flags & access::ENUM != 0).count();
     if has(access::ENUM) && class.file.superclass() == Some("java/lang/Enum") {
-        return constants;
-    } else if has(access::ENUM) || (class.file.is_sealed() && has(access::ABSTRACT)) {
+        return class.file.fields().flatten().filter(|field| field.flags & access::ENUM != 0).count();
+    } else if has(access::ENUM) {
         return 1;
-    } else if is_open {
+    } else if has(access::INTERFACE) || constructors(class).any(|it| !it.has(access::PRIVATE)) {
+        return usize::MAX;
+    } else if constructors(class).next().is_none() {
+        return 0;
+    }
+    fn host(class: &Class) -> &str {
+        class.file.nest_host().unwrap_or(&class.name)
+    }
+    // No other code can reach the private constructors.
+    let nest = program.classes.iter().filter(|other| host(other) == host(class));
+    nest.flat_map(Class::routines).map(|routine| made_by(routine, class)).fold(0, usize::saturating_add)
+}
+
+/// A method that does not hand out its new object at once may well keep it, and make no other.
+fn made_by(routine: Routine, class: &Class) -> usize {
+    use Instruction as I;
+    let (code, pool) = (routine.decoded().instructions, routine.pool());
+    let hands_out = |pair: &[Instruction]| {
+        matches!(*pair, [I::Invoke(Dispatch::Special, method), I::Return(Some(_))]
+            if pool.member(method).is_ok_and(|call| (call.class, call.name) == (&class.name, "<init>")))
+    };
+    let is_factory = !routine.has(access::PRIVATE) && !code.iter().any(|it| matches!(it, I::PutStatic(_)));
+    if is_factory && code.windows(2).any(hands_out) {
         return usize::MAX;
     }
-    let made_by = |(routine, instructions): &(Routine, Vec<Instruction>)| {
-        let is_new =
-            |it: &&Instruction| matches!(it, Instruction::New(made) if routine.pool().class(*made) == Ok(&class.name));
-        let count = instructions.iter().filter(is_new).count();
-        // A method that makes one and keeps it in a static field may well do so only once.
-        let is_once =
-            routine.method.name == "<clinit>" || instructions.iter().any(|it| matches!(it, Instruction::PutStatic(_)));
-        if is_once || count == 0 { count } else { usize::MAX }
-    };
-    nest.iter().map(made_by).fold(0, usize::saturating_add)
+    code.iter().filter(|it| matches!(it, I::New(made) if pool.class(*made) == Ok(&class.name))).count()
 }
 
-fn constants(class: &Class, nest: &[(Routine, Vec<Instruction>)]) -> FxHashMap<String, Vec<i64>> {
-    let fields =
-        class.file.fields().flatten().filter(|it| it.flags & (access::PRIVATE | access::FINAL) == access::PRIVATE);
-    // Each field with its constants, and with whether an initialiser leaves it at zero.
-    let mut found: FxHashMap<&str, (Vec<i64>, bool)> = fields.map(|field| (field.name, (Vec::new(), true))).collect();
-    for (routine, instructions) in nest {
-        for pair in instructions.windows(2) {
-            let (Instruction::PutField(field) | Instruction::PutStatic(field)) = pair[1] else { continue };
-            let Some(field) = routine.pool().member(field).ok().filter(|it| it.class == class.name) else { continue };
-            match (constant(*routine, pair[0]), found.get_mut(field.name)) {
-                (Some(value), Some((values, starts_at_zero))) => {
-                    values.push(value);
-                    *starts_at_zero &= !routine.method.name.starts_with('<');
-                }
-                _ => drop(found.remove(field.name)),
-            }
-        }
-    }
-    let with_zero =
-        |(values, starts_at_zero): (Vec<i64>, bool)| values.into_iter().chain(starts_at_zero.then_some(0)).collect();
-    found.into_iter().map(|(name, values)| (name.to_owned(), with_zero(values))).collect()
+fn constructed_by(constructor: Routine) -> FxHashMap<String, Source> {
+    let (class, stores) = (constructor.class, Stores::of(constructor));
+    let is_local =
+        class.name.rsplit_once('$').is_some_and(|(_, name)| name.starts_with(|it: char| it.is_ascii_digit()));
+    let is_open = !constructor.has(access::PRIVATE) && !is_local && !is_sealed_and_abstract(class);
+    let mut sources = left_by(class, Some(stores), 0);
+    sources.retain(|name, source| is_open || is_outer_object(name) || matches!(source, Source::Constant(_)));
+    sources
 }
 
-/// Only a constructor without branches is understood, and only one that calls nothing accepts every argument.
-fn sources(constructor: Routine) -> FxHashMap<String, Source> {
-    use Instruction as I;
-    let (instructions, pool) = (constructor.decoded().instructions, constructor.pool());
-    if instructions
-        .iter()
-        .any(|it| it.target().is_some() || matches!(it, I::Switch(_) | I::Throw | I::Store(..) | I::Increment(..)))
-    {
-        return FxHashMap::default();
-    }
-    let may_refuse = |instruction: &Instruction| match *instruction {
-        I::Invoke(Dispatch::Special, method) => pool.member(method).is_ok_and(|call| call.descriptor != "()V"),
-        I::Invoke(..) | I::NewArray(_) | I::NewReferenceArray(_) | I::Binary(..) => true,
-        _ => false,
-    };
-    let is_free = !constructor.has(access::PRIVATE) && !instructions.iter().any(may_refuse);
-    let source = |window: &[Instruction]| {
-        let [I::Load(Kind::Reference, 0), value, I::PutField(field)] = *window else { return None };
-        let field = pool.member(field).ok()?;
-        let source = match value {
-            I::Load(_, local) if is_free && parameter_at(constructor, local) == Some(field.descriptor) => {
-                Source::Parameter(local)
-            }
-            _ => Source::Constant(constant(constructor, value)?),
+/// What a constructor leaves in the instance's fields or, with `STATIC` for `kind`, the initialiser in the class's.
+fn left_by(class: &Class, stores: Option<Stores>, kind: u16) -> FxHashMap<String, Source> {
+    let is_alone = stores.as_ref().is_none_or(|it| it.is_alone);
+    let starts_at_zero = kind != 0 || class.file.superclass().is_some_and(|it| PLAIN_SUPERCLASSES.contains(&it));
+    let fields = class.file.fields().flatten().filter(|field| field.flags & access::STATIC == kind);
+    let sources = fields.filter_map(|field| {
+        let is_final = field.flags & access::FINAL != 0;
+        let source = match stores.as_ref().and_then(|it| it.fields.get(field.name)) {
+            Some(&source) => source.filter(|_| is_alone || is_final),
+            None => (is_alone && starts_at_zero && !is_final).then_some(Source::Constant(0)),
         };
-        Some((field.name.to_owned(), source))
-    };
-    instructions.windows(3).filter_map(source).collect()
+        Some((field.name.to_owned(), source?))
+    });
+    sources.collect()
 }
 
-/// The descriptor of the parameter in a constructor's local.
-fn parameter_at(constructor: Routine<'_>, local: u16) -> Option<&str> {
-    let mut next = 1;
-    split_descriptor(&constructor.method.descriptor).ok()?.0.into_iter().find(|descriptor| {
-        let is_wanted = next == usize::from(local);
-        next += Type::of(descriptor).map_or(1, |it| it.kind().slots());
-        is_wanted
-    })
-}
-
-fn constant(routine: Routine, instruction: Instruction) -> Option<i64> {
-    match instruction {
-        Instruction::Null => Some(0),
-        Instruction::Number(_, bits) => Some(bits),
-        Instruction::Constant(index, _) => match routine.pool().constant(index) {
-            Ok(Constant::Number(_, bits)) => Some(bits),
-            _ => None,
-        },
-        _ => None,
+/// What a setter stores. One that writes several fields must let its caller choose each.
+fn set_by(routine: Routine) -> Vec<(String, Source)> {
+    if routine.has(access::PRIVATE | access::SYNTHETIC) || routine.method.name.starts_with('<') {
+        return Vec::new();
     }
+    let stores = Stores::of(routine);
+    let sources: Vec<_> = stores.fields.into_iter().filter_map(|(name, source)| Some((name, source?))).collect();
+    let is_chosen = |&(_, source): &(String, Source)| {
+        matches!(source, Source::Parameter(_)) && sources.iter().filter(|other| other.1 == source).count() == 1
+    };
+    if stores.does_nothing_else && (sources.len() == 1 || sources.iter().all(is_chosen)) { sources } else { Vec::new() }
 }

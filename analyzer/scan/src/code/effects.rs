@@ -7,7 +7,7 @@ use hangproof_bytecode::{Dispatch, Instruction, Type, access, split_descriptor};
 use rustc_hash::FxBuildHasher;
 
 use super::class::{Class, Field, Routine};
-use super::failures::is_meant_to_fail;
+use super::failures::never_fails;
 use super::program::Program;
 use super::targets::{self, Node, Targets};
 
@@ -123,6 +123,9 @@ impl<'a> Collector<'a> {
     pub fn add_lambda(&mut self, from: &'a Class, site: u16) {
         for (dispatch, call) in from.file.handled_calls(site) {
             self.add_call(from, dispatch, call);
+            // For a method reference the JVM casts, unboxes and calls on what it is given, and each may fail.
+            self.effects.may_throw |=
+                !call.name.starts_with("lambda$") && from.file.handled_types(site).any(|it| it != call.descriptor);
             if dispatch == Dispatch::Static || call.name == "<init>" {
                 self.add_first_use(&[from], call.class);
             }
@@ -131,8 +134,8 @@ impl<'a> Collector<'a> {
 
     fn add_call(&mut self, from: &Class, dispatch: Dispatch, call: MemberName) {
         self.effects.writes.extend(filled_arrays(call));
-        self.effects.may_throw |= is_meant_to_fail(call);
-        self.targets.add_call(&mut self.effects.callees, self.program, from, dispatch, call);
+        let may_leave = self.targets.add_call(&mut self.effects.callees, self.program, from, dispatch, call);
+        self.effects.may_throw |= may_leave && !never_fails(self.program, call);
     }
 }
 

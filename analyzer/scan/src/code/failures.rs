@@ -1,22 +1,64 @@
-//! The scanned code that may throw. No verdict may assume that such code returns.
+//! The code that may throw. No verdict may assume that such code returns.
 
 use hangproof_bytecode::arithmetic::Binary;
 use hangproof_bytecode::pool::MemberName;
-use hangproof_bytecode::{Instruction, Kind, access, split_descriptor};
+use hangproof_bytecode::{BOXES, Instruction, Kind, access, split_descriptor};
 
 use super::class::Routine;
-use super::iterators::gives_next_element;
+use super::habits::Habit;
 use super::operands::consumer;
 use super::program::Program;
 
-/// Whether a method of the JDK is called so that it will throw or end the JVM, or must do so in the end.
-pub fn is_meant_to_fail(call: MemberName) -> bool {
+const TOTAL_FUNCTIONS: [&str; 12] =
+    ["abs", "min", "max", "sqrt", "pow", "exp", "log", "sin", "cos", "floor", "ceil", "round"];
+const COUNTERS: [&str; 3] = ["AtomicBoolean", "AtomicInteger", "AtomicLong"];
+
+/// Whether a method of the JDK takes any numbers, and allocates nothing.
+pub fn is_total_function(call: MemberName) -> bool {
+    call.class == "java/lang/Math" && TOTAL_FUNCTIONS.contains(&call.name)
+}
+
+/// Whether a method of the JDK neither throws nor gives null, unless scanned code that it runs does. Any other may.
+pub fn never_fails(program: &Program, call: MemberName) -> bool {
+    let (parameters, _) = split_descriptor(call.descriptor).unwrap_or_default();
+    let takes_primitives = parameters.iter().all(|parameter| parameter.len() == 1);
+    let takes_one_value = match parameters[..] {
+        [] | ["Ljava/lang/String;" | "Ljava/lang/Object;"] => true,
+        [only] => only.len() == 1,
+        _ => false,
+    };
     match (call.class, call.name) {
-        ("java/lang/System" | "java/lang/Runtime", "exit" | "halt") | ("java/lang/Thread", "stop") => true,
-        ("java/lang/Math" | "java/lang/StrictMath", name) => name.ends_with("Exact"),
-        ("java/util/Objects", name) => name.starts_with("check") || name.starts_with("require"),
-        (_, name) => name == "orElseThrow" || gives_next_element(call),
+        ("java/lang/Object" | "java/lang/StringBuilder" | "java/util/ArrayList" | "java/util/LinkedList", "<init>") => {
+            parameters.is_empty()
+        }
+        ("java/lang/System", "nanoTime" | "currentTimeMillis")
+        | ("java/lang/Thread", "yield" | "onSpinWait" | "currentThread" | "interrupted" | "isInterrupted")
+        | ("java/lang/String", "length" | "isEmpty" | "equals" | "hashCode")
+        | ("java/lang/Math", "random")
+        | ("", "makeConcatWithConstants") => true,
+        ("java/lang/StringBuilder", "append" | "toString" | "length")
+        | ("java/util/ArrayList" | "java/util/LinkedList", "add" | "size" | "isEmpty") => takes_one_value,
+        ("java/io/PrintStream", "print" | "println" | "flush") => {
+            let has_own = program.has_habit(Habit::ReplacesStreams) || program.has_habit(Habit::MakesPrintStreams);
+            // The JDK throws if an object's `toString` gives null.
+            takes_one_value && !has_own && parameters != ["Ljava/lang/Object;"]
+        }
+        (class, name) if BOXES.contains(&class) => takes_primitives && (name == "valueOf" || name.ends_with("Value")),
+        (class, _) => {
+            let atomic = class.strip_prefix("java/util/concurrent/atomic/");
+            is_total_function(call) || (takes_primitives && atomic.is_some_and(|name| COUNTERS.contains(&name)))
+        }
     }
+}
+
+/// Whether an initialiser has a `throw` of its own, or ends the JVM. Any other is taken to complete.
+pub fn gives_up(routine: Routine, instructions: &[Instruction]) -> bool {
+    instructions.iter().any(|&instruction| match instruction {
+        Instruction::Invoke(_, method) => routine.pool().member(method).is_ok_and(|call| {
+            matches!((call.class, call.name), ("java/lang/System" | "java/lang/Runtime", "exit" | "halt"))
+        }),
+        _ => instruction == Instruction::Throw,
+    })
 }
 
 /// Whether one of a method's own instructions may throw, for all that can be seen without running it.
@@ -35,7 +77,6 @@ pub fn may_throw(program: &Program, routine: Routine, instructions: &[Instructio
     })
 }
 
-/// A verdict that rests on this assumes that code which was not scanned gives no null, and that constants are objects.
 fn may_give_null(program: &Program, routine: Routine, instruction: Instruction) -> bool {
     let is_reference = |descriptor: &str| descriptor.starts_with(['L', '[']);
     let member = |index| routine.pool().member(index);
@@ -43,14 +84,12 @@ fn may_give_null(program: &Program, routine: Routine, instruction: Instruction) 
         Instruction::Null => true,
         Instruction::Load(Kind::Reference, local) => local != 0 || routine.has(access::STATIC),
         Instruction::GetField(field) => member(field).is_ok_and(|field| is_reference(field.descriptor)),
-        Instruction::GetStatic(field) => member(field).is_ok_and(|field| {
-            let is_constant =
-                || field.class == "java/lang/System" || program.field(routine.class, field, true).has(access::FINAL);
-            is_reference(field.descriptor) && !is_constant()
-        }),
+        Instruction::GetStatic(field) => {
+            member(field).is_ok_and(|field| is_reference(field.descriptor) && field.class != "java/lang/System")
+        }
         Instruction::Invoke(_, method) => member(method).is_ok_and(|call| {
             split_descriptor(call.descriptor).is_ok_and(|(_, result)| is_reference(result))
-                && (call.is_of_interface || program.has_class(call.class))
+                && !never_fails(program, call)
         }),
         _ => false,
     }

@@ -20,7 +20,7 @@ pub struct CallGraph {
 }
 
 #[derive(Clone)]
-struct NodeSet(Vec<u64>);
+pub struct NodeSet(Vec<u64>);
 
 impl CallGraph {
     /// `effects` has those of each node.
@@ -36,13 +36,13 @@ impl CallGraph {
         let none = NodeSet(vec![0; effects.len().div_ceil(64)]);
         let callers_of = |node: Node| callers[node as usize].iter().copied();
         let any_writers = none.clone().spread(nodes_with(|own| !own.writes.is_empty()), callers_of);
-        // Every verdict takes for granted that classes initialise.
+        // An initialiser is taken to complete whatever its callees may do.
         let passes_it_on = |node| callers_of(node).filter(|&caller| !effects[caller as usize].is_initialiser);
-        let throwers = none.clone().spread(nodes_with(|own| own.may_throw && !own.is_initialiser), passes_it_on);
+        let throwers = none.clone().spread(nodes_with(|own| own.may_throw), passes_it_on);
         let hub = (0..effects.len() as Node)
             .max_by_key(|&node| callers_of(node).len().min(effects[node as usize].callees.len()));
-        let above_hub = none.clone().spread(hub.into_iter().collect(), callers_of);
-        let below_hub = none.spread(hub.into_iter().collect(), |node| effects[node as usize].callees.iter().copied());
+        let above_hub = none.spread(hub.into_iter().collect(), callers_of);
+        let below_hub = NodeSet::below(effects, hub.into_iter().collect());
         CallGraph { callers, writers, any_writers, throwers, above_hub, below_hub }
     }
 
@@ -57,6 +57,10 @@ impl CallGraph {
 
     pub fn may_throw(&self, effects: &Effects) -> bool {
         effects.may_throw || effects.callees.iter().any(|&callee| self.throwers.contains(callee))
+    }
+
+    pub fn may_throw_at(&self, node: Node) -> bool {
+        self.throwers.contains(node)
     }
 
     /// The same writes, without the callees that write nothing.
@@ -75,6 +79,12 @@ impl CallGraph {
 }
 
 impl NodeSet {
+    /// These nodes, and all the code that they may run. `effects` has those of each node.
+    pub fn below(effects: &[Effects], nodes: Vec<Node>) -> NodeSet {
+        NodeSet(vec![0; effects.len().div_ceil(64)])
+            .spread(nodes, |node| effects[node as usize].callees.iter().copied())
+    }
+
     /// Adds these nodes and all that they lead to. The set must already hold all that its own members lead to.
     fn spread<I: Iterator<Item = Node>>(mut self, mut pending: Vec<Node>, next: impl Fn(Node) -> I) -> NodeSet {
         pending.retain(|&node| self.insert(node));
@@ -84,12 +94,12 @@ impl NodeSet {
         self
     }
 
-    fn contains(&self, node: Node) -> bool {
+    pub fn contains(&self, node: Node) -> bool {
         self.0[node as usize / 64] & (1 << (node % 64)) != 0
     }
 
     /// Whether the node is new.
-    fn insert(&mut self, node: Node) -> bool {
+    pub fn insert(&mut self, node: Node) -> bool {
         let is_new = !self.contains(node);
         self.0[node as usize / 64] |= 1 << (node % 64);
         is_new

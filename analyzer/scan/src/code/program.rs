@@ -6,9 +6,11 @@ use std::sync::OnceLock;
 
 use hangproof_bytecode::pool::MemberName;
 use hangproof_bytecode::{Dispatch, access};
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::class::{Class, Field, Routine};
+use super::habits::{Habit, habits_of};
 
 /// Corrupt classes can extend one another in a circle.
 const ANCESTOR_LIMIT: usize = 64;
@@ -20,6 +22,7 @@ pub struct Program {
     ancestors: Vec<OnceLock<Box<[usize]>>>,
     /// Where several classes have one name, any of them may be the one that is loaded.
     by_name: FxHashMap<String, Vec<usize>>,
+    habits: FxHashSet<Habit>,
 }
 
 impl Program {
@@ -30,7 +33,12 @@ impl Program {
             (class.position, class.first_method) = (position, method_count);
             method_count += class.routines().len() as u32;
         }
-        Program { ancestors: vec![OnceLock::new(); classes.len()], classes, method_count, by_name }
+        let habits = classes.par_iter().flat_map_iter(habits_of).collect();
+        Program { ancestors: vec![OnceLock::new(); classes.len()], classes, method_count, by_name, habits }
+    }
+
+    pub fn has_habit(&self, habit: Habit) -> bool {
+        self.habits.contains(&habit)
     }
 
     pub fn has_class(&self, name: &str) -> bool {

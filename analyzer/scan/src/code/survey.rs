@@ -1,33 +1,40 @@
 //! One pass over all the scanned code, and the questions that it answers about any part.
 
-use hangproof_bytecode::{Code, Instruction};
+use hangproof_bytecode::{Code, Instruction, access};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
+use super::body::{THROWABLE, names_error};
 use super::class::{Class, Routine};
 use super::construction::Construction;
 use super::effects::{Collector, Effects, Region, gives_first_value};
 use super::failures;
-use super::graph::CallGraph;
+use super::graph::{CallGraph, NodeSet};
 use super::program::Program;
 use super::targets::{self, Node, Targets};
 
 pub struct Survey {
     pub program: Program,
     pub construction: Construction,
-    /// Whether the program may put a stream of its own in the place of `System.out` or `System.err`.
-    pub replaces_streams: bool,
     targets: Targets,
     graph: CallGraph,
-    /// The methods that are called where a `catch` awaits an exception.
-    guarded: FxHashSet<Node>,
+    /// The code that may run while a `catch` awaits an exception.
+    under_catch: NodeSet,
+    /// The code that may run while a `catch` awaits an error of the JVM.
+    under_catch_of_error: NodeSet,
 }
 
 /// What one method adds to the survey.
 struct Notes {
     effects: Effects,
-    guarded: Vec<Node>,
-    replaces_streams: bool,
+    /// Each callee with what a `catch` around its call names.
+    guarded: Vec<(Node, Awaited)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Awaited {
+    Exception,
+    Error,
+    Anything,
 }
 
 impl Survey {
@@ -35,8 +42,7 @@ impl Survey {
         let targets = Targets::of(&program);
         let routines = program.classes.par_iter().flat_map_iter(Class::routines);
         let notes: Vec<Notes> = routines.map(|routine| Notes::of(&program, &targets, routine)).collect();
-        let guarded = notes.iter().flat_map(|it| &it.guarded).copied().collect();
-        let replaces_streams = notes.iter().any(|it| it.replaces_streams);
+        let guarded: Vec<_> = notes.iter().flat_map(|it| &it.guarded).copied().collect();
         let mut effects: Vec<Effects> = notes.into_iter().map(|it| it.effects).collect();
         effects.par_extend(targets.groups.par_iter().map(|group| {
             let mut collector = Collector::new(&program, &targets);
@@ -46,7 +52,14 @@ impl Survey {
             effects
         }));
         let (graph, construction) = (CallGraph::of(&effects), Construction::new(&program));
-        Survey { program, construction, replaces_streams, targets, graph, guarded }
+        let under = |awaited| guarded.iter().filter(move |it| it.1 == awaited).map(|it| it.0);
+        let under_catch = NodeSet::below(&effects, guarded.iter().map(|it| it.0).collect());
+        let mut under_catch_of_error = NodeSet::below(&effects, under(Awaited::Error).collect());
+        // Far up, a `catch` of `Throwable` is a last resort, and expects nothing of any one loop.
+        for node in under(Awaited::Anything) {
+            under_catch_of_error.insert(node);
+        }
+        Survey { program, construction, targets, graph, under_catch, under_catch_of_error }
     }
 
     /// What these instructions may write, at any depth of calls.
@@ -61,30 +74,45 @@ impl Survey {
         self.graph.writes_of(collector.finish())
     }
 
+    /// None if such a use sets off no initialiser, or else whether one of them is seen to give up.
+    pub fn first_use_gives_up(&self, running: &[&Class], name: &str) -> Option<bool> {
+        let initialisers = targets::initialisers(&self.program, running, name);
+        initialisers.into_iter().map(|it| self.graph.may_throw_at(it.number())).max()
+    }
+
     pub fn may_write(&self, effects: &Effects, region: Region) -> bool {
         self.graph.may_write(effects, region)
     }
 
-    /// Whether scanned code shows that a call may throw, or end the JVM.
+    /// Whether a call may throw or end the JVM, in any scanned code that it runs or in the JDK.
     pub fn may_throw(&self, routine: Routine, call: Instruction) -> bool {
         self.graph.may_throw(&self.effects(routine, [call]))
     }
 
-    pub fn runs_scanned_code(&self, routine: Routine, call: Instruction) -> bool {
-        !self.effects(routine, [call]).callees.is_empty()
+    /// Whether a scanned caller, at any depth, has a `catch` around its call.
+    pub fn is_expected_to_throw(&self, routine: Routine) -> bool {
+        self.under_catch.contains(routine.number())
     }
 
-    /// Whether a scanned caller has a `catch` around its call of this method, or of one that this overrides.
-    pub fn is_expected_to_throw(&self, Routine { class, method }: Routine) -> bool {
-        let mut declarations =
-            self.program.ancestors(&class.name).filter_map(|it| it.routine(&method.name, &method.descriptor));
-        declarations.any(|it| self.guarded.contains(&it.number()))
+    /// Whether such a `catch` awaits an error of the JVM.
+    pub fn is_expected_to_fail(&self, routine: Routine) -> bool {
+        self.under_catch_of_error.contains(routine.number())
     }
 
     fn effects(&self, routine: Routine, instructions: impl IntoIterator<Item = Instruction>) -> Effects {
         let mut collector = Collector::new(&self.program, &self.targets);
         instructions.into_iter().for_each(|instruction| collector.add_instruction(routine, instruction));
         collector.finish()
+    }
+}
+
+impl Awaited {
+    fn of(class: &str) -> Awaited {
+        match class {
+            THROWABLE => Awaited::Anything,
+            _ if names_error(class) => Awaited::Error,
+            _ => Awaited::Exception,
+        }
     }
 }
 
@@ -96,30 +124,31 @@ impl Notes {
             collector.add_instruction(routine, instruction);
         }
         let mut effects = collector.finish();
-        effects.may_throw = effects.may_throw || failures::may_throw(program, routine, &code.instructions);
         effects.is_initialiser = routine.method.name == "<clinit>";
-        let replaces_streams = code.instructions.iter().any(|&instruction| {
-            let Instruction::Invoke(_, method) = instruction else { return false };
-            routine
-                .pool()
-                .member(method)
-                .is_ok_and(|it| matches!((it.class, it.name), ("java/lang/System", "setOut" | "setErr")))
-        });
-        Notes { effects, guarded: guarded_callees(program, routine, &code), replaces_streams }
+        effects.may_throw = if effects.is_initialiser {
+            failures::gives_up(routine, &code.instructions)
+        } else {
+            effects.may_throw
+                || routine.has(access::NATIVE)
+                || failures::may_throw(program, routine, &code.instructions)
+        };
+        Notes { effects, guarded: guarded_callees(program, targets, routine, &code) }
     }
 }
 
-fn guarded_callees(program: &Program, routine: Routine, code: &Code) -> Vec<Node> {
+fn guarded_callees(program: &Program, targets: &Targets, routine: Routine, code: &Code) -> Vec<(Node, Awaited)> {
     let handlers = routine.code().and_then(|it| it.handlers(code).ok()).unwrap_or_default();
     let mut callees = Vec::new();
-    for (index, &instruction) in (0..).zip(&code.instructions) {
-        if let Instruction::Invoke(dispatch, method) = instruction
-            && handlers.iter().any(|handler| handler.covers(index) && handler.class.is_some())
-            && let Ok(call) = routine.pool().member(method)
-        {
-            callees
-                .extend(targets::declarations(program, routine.class, dispatch, call).into_iter().map(Routine::number));
+    for awaited in [Awaited::Exception, Awaited::Error, Awaited::Anything] {
+        let mut catches = handlers.iter().collect::<Vec<_>>();
+        catches.retain(|handler| handler.class.as_deref().map(Awaited::of) == Some(awaited));
+        let mut collector = Collector::new(program, targets);
+        for (index, &instruction) in (0..).zip(&code.instructions) {
+            if catches.iter().any(|handler| handler.covers(index)) {
+                collector.add_instruction(routine, instruction);
+            }
         }
+        callees.extend(collector.finish().callees.into_iter().map(|callee| (callee, awaited)));
     }
     callees
 }

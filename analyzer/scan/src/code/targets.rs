@@ -9,6 +9,7 @@ use hangproof_bytecode::{BOXES, Dispatch, access, split_descriptor};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::class::{Class, Routine};
+use super::habits::Habit;
 use super::program::Program;
 
 /// Final classes, which the JDK alone implements.
@@ -28,6 +29,8 @@ pub struct Targets {
     pub groups: Vec<Group>,
     /// By the hash of a [`Key`].
     nodes: FxHashMap<u64, Node>,
+    /// The scanned interfaces with an implementation that may inherit their methods from a class that was not scanned.
+    mixed: FxHashSet<String>,
 }
 
 /// The code among which a call selects.
@@ -51,7 +54,13 @@ enum Key<'a> {
 impl Targets {
     pub fn of(program: &Program) -> Targets {
         let mut groups = FxHashMap::<u64, Group>::default();
+        let mut mixed = FxHashSet::default();
         for class in &program.classes {
+            let mut superclasses = program.ancestors(&class.name).filter_map(|it| it.file.superclass());
+            if superclasses.any(|name| name != OBJECT && !program.has_class(name)) {
+                let interfaces = program.ancestors(&class.name).filter(|it| it.file.flags & access::INTERFACE != 0);
+                mixed.extend(interfaces.map(|it| it.name.clone()));
+            }
             let supertypes = program
                 .ancestors(&class.name)
                 .flat_map(|it| it.file.superclass().into_iter().chain(it.file.interfaces()));
@@ -72,10 +81,10 @@ impl Targets {
             }
         }
         let (keys, groups): (Vec<_>, _) = groups.into_iter().unzip();
-        Targets { groups, nodes: keys.into_iter().zip(program.method_count..).collect() }
+        Targets { groups, nodes: keys.into_iter().zip(program.method_count..).collect(), mixed }
     }
 
-    /// Adds all the scanned code that a call may run at once.
+    /// Adds all the scanned code that a call may run at once. Says whether it is seen to run other code.
     pub fn add_call(
         &self,
         nodes: &mut Vec<Node>,
@@ -83,9 +92,10 @@ impl Targets {
         from: &Class,
         dispatch: Dispatch,
         call: MemberName,
-    ) {
+    ) -> bool {
         if let Some((callee, true)) = program.callee(from, dispatch, call) {
-            return nodes.push(callee.number());
+            nodes.push(callee.number());
+            return false;
         }
         let declarations = declarations(program, from, dispatch, call);
         nodes.extend(declarations.iter().map(|routine| routine.number()));
@@ -98,6 +108,10 @@ impl Targets {
         if declarations.is_empty() {
             self.add_callbacks(nodes, dispatch, call);
         }
+        let is_of_interface = |it: &Routine| it.class.file.flags & access::INTERFACE != 0;
+        declarations.is_empty()
+            || declarations.iter().filter(|it| is_of_interface(it)).any(|it| self.mixed.contains(&it.class.name))
+            || (dispatch == Dispatch::Interface && program.has_habit(Habit::MakesProxies))
     }
 
     /// Code that was not scanned may call the methods of whatever it is given.
@@ -127,12 +141,7 @@ fn class_name(descriptor: &str) -> Option<&str> {
 }
 
 /// Every method that a call may resolve to, in any version of the named class or of its supertypes.
-pub fn declarations<'a>(
-    program: &'a Program,
-    from: &'a Class,
-    dispatch: Dispatch,
-    call: MemberName,
-) -> Vec<Routine<'a>> {
+fn declarations<'a>(program: &'a Program, from: &'a Class, dispatch: Dispatch, call: MemberName) -> Vec<Routine<'a>> {
     // The JVM starts a `super` call's search at the direct superclass.
     let start = from.file.superclass().filter(|_| dispatch == Dispatch::Special && call.name != "<init>");
     let classes = [call.class].into_iter().chain(start).flat_map(|name| program.ancestors(name));

@@ -7,13 +7,12 @@ use hangproof_bytecode::{BOXES, Dispatch, Kind, Signature, Type, split_descripto
 
 use super::context::Memory;
 use super::domain::{Attempt, Cause};
+use super::state::Risk;
 use super::symbols::{Address, Cell, Meaning, Origin, Value};
 use crate::code::iterators::gives_next_element;
-use crate::code::{Body, Routine};
+use crate::code::{Body, Habit, Routine, is_total_function};
 
 const STRING: &str = "java/lang/String";
-const TOTAL_FUNCTIONS: [&str; 12] =
-    ["abs", "min", "max", "sqrt", "pow", "exp", "log", "sin", "cos", "floor", "ceil", "round"];
 
 /// A call that the walk is to follow.
 pub(super) struct Entry<'a> {
@@ -41,6 +40,9 @@ impl<'a> Attempt<'_, 'a> {
                 && let Some(body) = callee.small_body()
             {
                 return Ok(Some(Entry { callee, body, arguments }));
+            }
+            if !is_total_function(member) {
+                self.state.note_risk(Risk::Possible);
             }
             if is_quiet {
                 self.state.forget(&mut self.machine.symbols, survey.writes(self.routine, [self.instruction]));
@@ -134,11 +136,11 @@ impl<'a> Attempt<'_, 'a> {
                 let stream = self.term(arguments[0], Kind::Reference);
                 let origin = self.machine.symbols.origin(stream);
                 matches!(origin, Origin::Shared(Address { cell: Cell::Field(it), .. }) if it.owner == "java/lang/System")
-                    && !self.machine.survey.replaces_streams
+                    && !self.machine.survey.program.has_habit(Habit::ReplacesStreams)
             }
             ("java/lang/StringBuilder", "append" | "toString") => takes_text,
             ("java/lang/StringBuilder", "<init>") => parameters.is_empty(),
-            ("java/lang/Math", name) => TOTAL_FUNCTIONS.contains(&name),
+            ("java/lang/Math", _) => is_total_function(member),
             (class, "valueOf") => takes_primitives && BOXES.contains(&class),
             _ => false,
         }

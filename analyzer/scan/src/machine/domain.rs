@@ -6,13 +6,15 @@ use hangproof_bytecode::step::{Domain, Fault};
 use hangproof_bytecode::{Instruction, Kind, Type};
 
 use super::context::{Machine, Memory};
-use super::state::State;
+use super::state::{Risk, State};
 use super::symbols::{Address, Cell, Meaning, Origin, Value, type_of};
 use crate::code::{Field, Routine, used_class};
 use hangproof_logic::Term;
 
 /// A deeper term is replaced by an unknown value. The solver would make little of it.
 const DEPTH_LIMIT: u32 = 14;
+/// A heap may well have no room for a longer array.
+const HUGE_LENGTH: i64 = 1 << 24;
 /// Taking a lock counts as a call, since it can wait, and lets other threads' writes in.
 const LOCKING: MemberName = MemberName { class: "", name: "synchronized", descriptor: "()V", is_of_interface: false };
 
@@ -71,10 +73,12 @@ impl<'a> Attempt<'_, 'a> {
 
     /// Forgets what the initialisers may write that the instruction sets off. Any lap may be the first to do so.
     pub fn initialise_class(&mut self) {
-        let class = used_class(self.routine, self.instruction);
-        if let (Memory::Quiet, Some(class)) = (self.machine.memory, class) {
-            let running = [self.routine.class, self.machine.routine.class];
-            self.state.forget(&mut self.machine.symbols, self.machine.survey.writes_of_first_use(&running, class));
+        let Some(class) = used_class(self.routine, self.instruction) else { return };
+        let (survey, running) = (self.machine.survey, [self.routine.class, self.machine.routine.class]);
+        let Some(gives_up) = survey.first_use_gives_up(&running, class) else { return };
+        self.state.note_risk(if gives_up { Risk::Seen } else { Risk::Possible });
+        if self.machine.memory == Memory::Quiet {
+            self.state.forget(&mut self.machine.symbols, survey.writes_of_first_use(&running, class));
         }
     }
 
@@ -245,10 +249,14 @@ impl<'a> Domain for Attempt<'_, 'a> {
     }
 
     fn new_object(&mut self, _: u16) -> Result<Value, Cause> {
+        self.state.note_risk(Risk::Possible);
         Ok(self.fresh(Meaning::of(Origin::New, Type::Reference)))
     }
 
     fn new_array(&mut self, _: Instruction, lengths: &[Value]) -> Result<Value, Cause> {
+        let known = lengths.iter().filter_map(|&length| self.known(length));
+        let is_huge = known.fold(1, i64::saturating_mul) > HUGE_LENGTH;
+        self.state.note_risk(if is_huge { Risk::Seen } else { Risk::Possible });
         let length = self.term(*lengths.first().ok_or(Cause::Malformed)?, Kind::Int);
         let array = self.fresh(Meaning::of(Origin::New, Type::Reference));
         let address = self.address(Cell::Length, array, Value::Number(0));

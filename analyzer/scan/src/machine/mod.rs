@@ -15,7 +15,7 @@ mod witness;
 pub use context::{Allowance, Drift, GaveUp, Machine, Memory, QUERIES};
 pub use domain::Cause;
 pub use oracle::{Oracle, Solution};
-pub use state::State;
+pub use state::{Risk, State};
 pub use symbols::{Address, Cell, Meaning, Origin, Symbols};
 pub use walk::{Exit, Laps, catches};
 pub use witness::{LENGTH_LIMIT, Spot, Witness};

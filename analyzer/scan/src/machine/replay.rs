@@ -5,9 +5,10 @@ use hangproof_bytecode::flow::Loop;
 use hangproof_logic::Term;
 
 use super::context::Machine;
-use super::state::State;
+use super::state::{Risk, State};
 use super::symbols::Value;
 use super::witness::Witness;
+use crate::code::has_captured_values;
 
 const STEP_LIMIT: usize = 5_000;
 
@@ -36,7 +37,7 @@ impl<'a> Machine<'a> {
                 references.all(|(local, _)| witness.arguments[&local] != receiver)
                     && witness.used.iter().all(|(spot, _)| spot.object != receiver)
             }
-            _ => true,
+            _ => !has_captured_values(self.routine),
         };
         (is_possible && witness.can_be_built(self.survey, self.routine.class)).then_some(witness)
     }
@@ -47,7 +48,7 @@ impl<'a> Machine<'a> {
             if index == subject.head {
                 let values = self.values_in(&state, conditions)?;
                 if values.into_iter().all(|value| self.symbols.evident(value) == Some(true)) {
-                    return state.calls.is_empty().then_some(());
+                    return (state.calls.is_empty() && state.risk != Risk::Seen).then_some(());
                 }
             }
             let [(after, outcome)] = self.execute(self.frame(), index, state).ok()?.try_into().ok()?;

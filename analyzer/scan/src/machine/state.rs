@@ -20,6 +20,19 @@ pub struct State<'a> {
     pub advanced: Vec<Term>,
     /// The calls that may have been made and were not followed.
     pub calls: Vec<MemberName<'a>>,
+    /// The worst on the way here.
+    pub risk: Risk,
+}
+
+/// How near a path comes to an error of the JVM, for which the machine makes no path unless a handler awaits it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Risk {
+    #[default]
+    None,
+    /// It takes memory or stack, or may set off an initialiser.
+    Possible,
+    /// It makes a huge array, or may set off an initialiser that is seen to give up.
+    Seen,
 }
 
 #[derive(Clone)]
@@ -38,6 +51,10 @@ impl<'a> State<'a> {
         if !self.calls.contains(&call) {
             self.calls.push(call);
         }
+    }
+
+    pub fn note_risk(&mut self, risk: Risk) {
+        self.risk = self.risk.max(risk);
     }
 
     pub fn forget(&mut self, symbols: &mut Symbols, effects: Effects) {
@@ -77,6 +94,7 @@ impl<'a> State<'a> {
         self.forget(symbols, effects);
         self.facts.retain(|fact| other.facts.contains(fact));
         self.advanced.retain(|iterator| other.advanced.contains(iterator));
+        self.note_risk(other.risk);
         other.calls.into_iter().for_each(|call| self.note_call(call));
     }
 

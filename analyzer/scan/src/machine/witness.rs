@@ -67,19 +67,21 @@ impl<'a> Witness<'a> {
             Cell::Field(field) => Some((spot.object, field, value)),
             _ => None,
         });
-        let (finals, others): (Vec<_>, Vec<_>) = fields.partition(|(_, field, _)| field.has(access::FINAL));
-        let can_be_set =
-            |(_, field, value)| construction.constants(program, from, field).is_none_or(|it| it.contains(&value));
+        // What cannot be set afterwards must come from a constructor.
+        let fixed: Vec<_> =
+            fields.filter(|&(_, field, value)| !construction.can_set(program, from, field, value)).collect();
         let can_be_made = |(&id, &descriptor): (&i64, &&str)| {
-            let own: Vec<_> = finals.iter().filter(|it| it.0 == id).map(|&(_, field, value)| (field, value)).collect();
+            let own: Vec<_> = fixed.iter().filter(|it| it.0 == id).map(|&(_, field, value)| (field, value)).collect();
             let of_its_type = self.objects.values().filter(|&&other| other == descriptor).count();
             of_its_type <= construction.most_instances(program, from, descriptor)
                 && construction.can_construct(program, from, descriptor, &own)
         };
-        let links = finals.iter().filter(|(_, field, _)| Type::of(field.descriptor) == Some(Type::Reference));
-        // What a final field refers to must exist before the object that has the field.
+        let links = fixed.iter().filter(|(_, field, _)| Type::of(field.descriptor) == Some(Type::Reference));
+        // What such a field refers to must exist before the object that has the field.
         let is_in_order = !has_circle(links.map(|&(object, _, value)| (object, value)).collect());
-        is_in_order && others.into_iter().all(can_be_set) && self.objects.iter().all(can_be_made)
+        is_in_order
+            && fixed.iter().all(|(_, field, _)| !field.has(access::STATIC))
+            && self.objects.iter().all(can_be_made)
     }
 
     fn listed(&self, spot: Spot) -> i64 {

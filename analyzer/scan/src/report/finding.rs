@@ -210,7 +210,7 @@ fn assumed(words: &Words, assumption: &Assumption) -> String {
     match assumption {
         Assumption::CallsReturn(calls) => format!("each call returns or throws: {}", names(calls)),
         Assumption::CallsSucceed(calls) => format!(
-            "no call throws, and neither a result nor a value that the loop keeps fails a null check or a cast: {}",
+            "no call throws, and no value that the loop keeps is null: {}",
             names(calls)
         ),
         Assumption::FiniteIterator(iterator) => format!("{} is finite, and no call moves it back or adds to what it has left", words.iterator(*iterator)),
