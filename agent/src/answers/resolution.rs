@@ -25,6 +25,7 @@ pub(super) struct Resolution {
     /// How many loaded classes have each signature, and how many were listed.
     counts: FxHashMap<String, i64>,
     counted: usize,
+    has_own_manager: Option<bool>,
 }
 
 /// Which loaders get a request for a `java/` name. Only these two may define such a class.
@@ -38,7 +39,8 @@ enum Delegation {
 
 impl<'t> Answerer<'t> {
     pub(super) fn resolve(&mut self, from: Option<ClassId>, name: &str) -> Result<Fact> {
-        let (env, signature, java_name) = (self.env, format!("L{name};"), name.replace('/', "."));
+        let signature = if name.starts_with('[') { name.to_owned() } else { format!("L{name};") };
+        let (env, java_name) = (self.env, name.replace('/', "."));
         let from = from.map(|from| self.registry.class(from)).transpose()?;
         if let Some(from) = from.as_ref().filter(|it| names_itself(&it.signature, &signature, env.has_hidden_classes()))
         {
@@ -123,13 +125,16 @@ impl<'t> Answerer<'t> {
     }
 
     /// What could stop the first use of a class that the loader finds.
-    fn obstacle(&self, from: &Object, class: &Object, java_name: &str) -> Result<Option<&'static str>> {
+    fn obstacle(&mut self, from: &Object, class: &Object, java_name: &str) -> Result<Option<&'static str>> {
         let (env, jdk) = (self.env, self.jdk);
         if let Some(manager) = jdk.security_manager.and_then(|field| env.read(&jdk.system, field).object()) {
             let is_stock = env.class_name(&env.class_of(&manager))? == "java.lang.SecurityManager";
             if !is_stock || !java_name.starts_with("java.") {
                 return Ok(Some("the security manager may object"));
             }
+        }
+        if jdk.security_manager.is_some() && self.has_own_manager()? {
+            return Ok(Some("the application has a security manager that another thread may install"));
         }
         let Some(modules) = &jdk.modules else { return Ok(None) };
         let module = |class| env.read(class, modules.of_class).object().ok_or("a class has no module");
@@ -146,6 +151,19 @@ impl<'t> Answerer<'t> {
         } else {
             None
         })
+    }
+
+    /// Whether a class of the application's extends `SecurityManager`.
+    fn has_own_manager(&mut self) -> Result<bool> {
+        if let Some(known) = self.resolution.has_own_manager {
+            return Ok(known);
+        }
+        let (env, stock) = (self.env, self.find_loaded(None, "Ljava/lang/SecurityManager;")?);
+        let is_own = |class: &Local| {
+            stock.as_ref().is_some_and(|stock| env.is_subclass(class, stock))
+                && !matches!(env.loader_of(class), Ok(None))
+        };
+        Ok(*self.resolution.has_own_manager.insert(env.loaded_classes()?.iter().any(is_own)))
     }
 
     pub(super) fn count_loaded(&mut self, name: &str) -> Result<i64> {

@@ -91,9 +91,11 @@ fn line(world: &mut World, dependency: Dependency, first_use: &Use, is_polled: b
         Dependency::Input(input, place) => {
             let (method, body, index) = world.classes.instruction_at(place).ok()?;
             let member = match body.code.instructions[index as usize] {
-                Instruction::Invoke(_, member) | Instruction::GetField(member) | Instruction::GetStatic(member) => {
-                    member
-                }
+                Instruction::Invoke(_, member)
+                | Instruction::GetField(member)
+                | Instruction::GetStatic(member)
+                | Instruction::PutField(member)
+                | Instruction::PutStatic(member) => member,
                 _ => return None,
             };
             let pool = world.classes.pool(&method.class).ok()?;
@@ -127,6 +129,7 @@ fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
             ("a flight recording", "a flight recording starts or stops, and the event's class is rewritten")
         }
         Input::Rewriting => ("the code", "another thread uses a Java agent to rewrite a method that the loop calls"),
+        Input::Linking => ("the loaded classes", "another thread loads a second class of a name in a member's type"),
         Input::Files => ("the state of a file", "a file changes"),
         Input::Stream if value == Value::Bits(END_OF_INPUT) => {
             ("an input that is at its end", "an input that is at its end grows")

@@ -16,6 +16,8 @@ use crate::{Refusal, refuse};
 pub(super) struct Member<'a> {
     /// The class in the entry.
     pub named: &'a Class,
+    /// The entry's place in the pool.
+    pub index: u16,
     pub owner: &'a Class,
     pub name: &'a str,
     pub descriptor: &'a str,
@@ -120,7 +122,14 @@ impl World {
         }
         for name in classes_in(member.descriptor)?.into_iter().filter(|name| !name.starts_with("java/")) {
             let count = Question::CountLoaded(name.to_owned());
-            if self.link.lacks(&count) || matches!(self.constant(count)?, Datum::Bits(0 | 1)) {
+            if self.link.lacks(&count) {
+                continue;
+            }
+            if matches!(self.constant(count)?, Datum::Bits(0 | 1)) {
+                let is_fixed = |it: &Class| self.lacks_resolution(it, name) || self.resolve(Some(it), name).is_ok();
+                if ![from, member.owner].into_iter().all(is_fixed) {
+                    self.open_links.insert((from.id, member.index));
+                }
                 continue;
             }
             if self.resolve(Some(from), name)?.id != self.resolve(Some(member.owner), name)?.id {
@@ -129,6 +138,12 @@ impl World {
             }
         }
         Ok(())
+    }
+
+    /// Whether this entry, which can be linked now, may fail once one of the two loaders has loaded another class.
+    #[inline]
+    pub fn is_link_open(&self, from: &Class, index: u16) -> bool {
+        !self.open_links.is_empty() && self.open_links.contains(&(from.id, index))
     }
 
     fn lacks_resolution(&self, from: &Class, name: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Array classes. The way to a primitive's class leads through the heap.
+//! Array classes. The way to a primitive's class leads through its wrapper, or through its array.
 
 use std::rc::Rc;
 
@@ -26,6 +26,14 @@ impl World {
     }
 
     pub fn primitive_class(&mut self, primitive: Type) -> Result<Rc<Class>, Refusal> {
+        self.wrapped_class(primitive).or_else(|_| {
+            let array = self.classes.boot_class(&format!("[{}", primitive.names().0))?;
+            self.classes.class(array.component.ok_or_else(wrong_answer)?)
+        })
+    }
+
+    /// Saved traces know only this way.
+    fn wrapped_class(&mut self, primitive: Type) -> Result<Rc<Class>, Refusal> {
         let wrapper = self.classes.boot_class(&format!("java/lang/{}", primitive.names().2))?;
         let location =
             wrapper.static_field("TYPE").map(|it| Location { holder: Holder::Statics(wrapper.id), slot: it.slot });

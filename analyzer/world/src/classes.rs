@@ -77,7 +77,7 @@ impl Classes {
         Ok(entry(&mut self.classes, fact.id.0)?.insert(class).clone())
     }
 
-    /// The class that `from`'s loader, or else the boot loader, knows by this name, which is no array's.
+    /// The class that `from`'s loader, or else the boot loader, knows by this name. Of arrays, only a primitive's will do.
     pub fn named(&mut self, from: Option<&Class>, name: &str) -> Result<Rc<Class>, Refusal> {
         let is_boot = from.is_none_or(|from| from.loader == Loader::Boot && !from.is_hidden());
         let key = (from.filter(|_| !is_boot).map(|from| from.id), name.to_owned());

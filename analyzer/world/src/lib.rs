@@ -55,6 +55,8 @@ pub struct World {
     constants: FxHashMap<Question, Datum>,
     /// The classes whose use runs no initialiser, at this hold.
     usable: FxHashSet<ClassId>,
+    /// By a class and an index of its pool. See [`World::is_link_open`].
+    open_links: FxHashSet<(ClassId, u16)>,
     strings: strings::Strings,
     threads: Option<Rc<Threads>>,
 }
@@ -73,6 +75,7 @@ impl World {
             primitive_arrays: FxHashMap::default(),
             constants: FxHashMap::default(),
             usable: FxHashSet::default(),
+            open_links: FxHashSet::default(),
             strings: Default::default(),
             threads: None,
         }

@@ -70,7 +70,7 @@ impl World {
         };
         let owner = self.classes.class(field.reference.owner)?;
         let (name, descriptor, modifiers) = (member.name, member.descriptor, field.modifiers);
-        self.require_access(from, &Member { named: &named, owner: &owner, name, descriptor, modifiers })?;
+        self.require_access(from, &Member { named: &named, index, owner: &owner, name, descriptor, modifiers })?;
         let is_final = field.has(access::FINAL);
         remember(from, index, Linked::Field(field.reference, is_final));
         Ok((field.reference, is_final))
@@ -120,7 +120,7 @@ impl World {
                 let (name, descriptor, modifiers) = (member.name, member.descriptor, method.modifiers);
                 self.require_access(
                     from,
-                    &Member { named: &named, owner: &method.class, name, descriptor, modifiers },
+                    &Member { named: &named, index, owner: &method.class, name, descriptor, modifiers },
                 )?;
                 MethodRef { named, method, polymorphic: None }
             }

@@ -22,6 +22,7 @@ mod cell;
 mod cover;
 mod paths;
 mod proof;
+mod strings;
 
 use std::collections::BTreeSet;
 
@@ -87,15 +88,17 @@ pub fn verify(
 ) -> Result<Accepted, Stop> {
     let start = premises.start();
     start.enter(context)?;
-    let rules = Rules { freedom: claim.freedom, no_wrap: claim.no_wrap, ..premises.rules() };
+    let rules =
+        Rules { freedom: claim.freedom, no_wrap: claim.no_wrap, must_end: certificate.ends, ..premises.rules() };
     let invocation = &**start.invocation();
     let mut checker = Checker { context, invocation, rules: &rules, certificate, tally: Tally::default() };
     checker.require_within(certificate.cuts.first(), start.state(), &[])?;
     certificate.cuts.iter().try_for_each(|cut| checker.follow(cut))?;
     let tally = checker.tally;
     premises.require_anchors_kept(&tally.unlinked)?;
-    if certificate.ends && may_retry_failure(context, invocation, &tally.notes)? {
-        refuse!("it catches failures of memory or output, and may retry them for ever");
+    strings::require_unchanged(&mut context.world, &tally.written)?;
+    if certificate.ends && may_retry_output(context, invocation, &tally.notes)? {
+        refuse!("it catches failures of output, and may retry them for ever");
     }
     let writes_its_input = may_write_its_input(context, &tally.notes);
     Ok(Accepted { premises: premises.clone(), rules, ends: certificate.ends, writes_its_input, tally })
@@ -109,14 +112,11 @@ fn may_write_its_input(context: &mut Context, notes: &Notes) -> bool {
     })
 }
 
-/// Running out of memory ends most loops, but not one that catches the error.
-fn may_retry_failure(context: &mut Context, invocation: &LoopInvocation, notes: &Notes) -> Result<bool, Refusal> {
+/// A write that fails ends most loops, but not one that catches the exception.
+fn may_retry_output(context: &mut Context, invocation: &LoopInvocation, notes: &Notes) -> Result<bool, Refusal> {
     let catches = |class: &str| {
-        let (is_error, is_exception) =
-            (class.ends_with("Error"), matches!(class, "java/io/IOException" | "java/lang/Exception"));
-        let has = |assumption| notes.assumptions.contains(&assumption);
-        (has(Assumption::Memory) && (is_error || class == "java/lang/Throwable"))
-            || (has(Assumption::Output) && (is_exception || class == "java/lang/Throwable"))
+        notes.assumptions.contains(&Assumption::Output)
+            && matches!(class, "java/io/IOException" | "java/lang/Exception" | "java/lang/Throwable")
     };
     let handlers = context.world.classes.handlers(&invocation.method)?;
     Ok(handlers.iter().any(|it| invocation.is_member[it.target as usize] && it.class.as_deref().is_some_and(catches)))
@@ -144,7 +144,8 @@ impl Checker<'_> {
         }
         let mut paths = Paths::new(self.invocation, self.rules, &cut.state, &cut.constraints, cut.laps);
         paths.inner_heads = inner_heads;
-        while let Some(Run { end, path, notes, .. }) = paths.next(self.context) {
+        while let Some(Run { end, heap, path, notes, .. }) = paths.next(self.context) {
+            self.tally.written.extend(heap.written_objects());
             self.tally.obligations.extend(path.obligations);
             self.tally.notes.merge(notes);
             let end = match end {

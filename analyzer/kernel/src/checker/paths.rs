@@ -2,7 +2,7 @@
 
 use hangproof_trace::event::Place;
 
-use crate::machine::{Context, LoopInvocation, Machine, Notes, Path, Rules, State, Stop};
+use crate::machine::{Context, Heap, LoopInvocation, Machine, Notes, Path, Rules, State, Stop};
 use hangproof_logic::Term;
 
 pub struct Paths<'a> {
@@ -20,6 +20,8 @@ pub struct Paths<'a> {
 
 pub struct Run {
     pub end: Result<State, Stop>,
+    /// As it was when the run stopped, even by an exit.
+    pub heap: Heap,
     /// How many were begun.
     pub laps: u64,
     pub path: Path,
@@ -67,6 +69,6 @@ impl<'a> Paths<'a> {
             Err(stop) if matches!(end, Ok(_) | Err(Stop::Exit(..))) => end = Err(stop),
             Err(_) => {}
         }
-        Some(Run { end, laps, places: machine.places(), path: machine.path, notes: machine.notes })
+        Some(Run { end, laps, places: machine.places(), heap: machine.heap, path: machine.path, notes: machine.notes })
     }
 }

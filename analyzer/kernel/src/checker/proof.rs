@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hangproof_trace::Verdict;
+use hangproof_trace::fact::ObjectId;
 use hangproof_world::Holder;
+use rustc_hash::FxHashSet;
 
 use crate::machine::{Dependency, Input, Notes, Rules, Use};
 use crate::premises::Premises;
@@ -25,6 +27,7 @@ pub(super) struct Tally {
     pub notes: Notes,
     pub obligations: BTreeSet<Rc<str>>,
     pub unlinked: BTreeSet<Holder>,
+    pub written: FxHashSet<ObjectId>,
 }
 
 pub struct Proof {

@@ -72,6 +72,7 @@ impl Access<'_, '_> {
         fn instantiate(class: ClassId) -> Result<Ref, Stop>;
         fn allocate(class: ClassId, cells: Vec<Value>) -> Result<Ref, Stop>;
         fn allocate_array(class: ClassId, length: Value) -> Result<Ref, Stop>;
+        fn may_fail_to_copy(original: Value) -> Result<(), Stop>;
         fn allocate_blurred(class: ClassId, length: Value) -> Ref;
         fn equal_string(string: Ref) -> Result<Ref, Stop>;
         fn anonymous(class: &str, known: &[(&str, Value)]) -> Result<Ref, Stop>;

@@ -11,12 +11,12 @@ pub use hold::Hold;
 use hangproof_bytecode::access;
 use hangproof_logic::{Solver, Terms};
 use hangproof_trace::event::Place;
-use hangproof_trace::fact::{Loader, ObjectId};
+use hangproof_trace::fact::{Loader, MethodId, ObjectId};
 use hangproof_world::{Class, FieldRef, Method, Refusal, World, refuse};
 use rustc_hash::FxHashMap;
 
 use super::failures::Shortage;
-use super::{Input, Learned, LoopInvocation, Model, Models, Point, Unfinished};
+use super::{Input, Learned, LoopInvocation, Model, Models, Point, Unfinished, catchers};
 
 pub struct Context {
     pub world: World,
@@ -38,7 +38,8 @@ pub struct Context {
     /// By the ids of methods and classes, which are dense. An entry is `None` until it is first asked for.
     modelled: Vec<Option<Option<&'static Model>>>,
     inputs: Vec<Option<Vec<(FieldRef, Input)>>>,
-    shortage_names: Vec<Option<bool>>,
+    shortage_names: Vec<Option<Shortage>>,
+    catchers: FxHashMap<(MethodId, u32, &'static [&'static str]), Option<u32>>,
 }
 
 impl Context {
@@ -64,6 +65,7 @@ impl Context {
             modelled: Vec::new(),
             inputs: Vec::new(),
             shortage_names: Vec::new(),
+            catchers: FxHashMap::default(),
         }
     }
 
@@ -111,14 +113,32 @@ impl Context {
         self.models.unfinished(native)
     }
 
-    /// Whether a class of the program's mentions an error for running out of memory or stack.
+    /// Which errors for running out of memory or stack a class of the program's mentions.
     #[inline]
-    pub(super) fn names_shortage(&mut self, class: &Class) -> Result<bool, Refusal> {
+    pub(super) fn named_shortage(&mut self, class: &Class) -> Result<Shortage, Refusal> {
         if let Some(&Some(known)) = self.shortage_names.get(class.id.0 as usize) {
             return Ok(known);
         }
-        let names = !class.is_jdk() && self.world.classes.pool(class)?.classes().any(|it| Shortage::named(it).is_any());
-        Ok(*entry(&mut self.shortage_names, class.id.0).insert(names))
+        let mut named = Shortage::default();
+        if !class.is_jdk() {
+            named = self.world.classes.pool(class)?.classes().map(Shortage::named).fold(named, Shortage::or);
+        }
+        Ok(*entry(&mut self.shortage_names, class.id.0).insert(named))
+    }
+
+    /// See [`catchers::find`].
+    pub(super) fn catcher(
+        &mut self,
+        method: &Method,
+        index: u32,
+        caught: &'static [&'static str],
+    ) -> Result<Option<u32>, Refusal> {
+        if let Some(&known) = self.catchers.get(&(method.id, index, caught)) {
+            return Ok(known);
+        }
+        let target = catchers::find(&mut self.world.classes, method, index, caught)?;
+        self.catchers.insert((method.id, index, caught), target);
+        Ok(target)
     }
 
     /// Set if the JVM itself changes the field.

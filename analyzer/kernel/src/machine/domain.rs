@@ -96,6 +96,7 @@ impl Domain for Machine<'_> {
         {
             refuse!("{} was compiled against another version of a field", self.frame.method);
         }
+        self.depend_on_link(index);
         if is_static {
             self.context.world.require_initialized(field.owner)?;
         }

@@ -1,17 +1,16 @@
 //! Failures that a proof assumes away, unless the program expects them: of memory, of the stack, and of a device.
 //!
-//! The program expects memory or stack to run out where one of its handlers names that error. The error is then a path
-//! like any other. The JDK's own handlers for these two do not count, since they say nothing about this program.
+//! The program expects memory or stack to run out where one of its handlers names that error, or where any handler
+//! takes every `Error` and a class of the program's that is on the stack names it. The error is then a path like any
+//! other. That the JDK's own classes name these two says nothing about this program.
 
 use std::rc::Rc;
 
-use hangproof_bytecode::Instruction;
-use hangproof_bytecode::class_file::Handler;
 use hangproof_trace::fact::Datum;
 use hangproof_trace::question::Question;
-use hangproof_world::{Classes, Method, Refusal, refuse};
+use hangproof_world::{Method, refuse};
 
-use super::{Assumption, Freedom, Input, Machine, Stop, Value};
+use super::{Assumption, Freedom, Input, Machine, Ref, Stop, Value};
 
 const OUT_OF_MEMORY: &str = "java/lang/OutOfMemoryError";
 const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";
@@ -54,6 +53,9 @@ impl Machine<'_> {
     /// Takes the path on which what this instruction needs runs out, too, if the program expects that.
     #[inline]
     pub(super) fn may_run_out(&mut self, needed: Shortage) -> Result<(), Stop> {
+        if self.rules.must_end && needed.memory && self.may_retry_error()? {
+            self.fork_to_error(Shortage::MEMORY)?;
+        }
         if !self.frame.may_expect_shortage {
             return Ok(());
         }
@@ -63,12 +65,39 @@ impl Machine<'_> {
 
     /// The same for a need so great that it may be failing now.
     pub(super) fn may_be_running_out(&mut self, needed: Shortage) -> Result<(), Stop> {
-        for (method, index) in self.positions().into_iter().filter(|(method, _)| !method.class.is_jdk()) {
-            if catcher(&mut self.context.world.classes, &method, index, &[ERROR, THROWABLE])?.is_some() {
-                return self.fork_to_error(needed);
+        if self.error_handler()?.is_some() { self.fork_to_error(needed) } else { Ok(()) }
+    }
+
+    /// A model makes a copy of this array or string.
+    pub(super) fn may_fail_to_copy(&mut self, original: Value) -> Result<(), Stop> {
+        let Value::Object(original) = original else { return Ok(()) };
+        // A trace of an earlier release may lack the object.
+        if self.is_long(original).unwrap_or(false) { self.may_be_running_out(Shortage::MEMORY) } else { Ok(()) }
+    }
+
+    fn is_long(&mut self, object: Ref) -> Result<bool, Stop> {
+        let class = self.class(object)?;
+        if let Some(field) = class.slot("value").filter(|_| class.is("java/lang/String")) {
+            let array = self.heap.cell(&mut self.context.world, object, field.slot)?;
+            return array.object().map_or(Ok(false), |array| self.is_long(array));
+        }
+        let length = self.heap.length_of(&mut self.context.world, object)?;
+        Ok(class.element.is_some() && length.bits().is_none_or(|length| length >= LONG_ARRAY))
+    }
+
+    /// Running out of memory ends most loops, but one that swallows the error may try again for ever.
+    fn may_retry_error(&mut self) -> Result<bool, Stop> {
+        Ok(self.error_handler()? == Some(true))
+    }
+
+    /// If a handler would catch any `Error`, whether it lies inside the loop.
+    fn error_handler(&mut self) -> Result<Option<bool>, Stop> {
+        for (depth, (method, index)) in self.positions().into_iter().enumerate().rev() {
+            if let Some(target) = self.context.catcher(&method, index, &[ERROR, THROWABLE])? {
+                return Ok(Some(depth > 0 || self.invocation.is_member[target as usize]));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     fn fork_to_error(&mut self, shortage: Shortage) -> Result<(), Stop> {
@@ -82,13 +111,18 @@ impl Machine<'_> {
 
     /// What the handlers around this instruction, and around the calls that led to it, are ready for.
     pub(super) fn expected_shortage(&mut self) -> Result<Shortage, Stop> {
-        let mut expected = Shortage::default();
+        let (mut expected, mut named) = (Shortage::default(), Shortage::default());
         for frame in self.callers.iter().chain([&self.frame]) {
-            if self.context.names_shortage(&frame.method.class)? {
-                expected = expected.or(expected_in(&mut self.context.world.classes, &frame.method, frame.index)?);
+            let by_class = self.context.named_shortage(&frame.method.class)?;
+            if by_class.is_any() {
+                let handlers = self.context.world.classes.handlers(&frame.method)?;
+                let caught = handlers.iter().filter(|it| it.covers(frame.index)).filter_map(|it| it.class.as_deref());
+                expected = caught.map(Shortage::named).fold(expected, Shortage::or);
+                named = named.or(by_class);
             }
         }
-        Ok(expected)
+        // The test for it may be anywhere: in a helper, in a switch, or on the cause of another exception.
+        Ok(if named != expected && self.error_handler()?.is_some() { named } else { expected })
     }
 
     /// A write to this file descriptor, whose failure would be an `IOException`.
@@ -123,9 +157,10 @@ impl Machine<'_> {
             if method.class.is_jdk() && matches!(method.class.package(), "java/io" | "sun/nio/cs") {
                 continue;
             }
-            let caught = [IO_EXCEPTION, "java/lang/Exception", THROWABLE];
-            if let Some(handler) = catcher(&mut self.context.world.classes, &method, index, &caught)? {
-                return Ok(Some(depth > 0 || self.invocation.is_member[handler.target as usize]));
+            if let Some(target) =
+                self.context.catcher(&method, index, &[IO_EXCEPTION, "java/lang/Exception", THROWABLE])?
+            {
+                return Ok(Some(depth > 0 || self.invocation.is_member[target as usize]));
             }
         }
         Ok(None)
@@ -135,56 +170,4 @@ impl Machine<'_> {
     fn positions(&self) -> Vec<(Rc<Method>, u32)> {
         self.frames().map(|frame| (frame.method.clone(), frame.index)).collect()
     }
-}
-
-/// A handler for every `Error` names one as well if its method tests for that class.
-fn expected_in(classes: &mut Classes, method: &Method, index: u32) -> Result<Shortage, Refusal> {
-    let mut expected = Shortage::default();
-    for handler in classes.handlers(method)?.iter().filter(|handler| handler.covers(index)) {
-        expected = expected.or(match handler.class.as_deref() {
-            Some(THROWABLE | ERROR) => tested_in(classes, method)?,
-            class => class.map(Shortage::named).unwrap_or_default(),
-        });
-    }
-    Ok(expected)
-}
-
-fn tested_in(classes: &mut Classes, method: &Method) -> Result<Shortage, Refusal> {
-    let (body, pool) = (classes.body(method)?, classes.pool(&method.class)?);
-    let named = body.code.instructions.iter().filter_map(|instruction| match *instruction {
-        Instruction::InstanceOf(entry) | Instruction::Constant(entry, _) => pool.class(entry).ok(),
-        _ => None,
-    });
-    Ok(named.map(Shortage::named).fold(Shortage::default(), Shortage::or))
-}
-
-/// The first handler at this instruction for one of these classes. One for `Throwable` that can only throw again, as in
-/// try-with-resources, is passed over.
-fn catcher(classes: &mut Classes, method: &Method, index: u32, caught: &[&str]) -> Result<Option<Handler>, Refusal> {
-    // The pool is at hand, and the handlers take a copy of the class file.
-    if !classes.pool(&method.class)?.classes().any(|name| caught.contains(&name)) {
-        return Ok(None);
-    }
-    for handler in classes.handlers(method)?.iter().filter(|handler| handler.covers(index)) {
-        let Some(class) = handler.class.as_deref().filter(|class| caught.contains(class)) else { continue };
-        if class != THROWABLE || may_go_on(classes, method, handler.target, index)? {
-            return Ok(Some(handler.clone()));
-        }
-    }
-    Ok(None)
-}
-
-/// Whether the code from `start` may return, or come back to the instruction that failed.
-fn may_go_on(classes: &mut Classes, method: &Method, start: u32, failed: u32) -> Result<bool, Refusal> {
-    let (body, loops) = (classes.body(method)?, classes.loops(method)?);
-    let (mut is_seen, mut pending) = (vec![false; body.code.instructions.len()], vec![start]);
-    while let Some(index) = pending.pop() {
-        if index == failed || matches!(body.code.instructions[index as usize], Instruction::Return(_)) {
-            return Ok(true);
-        }
-        if !std::mem::replace(&mut is_seen[index as usize], true) {
-            pending.extend(&loops.0.normal[index as usize]);
-        }
-    }
-    Ok(false)
 }

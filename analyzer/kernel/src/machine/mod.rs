@@ -8,6 +8,7 @@ mod access;
 mod allocate;
 mod branch;
 mod calls;
+mod catchers;
 mod container;
 mod context;
 mod domain;
@@ -88,7 +89,7 @@ pub struct Machine<'a> {
     pub context: &'a mut Context,
     pub invocation: &'a LoopInvocation,
     rules: &'a Rules,
-    heap: Heap,
+    pub(crate) heap: Heap,
     pub path: Path,
     pub(crate) notes: Notes,
     pub signature: Signature,
@@ -177,7 +178,7 @@ impl<'a> Machine<'a> {
         self.path.test_places.clear();
         let mut is_named = false;
         for frame in self.callers.iter_mut().chain([&mut self.frame]) {
-            is_named |= self.context.names_shortage(&frame.method.class)?;
+            is_named |= self.context.named_shortage(&frame.method.class)?.is_any();
             frame.may_expect_shortage = is_named;
         }
         if let Some(native) = self.unfinished.take() {

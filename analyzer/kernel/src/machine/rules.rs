@@ -25,6 +25,8 @@ pub struct Rules {
     pub anchored: BTreeSet<ObjectId>,
     /// The integer operations that are assumed not to wrap around.
     pub no_wrap: BTreeSet<Place>,
+    /// Whether the claim is that the loop ends, which an error that it swallows could spoil.
+    pub must_end: bool,
 }
 
 /// What other application threads can reach.
@@ -83,6 +85,8 @@ pub enum Input {
     Recording,
     /// The code of any method that is called, where another thread can rewrite it. Nor is this.
     Rewriting,
+    /// Whether a member of another loader's class can be linked, after another thread has loaded more. Nor is this.
+    Linking,
 }
 
 /// How a dependency was first met.
@@ -131,6 +135,7 @@ impl Rules {
             freedom: Freedom::Frozen,
             anchored: BTreeSet::new(),
             no_wrap: BTreeSet::new(),
+            must_end: false,
         }
     }
 }
@@ -165,9 +170,10 @@ impl Freedom {
             Freedom::Frozen => false,
             Freedom::SelfChanging => dependency.changes_by_itself(),
             Freedom::One(freed) => freed == dependency,
-            Freedom::All => {
-                !matches!(dependency, Dependency::Input(Input::Fuzzer | Input::Recording | Input::Rewriting, _))
-            }
+            Freedom::All => !matches!(
+                dependency,
+                Dependency::Input(Input::Fuzzer | Input::Recording | Input::Rewriting | Input::Linking, _)
+            ),
         }
     }
 }

@@ -130,6 +130,10 @@ impl Machine<'_> {
         value: Value,
     ) -> Result<Value, Stop> {
         let name = &self.context.world.classes.field(field)?.name;
+        // The thread may have been asleep at the hold, and is not when it asks.
+        if name == "threadStatus" && self.keeps_own_status(object)? {
+            return Ok(Value::Any);
+        }
         let is_own_liveness = name == "eetop" && object == Some(Ref::Real(self.context.world.threads()?.current));
         let is_referent = name == "referent";
         // The collector clears a reference, and never sets it.
@@ -140,6 +144,16 @@ impl Machine<'_> {
         }
         self.notes.referents.extend(value.real().filter(|_| is_referent));
         Ok(self.input(input, value))
+    }
+
+    /// From JDK 19 on, a thread's status is in its `holder`.
+    fn keeps_own_status(&mut self, object: Option<Ref>) -> Result<bool, Stop> {
+        let thread = Ref::Real(self.context.world.threads()?.current);
+        let keeper = match self.context.world.classes.boot_class("java/lang/Thread")?.slot("holder") {
+            Some(holder) => self.heap.cell(&mut self.context.world, thread, holder.slot)?.object(),
+            None => Some(thread),
+        };
+        Ok(object == keeper)
     }
 
     /// The JVM hands a reference to whoever polls its queue.
@@ -159,6 +173,16 @@ impl Machine<'_> {
         // Every other call is made inside one of these.
         if self.rules.has_rewriter && self.callers.is_empty() {
             self.input(Input::Rewriting, Value::Any);
+        }
+    }
+
+    /// The instruction uses the member at this index of its pool.
+    #[inline]
+    pub(super) fn depend_on_link(&mut self, index: u16) {
+        if self.context.world.is_link_open(&self.frame.method.class, index)
+            && !matches!(self.rules.sharing, Sharing::Nothing)
+        {
+            self.input(Input::Linking, Value::Any);
         }
     }
 

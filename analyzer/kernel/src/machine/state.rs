@@ -85,6 +85,13 @@ impl Heap {
         !self.blurred.is_empty() && matches!(holder, Holder::Object(id) if self.blurred.contains(&id))
     }
 
+    /// The real objects that may differ from what they were at the hold. One may come many times.
+    pub fn written_objects(&self) -> impl Iterator<Item = ObjectId> {
+        let holders =
+            self.written.keys().filter_map(|at| if let Holder::Object(id) = at.holder { Some(id) } else { None });
+        holders.chain(self.blurred.iter().copied())
+    }
+
     pub fn is_anonymous(&self, object: Ref) -> bool {
         matches!(object, Ref::Fresh(index) if self.fresh[index as usize].is_anonymous)
     }

@@ -69,6 +69,7 @@ pub fn has_range(machine: &mut Access, array: Ref, start: Value, count: Value) -
 }
 
 pub fn duplicate(machine: &mut Access, array: Ref) -> Result<Ref, Stop> {
+    machine.may_fail_to_copy(array.into())?;
     let (class, length) = (machine.class_of(array)?, machine.length(array)?);
     if length.bits().is_none_or(|length| length > TRACKED_COPY) {
         return Ok(machine.allocate_blurred(class, length));

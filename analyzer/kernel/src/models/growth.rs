@@ -42,6 +42,7 @@ pub fn add_not_null(machine: &mut Access, call: &Call) -> Modelled {
 pub fn write(machine: &mut Access, call: &Call) -> Modelled {
     if_grown(machine, call, |machine, _| {
         let &[_, bytes, start, count] = call.arguments else { return DONE };
+        machine.may_fail_to_copy(bytes)?;
         let bytes = machine.require_object(bytes)?;
         match [machine.length(bytes)?, start, count].map(Value::bits) {
             [Some(length), Some(start @ 0..), Some(count @ 0..)] if start + count <= length => DONE,
@@ -62,5 +63,5 @@ pub fn append(machine: &mut Access, call: &Call) -> Modelled {
             machine.write_field(Some(builder), class.slots[slot as usize].reference, Value::Grown)?;
         }
     }
-    if_grown(machine, call, |_, builder| returned(builder))
+    if_grown(machine, call, |machine, builder| machine.may_fail_to_copy(call.arguments[1]).and(returned(builder)))
 }

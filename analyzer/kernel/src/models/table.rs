@@ -25,6 +25,8 @@ const FLOATS: Names = &["java/lang/Float", "java/lang/Double"];
 const NUMBERS: Names = &["java/lang/Integer", "java/lang/Long", "java/lang/Float", "java/lang/Double"];
 const ARRAY: Names = &["java/lang/reflect/Array"];
 const UNSAFE: Names = &["jdk/internal/misc/Unsafe", "sun/misc/Unsafe"];
+/// On x86-64 they are as strong as the others.
+const WEAK_UPDATES: Names = if cfg!(target_arch = "x86_64") { &[] } else { &["weakCompareAndSet"] };
 const REFERENCES: Names = &["java/lang/ref/Reference", "java/lang/ref/PhantomReference"];
 const PRINT_STREAM: Names = &["java/io/PrintStream"];
 const LOCKS: Names = &[
@@ -81,6 +83,7 @@ pub const MODELS: &[Model] = &[
     model(Memory, UNSAFE, &["native get"], unsafe_access::get),
     model(Memory, UNSAFE, &["native put"], unsafe_access::put),
     model(Memory, UNSAFE, &["native compareAnd"], unsafe_access::compare_and_set),
+    model(Memory, UNSAFE, WEAK_UPDATES, unsafe_access::weak_compare_and_set),
     model(Memory, UNSAFE, &["copyMemory0("], unsafe_access::copy),
     model(Memory, UNSAFE, &["loadFence(", "storeFence(", "fullFence(", "storeStoreFence(", "unpark("], nothing),
     model(Memory, THREAD, &["interrupt0(", "clearInterruptEvent("], nothing),

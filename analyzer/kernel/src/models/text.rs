@@ -89,5 +89,6 @@ pub fn concatenation(
         return Ok(None);
     }
     machine.require_linkable(&class, CONCATENATION, &[descriptor])?;
+    arguments.iter().try_for_each(|&argument| machine.may_fail_to_copy(argument))?;
     unknown_string(machine).map(Some)
 }

@@ -5,7 +5,7 @@ use hangproof_bytecode::{Kind, Type, access};
 use hangproof_trace::fact::Layout;
 
 use super::numbers::raw_bits;
-use super::{Call, DONE, Modelled, returned, sources};
+use super::{Call, DECLINED, DONE, Modelled, returned, sources};
 use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::{Class, FieldRef, wrong_answer};
 use hangproof_world::{refusal, refuse};
@@ -63,6 +63,11 @@ pub fn compare_and_set(machine: &mut Access, call: &Call) -> Modelled {
     returned(if call.method.name.starts_with("compareAndExchange") { found } else { is_expected.into() })
 }
 
+/// Compiled code may let it fail for no reason. Where `Unsafe` calls it, that is only tried again.
+pub fn weak_compare_and_set(machine: &mut Access, call: &Call) -> Modelled {
+    if machine.caller().class.id != call.method.class.id && machine.fork()? { returned(false) } else { DECLINED }
+}
+
 pub fn copy(machine: &mut Access, call: &Call) -> Modelled {
     let &[_, source, from, target, to, count] = call.arguments else { return unknown(call) };
     let (from, to, count) = (machine.require_bits(from)?, machine.require_bits(to)?, machine.require_bits(count)?);
@@ -102,6 +107,10 @@ fn locate(machine: &mut Access, base: Value, offset: Value, accessed: Type) -> R
             (Type::Reference | Type::Boolean, _) | (_, Type::Reference | Type::Boolean) => Err(stray().into()),
             _ => Ok(Address::Bytes(object, start, element)),
         };
+    }
+    // Once it is interned, nothing tells whether a change to it is also one to an equal string.
+    if class.is("java/lang/String") && matches!(object, Ref::Fresh(_)) {
+        refuse!("it reaches into a new string");
     }
     let mut found = None;
     for owner in class.lineage() {

@@ -101,7 +101,7 @@ impl Weigher<'_> {
 
     /// Proves the same again, with some dependencies free to change.
     fn prove_with(&mut self, frozen: &Evidence, freedom: Freedom) -> Result<Evidence, Stop> {
-        let rules = Rules { freedom, no_wrap: BTreeSet::new(), ..frozen.accepted.rules().clone() };
+        let rules = Rules { freedom, no_wrap: BTreeSet::new(), must_end: false, ..frozen.accepted.rules().clone() };
         let (Proposal { hypothesis, certificate, .. }, invocation) = (&frozen.proposal, self.start.invocation());
         let proposal = match *hypothesis {
             Some(hypothesis) => prove::attempt(self.context, invocation, &rules, self.lookahead, hypothesis, true)?,
