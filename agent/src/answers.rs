@@ -3,6 +3,7 @@
 mod anchors;
 mod classes;
 mod cleanup;
+mod company;
 mod descriptors;
 mod files;
 mod heap;
@@ -49,6 +50,8 @@ pub struct Answerer<'t> {
     /// What stands behind the last answers about threads and about reach, for explanations.
     unlisted_threads: Vec<String>,
     unseen_sharing: Vec<String>,
+    /// Whether another thread is known to have run the application's code.
+    had_company: bool,
 }
 
 impl<'t> Answerer<'t> {
@@ -75,6 +78,7 @@ impl<'t> Answerer<'t> {
             lambda_classes: FxHashMap::default(),
             unlisted_threads: Vec::new(),
             unseen_sharing: Vec::new(),
+            had_company: false,
         }
     }
 
@@ -144,6 +148,10 @@ impl<'t> Answerer<'t> {
             Question::UnlistedThreads => Fact::Reasons(self.unlisted_threads.clone()),
             Question::UnseenSharing => Fact::Reasons(self.unseen_sharing.clone()),
             Question::MayRewrite => Fact::Value(Datum::Bits(self.may_rewrite().unwrap_or(true).into())),
+            Question::MayKeepOldValues => {
+                let may_keep = hold.may_keep_values() && self.has_had_company(hold).unwrap_or(true);
+                Fact::Value(Datum::Bits(may_keep.into()))
+            }
             Question::Pauses => return Err("only the check knows its pauses".into()),
         };
         Ok(vec![fact])

@@ -42,6 +42,11 @@ pub trait Hold {
         false
     }
 
+    /// Whether it goes on in compiled code that may have values of the heap at hand.
+    fn may_keep_values(&self) -> bool {
+        false
+    }
+
     fn ensure_held(&self) -> Result<()>;
 
     /// Waits a moment for the thread to be held, and takes what has been recorded so far.

@@ -2,6 +2,7 @@
 
 pub mod class_files;
 mod class_writer;
+pub mod counters;
 mod escape_analysis;
 pub mod frames;
 pub mod memory;
@@ -19,6 +20,10 @@ use crate::life::lock;
 use frames::FrameReader;
 use memory::Memory;
 use structs::{Address, Vm};
+
+/// How the names of its classes start. It has no modules to tell them by.
+const PACKAGES_OF_JDK_8: [&str; 9] =
+    ["java/", "javax/", "jdk/", "sun/", "com/sun/", "org/ietf/", "org/omg/", "org/w3c/", "org/xml/"];
 
 pub struct Jdk {
     pub class: Global,
@@ -66,6 +71,7 @@ pub struct Jdk {
 
 pub struct Modules {
     pub of_class: Field,
+    name: Field,
     pub can_read: Function,
     pub is_exported: Function,
 }
@@ -160,9 +166,23 @@ impl Jdk {
         Ok(env.read(&*self.carrier(env, thread)?, self.thread_address.clone()?).bits() as Address)
     }
 
-    /// Whether the boot or the platform loader defined the class.
+    /// Whether the class is one of the JDK's.
     pub fn owns(&self, env: Env, class: &Object) -> Result<bool> {
-        Ok(env.loader_of(class)?.is_none_or(|loader| self.is_platform_loader(env, &loader)))
+        match env.loader_of(class)? {
+            Some(loader) => Ok(self.is_platform_loader(env, &loader)),
+            None => Ok(!self.is_on_boot_path(env, class)?),
+        }
+    }
+
+    /// Whether a class of the boot loader's came from `-Xbootclasspath/a`, or from a jar that a Java agent added there.
+    pub fn is_on_boot_path(&self, env: Env, class: &Object) -> Result<bool> {
+        let Some(modules) = &self.modules else {
+            let signature = env.signature(class)?;
+            let name = signature.trim_start_matches('[').strip_prefix('L');
+            return Ok(name.is_some_and(|name| !PACKAGES_OF_JDK_8.iter().any(|start| name.starts_with(start))));
+        };
+        let module = env.read(class, modules.of_class).object().ok_or("a class has no module")?;
+        Ok(env.read(&module, modules.name).object().is_none())
     }
 
     pub fn is_platform_loader(&self, env: Env, loader: &Object) -> bool {
@@ -175,6 +195,7 @@ impl Modules {
         let module = env.boot_class("java.lang.Module")?;
         Ok(Modules {
             of_class: env.field(class, "module")?,
+            name: env.field(&module, "name")?,
             can_read: env.function(&module, c"canRead", c"(Ljava/lang/Module;)Z")?,
             is_exported: env.function(&module, c"isExported", c"(Ljava/lang/String;Ljava/lang/Module;)Z")?,
         })

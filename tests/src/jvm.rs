@@ -31,7 +31,7 @@ impl Launch {
     pub fn new(jdk: &Jdk, class_path: impl AsRef<OsStr>, main_class: &str) -> Launch {
         let mut java = jdk.tool("java");
         // A killed JVM would leave its file of performance counters in /tmp.
-        java.args(["-XX:-UsePerfData", "-cp"]).arg(class_path);
+        java.args(["-XX:+PerfDisableSharedMem", "-cp"]).arg(class_path);
         Launch { java, options: Vec::new(), program: vec![main_class.into()] }
     }
 

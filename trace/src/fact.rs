@@ -144,6 +144,8 @@ pub enum Loader {
     Boot,
     Platform,
     Other(ObjectId),
+    /// The boot loader, for a class that was added to its path and is not the JDK's.
+    BootPath,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

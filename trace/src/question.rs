@@ -100,6 +100,9 @@ pub enum Question {
     UnseenSharing,
     /// Whether application code has the means to rewrite a loaded class. Answered by `Value`, with 0 or 1.
     MayRewrite,
+    /// Whether the thread stands in compiled code that may have missed a write by another thread. Answered by `Value`,
+    /// with 0 or 1.
+    MayKeepOldValues,
 }
 
 /// A file, pipe, socket or device of the JVM's process.
@@ -124,6 +127,7 @@ impl Question {
         use Question::*;
         let is_about_values = matches!(self, Frames(_) | Stance | Statics(_) | Objects(_) | Chain { .. } | Page { .. });
         is_about_values
+            || *self == MayKeepOldValues
             || matches!(self, Threads | Reach | Reachers(_) | Anchored { .. } | UnlistedThreads | UnseenSharing)
     }
 }

@@ -35,6 +35,7 @@ impl<'t> Answerer<'t> {
         let is_array = known.element_kind().is_some();
         let mirror_id = self.registry.object_id(mirror)?;
         let loader = match env.loader_of(mirror)? {
+            None if self.jdk.is_on_boot_path(env, mirror)? => Loader::BootPath,
             None => Loader::Boot,
             Some(loader) if self.jdk.is_platform_loader(env, &loader) => Loader::Platform,
             Some(loader) => Loader::Other(self.registry.object_id(&loader)?),

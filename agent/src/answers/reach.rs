@@ -9,7 +9,8 @@
 //! - `classes`: what the JVM keeps for a class, and what native code keeps;
 //! - `pins`: references that the collector may hand to another thread, and what native code has been lent.
 //!
-//! The walk itself gives up at a stack that was not accounted for, which is how a virtual thread shows.
+//! The walk itself gives up at a stack that was not accounted for, which is how a virtual thread shows, and at the
+//! frames of any other continuation.
 
 mod classes;
 mod pins;
@@ -33,9 +34,11 @@ use standstill::Standstill;
 
 const ATTEMPTS: usize = 3;
 const MOST_INSTANCES: usize = 50_000;
+const FIRST_JDK_WITH_CONTINUATIONS: u32 = 19;
 const FIRST_JDK_THAT_WALKS_VIRTUAL_THREADS: u32 = 21;
 
 const VIRTUAL_THREAD: &str = "another virtual thread is alive, whose objects the JVM does not all show";
+const CONTINUATION: &str = "a continuation has yielded, and the JVM does not show what its frames hold";
 const QUEUED: &str = "the collector may hand a Reference, with all that it holds, to whoever polls its queue";
 const LINKED: &str = "a call site may be linked to a method handle that holds what the loop reads";
 
@@ -90,7 +93,7 @@ impl<'t> Answerer<'t> {
         if let Some(reason) = self.jdk.blind_spot {
             return Err(reason.into());
         }
-        if self.env.java_version() < FIRST_JDK_THAT_WALKS_VIRTUAL_THREADS && self.has_made_virtual_threads()? {
+        if self.has_made_virtual_threads()? && !self.comes_to_every_virtual_thread()? {
             return Err(VIRTUAL_THREAD.into());
         }
         if self.has_management_listener() {
@@ -100,6 +103,25 @@ impl<'t> Answerer<'t> {
             }
         }
         Ok(())
+    }
+
+    /// Unless the JDK keeps a list of them, only the JVM's record of a monitor leads to one that waits for that.
+    fn comes_to_every_virtual_thread(&mut self) -> Result<bool> {
+        let env = self.env;
+        if env.java_version() < FIRST_JDK_THAT_WALKS_VIRTUAL_THREADS {
+            return Ok(false);
+        }
+        let Some(class) = self.initialized_boot_class("Ljdk/internal/vm/ThreadContainers;")? else { return Ok(true) };
+        Ok(env.read(&class, env.field(&class, "TRACK_ALL_THREADS")?).bits() != 0)
+    }
+
+    /// The tags of the classes of a continuation's frames, and of a virtual thread's continuation.
+    fn continuation_classes(&mut self) -> Result<[Option<Tag>; 2]> {
+        let mut tag = |signature| match self.env.java_version() {
+            ..FIRST_JDK_WITH_CONTINUATIONS => Ok(None),
+            _ => self.find_loaded(None, signature)?.map(|class| self.registry.mark(&class)).transpose(),
+        };
+        Ok([tag("Ljdk/internal/vm/StackChunk;")?, tag("Ljava/lang/VirtualThread$VThreadContinuation;")?])
     }
 
     /// `None` if the time ran out. Nothing here may allocate in the Java heap, since a suspended thread may be keeping
@@ -150,7 +172,8 @@ impl<'t> Answerer<'t> {
         let mut is_shared = vec![false; self.registry.object_count() as usize];
         let mut unseen_locals: FxHashSet<_> = lent.iter().filter_map(|lent| lent.local).collect();
         let mut only_pinned: FxHashSet<_> = pins.reasons.keys().copied().collect();
-        let mut has_met_unlisted_stack = false;
+        let [chunk, of_virtual_thread] = self.continuation_classes()?;
+        let mut hidden_stack = None;
 
         let has_ended = self.walk_heap(deadline, |edge| {
             let stack = match edge.link {
@@ -166,7 +189,12 @@ impl<'t> Answerer<'t> {
             };
             // HotSpot puts together the objects that its compiler took apart, but not those of a virtual thread.
             if stack.is_some_and(|thread| thread != held && !threads.contains(&thread)) {
-                has_met_unlisted_stack = true;
+                hidden_stack = Some(VIRTUAL_THREAD);
+                return Visit::Stop;
+            }
+            let leads_to_frames = edge.link == Link::FieldOrElement && Some(edge.target_class) == chunk;
+            if leads_to_frames && ![chunk, of_virtual_thread].contains(&Some(edge.source_class)) {
+                hidden_stack = Some(CONTINUATION);
                 return Visit::Stop;
             }
             if let Some(flag) = id_of(edge.target).and_then(|id| is_shared.get_mut(id.0 as usize)) {
@@ -177,8 +205,8 @@ impl<'t> Answerer<'t> {
             }
             Visit::Follow
         })?;
-        if has_met_unlisted_stack {
-            return Err(VIRTUAL_THREAD.into());
+        if let Some(reason) = hidden_stack {
+            return Err(reason.into());
         }
         let reasons = only_pinned.iter().map(|tag| pins.reasons[tag].clone()).collect();
         Ok(has_ended.then_some(Walked { is_shared, unseen_locals, lent, reasons }))

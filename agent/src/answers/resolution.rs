@@ -47,7 +47,16 @@ impl<'t> Answerer<'t> {
             return self.describe(&from.mirror);
         }
         let loader = from.as_ref().map(|from| env.loader_of(&from.mirror)).transpose()?.flatten();
-        let (Some(from), Some(loader)) = (from, loader) else {
+        let (Some(from), Some(loader)) = (&from, loader) else {
+            if let Some(from) = &from
+                && self.jdk.is_on_boot_path(env, &from.mirror)?
+                && self.has_entry(&from.mirror, name, FAILED_CLASS)?
+            {
+                return Err(Failure(format!(
+                    "{} has already failed to link to {java_name}",
+                    env.class_name(&from.mirror)?
+                )));
+            }
             let class = self.find_loaded(None, &signature)?;
             return self.describe(&*class.ok_or_else(|| Failure(format!("{java_name} is not yet loaded")))?);
         };

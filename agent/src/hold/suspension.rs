@@ -212,6 +212,14 @@ impl Hold for Suspension<'_> {
         is_reading && !counts.is_some_and(|(new, old)| new.got_nothing_since(old) && new.calls > old.calls)
     }
 
+    /// A compiled frame that stands at a call reads everything anew afterwards.
+    fn may_keep_values(&self) -> bool {
+        match self.env.frames(self.thread, 1).and_then(|places| self.walk(&places)) {
+            Ok((walk, stance)) => stance == Stance::Before && walk.has_met_compiled_code,
+            Err(_) => true,
+        }
+    }
+
     fn ensure_held(&self) -> Result<()> {
         self.held.clone()?;
         self.timer()?.ensure_not_fired()

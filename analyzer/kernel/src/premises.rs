@@ -14,11 +14,16 @@
 //! 2. **The heap was walked.** A complete walk from every root but this thread's did not come to the object. No other
 //!    thread can come by it later unless this one hands it over, and the machine notes each such store as a
 //!    dependency. All values are read again after the walk, since another thread may have written the object and then
-//!    dropped it. Statics, and objects that got their id after the walk, stay shared. The agent gives a walk only
-//!    if it has accounted for the references that no walk shows, and its argument for that opens `answers/reach.rs`.
+//!    dropped it. Statics, and objects that got their id after the walk, stay shared. To store such an object is a
+//!    dependency too, since it may lead to private ones. The agent gives a walk only if it has accounted for the
+//!    references that no walk shows, and its argument for that opens `answers/reach.rs`.
 //!
 //! Unless the thread is alone, code can change too, if the application has the means to rewrite classes. Each call
 //! that the loop makes is then a dependency.
+//!
+//! A suspended thread goes on in its compiled code, which may have read a location once and for all. If another thread
+//! has ever run, the heap may have a newer value, even in a private object. Such reads are then a dependency too. Code
+//! that stands at a real call keeps no value, and nor does the interpreter.
 //!
 //! An object is *anchored* if the collector cannot free it: a walk found it through strong references that the loop
 //! never overwrites. The walk is told which references to leave out, and the checker refuses a certificate that
@@ -42,6 +47,7 @@ pub struct Premises {
     start: HeldState,
     basis: Basis,
     has_rewriter: bool,
+    may_keep_old_values: bool,
 }
 
 #[derive(Clone)]
@@ -153,7 +159,8 @@ impl Premises {
         // The agent always answers this, so only a trace of format 1 does not.
         let has_rewriter = matches!(basis, Basis::Walked(_) | Basis::AllShared(_))
             && context.world.constant(Question::MayRewrite).is_ok_and(|answer| answer != Datum::Bits(0));
-        Ok(Premises { start: start.clone(), basis, has_rewriter })
+        let may_keep_old_values = !matches!(basis, Basis::Undisturbed) && may_keep_old_values(context);
+        Ok(Premises { start: start.clone(), basis, has_rewriter, may_keep_old_values })
     }
 
     pub fn start(&self) -> &HeldState {
@@ -179,6 +186,7 @@ impl Premises {
         Rules {
             sharing,
             has_rewriter: self.has_rewriter,
+            may_keep_old_values: self.may_keep_old_values,
             anchored: anchors.map(|it| it.objects.clone()).unwrap_or_default(),
             ..Rules::undisturbed()
         }
@@ -201,6 +209,12 @@ impl Premises {
 /// Whether only the collector could still interfere.
 pub fn has_no_other_thread(threads: &Threads) -> bool {
     threads.others.is_empty() && !threads.finalizer_may_run
+}
+
+/// The agent answers this at every hold, so only an older trace does not.
+pub fn may_keep_old_values(context: &mut Context) -> bool {
+    context.hold().keeps_compiled_code()
+        && ask!(context.world, Question::MayKeepOldValues, Value).is_ok_and(|answer| answer != Datum::Bits(0))
 }
 
 fn anchored(world: &mut World, objects: Vec<ObjectId>, cut: &BTreeSet<Holder>) -> Result<BTreeSet<ObjectId>, Refusal> {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Check, Conclusion, Recorder, Report};
+use hangproof_trace::event::{Check, Conclusion, Report};
 use hangproof_trace::fact::Pauses;
 use hangproof_trace::text::labelled;
 use hangproof_words::{json_line, printable};
@@ -131,14 +131,10 @@ impl Finding {
             Assumption::Fuzzer => "the fuzzer's coverage callbacks return normally and touch no Java state",
             Assumption::Constants => "other threads do not rewrite final fields (System.out is one), strings, constant tables or its ThreadLocals",
         });
-        // Stepping throws the compiled code away, and suspending does not.
-        let is_compiled = self.check.recorder == Recorder::Ahead;
-        let fresh_values =
-            is_compiled.then_some("no earlier data race left compiled code with an old value of a field");
         let notes = evidence.accepted.notes();
         let needs_only_stack = notes.makes_calls && !notes.assumptions.contains(&Assumption::Memory);
         let stack = needs_only_stack.then_some("the stack does not run out");
-        self.assumes = [always].into_iter().chain(stack).chain(used).chain(fresh_values).map(str::to_owned).collect();
+        self.assumes = [always].into_iter().chain(stack).chain(used).map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());
         // A query is made of the program's numbers.
         self.obligations = evidence.accepted.obligations().iter().filter(|_| !redact::is_on()).cloned().collect();

@@ -44,7 +44,8 @@ pub fn dependencies(world: &mut World, outcome: &Outcome) -> Vec<(&'static str, 
     let mut ordered: Vec<_> = frozen(outcome).map(|(it, first_use)| (polled.contains(&it), it, first_use)).collect();
     // What the loop's own frame reads says most.
     ordered.sort_by_key(|&(is_polled, it, first_use)| {
-        (!is_polled, matches!(it, Dependency::Shared(_)), first_use.stack.len())
+        let is_remote = matches!(it, Dependency::Input(Input::OldValue, _));
+        (!is_polled, is_remote, matches!(it, Dependency::Shared(_)), first_use.stack.len())
     });
     let (mut names, mut lines, mut more) = (BTreeSet::new(), Vec::new(), 0);
     for (is_polled, dependency, first_use) in ordered {
@@ -88,6 +89,10 @@ fn line(world: &mut World, dependency: Dependency, first_use: &Use, is_polled: b
             let name = location_name(world, location)?.0;
             (format!("published {name}"), format!("another thread changes an object that the loop stores in {name}"))
         }
+        Dependency::Input(input @ Input::OldValue, _) => {
+            let (name, change) = input_words(input, first_use.value);
+            (name.to_owned(), change.to_owned())
+        }
         Dependency::Input(input, place) => {
             let (method, body, index) = world.classes.instruction_at(place).ok()?;
             let member = match body.code.instructions[index as usize] {
@@ -130,6 +135,7 @@ fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
         }
         Input::Rewriting => ("the code", "another thread uses a Java agent to rewrite a method that the loop calls"),
         Input::Linking => ("the loaded classes", "another thread loads a second class of a name in a member's type"),
+        Input::OldValue => ("an old value", "compiled code has missed an earlier write by another thread"),
         Input::Files => ("the state of a file", "a file changes"),
         Input::Stream if value == Value::Bits(END_OF_INPUT) => {
             ("an input that is at its end", "an input that is at its end grows")

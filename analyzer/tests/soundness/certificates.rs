@@ -50,7 +50,7 @@ fn verdict_of(held: &mut Held, evidence: &Evidence, state: &HeldState, certifica
 
 #[test]
 fn a_certificate_proves_no_more_than_its_premises_allow() {
-    let lap = "if (x.n == 9) break;";
+    let lap = "if (u[0] == 9) break;";
     let oracle = Rc::new(RefCell::new(Oracle::start()));
     oracle.borrow_mut().compile([Source { plain: lap.into(), twin: lap.into() }].iter());
     let start = Start::with(&[]);

@@ -18,6 +18,8 @@ pub struct Class {
     pub name: String,
     pub mirror: ObjectId,
     pub loader: Loader,
+    /// The boot loader defined it, but it is the application's.
+    pub is_on_boot_path: bool,
     pub modifiers: u16,
     pub is_primitive: bool,
     /// A class that is only loaded shows no members and no interfaces.
@@ -118,7 +120,7 @@ impl Class {
     }
 
     pub fn is_jdk(&self) -> bool {
-        !matches!(self.loader, Loader::Other(_))
+        !matches!(self.loader, Loader::Other(_)) && !self.is_on_boot_path
     }
 
     /// Whether this is the JDK's class of that name.

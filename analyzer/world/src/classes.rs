@@ -79,7 +79,7 @@ impl Classes {
 
     /// The class that `from`'s loader, or else the boot loader, knows by this name. Of arrays, only a primitive's will do.
     pub fn named(&mut self, from: Option<&Class>, name: &str) -> Result<Rc<Class>, Refusal> {
-        let is_boot = from.is_none_or(|from| from.loader == Loader::Boot && !from.is_hidden());
+        let is_boot = from.is_none_or(|from| from.loader == Loader::Boot && from.is_jdk() && !from.is_hidden());
         let key = (from.filter(|_| !is_boot).map(|from| from.id), name.to_owned());
         if let Some(class) = self.resolved.get(&key) {
             return Ok(class.clone());
@@ -202,7 +202,8 @@ fn describe(fact: &fact::Class, is_prepared: bool, superclass: Option<Rc<Class>>
         id: fact.id,
         name: name.to_owned(),
         mirror: fact.mirror,
-        loader: fact.loader,
+        loader: if fact.loader == Loader::BootPath { Loader::Boot } else { fact.loader },
+        is_on_boot_path: fact.loader == Loader::BootPath,
         modifiers: fact.modifiers,
         is_primitive: fact.signature.len() == 1,
         is_prepared,

@@ -21,7 +21,8 @@ public class Tour {
     static Link handedOver;
 
     static final class Link {
-        Link next = this;
+        /** Compiled code could keep an old value of a plain field, which leaves attach no proof among threads. */
+        volatile Link next = this;
     }
 
     /** The compiler takes this apart, and old heap walks then miss its field. */

@@ -2,14 +2,22 @@
 // ends: no
 // Each thread loops only while its locals hold exactly the expected values, so a value that is misread shows as an exit.
 public class Registers {
+    /** The fields are final, since compiled code could keep an old value of a plain one. They are no constants. */
     static final class Expected {
-        int whole = -123_456_789;
-        long wide = 0x8123_4567_89ab_cdefL;
-        float single = -1.5e-7f;
-        double twice = 2.718281828e200;
-        Object object = new Object();
-        Object nothing;
+        final int whole;
+        final long wide;
+        final float single;
+        final double twice;
+        final Object object = new Object();
+        final Object nothing = null;
         int turns;
+
+        Expected() {
+            whole = -123_456_789;
+            wide = 0x8123_4567_89ab_cdefL;
+            single = -1.5e-7f;
+            twice = 2.718281828e200;
+        }
 
         long wideOut() {
             return wide;

@@ -104,6 +104,17 @@ fn a_flag_that_compiled_code_no_longer_reads_is_not_called_finite() {
 }
 
 #[test]
+fn a_limit_that_compiled_code_no_longer_reads_is_not_called_infinite() {
+    for jdk in Jdk::all() {
+        let jvm =
+            start_until_ready(program("StaleLimit").launch_on(&jdk).flag("-Xbatch").flag("-XX:-TieredCompilation"));
+        let (output, finding) = attach_until_hang(&jvm, &[]);
+        assert_eq!(finding.to_string(), "stuck in StaleLimit.count", "{output}");
+        assert!(output.stdout.contains("missed an earlier write"), "{output}");
+    }
+}
+
+#[test]
 fn an_idle_jvm_shows_its_deadlock_and_a_named_thread_is_checked() {
     let jvm = start_until_ready(program("Standstill").launch());
     let output = jvm.attach(&[]).expect_status(0);

@@ -95,7 +95,7 @@ fn as_root_it_attaches_to_another_user_in_other_namespaces() {
     symlink("elsewhere", tmp.path().join(".java_pid1")).unwrap();
     std::os::unix::fs::lchown(tmp.path().join(".java_pid1"), Some(NOBODY), None).unwrap();
     let script = r#"mount --bind "$0" /tmp && cd /tmp &&
-        exec setpriv --reuid 65534 --regid 65534 --clear-groups --pdeathsig KILL "$1" -XX:-UsePerfData RingOfOne.java"#;
+        exec setpriv --reuid 65534 --regid 65534 --clear-groups --pdeathsig KILL "$1" -XX:+PerfDisableSharedMem RingOfOne.java"#;
     let java = Jdk::preferred().home.join("bin/java");
     let outer = Process::start(isolated().args(["sh", "-c", script]).arg(tmp.path()).arg(java));
     let children = format!("/proc/{0}/task/{0}/children", outer.id());

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::iter::successors;
 
 use hangproof_bytecode::pool::{MemberName, Pool};
-use hangproof_bytecode::split_descriptor;
+use hangproof_bytecode::{access, split_descriptor};
 use rustc_hash::FxHashSet;
 
 use crate::answers::Answerer;
@@ -26,6 +26,7 @@ const STATELESS_TYPES: [&str; 4] =
     ["Ljava/lang/String;", "Ljava/lang/Class;", "Ljava/lang/Enum$EnumDesc;", "Ljava/lang/constant/ClassDesc;"];
 const LOOKUP: &str = "Ljava/lang/invoke/MethodHandles$Lookup;";
 const OBJECT: &str = "Ljava/lang/Object;";
+const NATIVE_LIBRARY: &str = "the application has loaded a native library, which may keep weak references";
 
 /// What has been learned of the loaded classes. It only grows.
 #[derive(Default)]
@@ -80,7 +81,7 @@ impl Answerer<'_> {
                 && loaders.insert(self.registry.mark(&loader)?)
                 && self.has_native_library(&loader)?
             {
-                return Err("the application has loaded a native library, which may keep weak references".into());
+                return Err(NATIVE_LIBRARY.into());
             }
         }
         references.extend(classes);
@@ -89,7 +90,8 @@ impl Answerer<'_> {
 
     fn survey_class(&mut self, survey: &mut Survey, class: &Object) -> Result<()> {
         let env = self.env;
-        let is_boot = env.loader_of(class)?.is_none();
+        let has_no_loader = env.loader_of(class)?.is_none();
+        let is_boot = has_no_loader && !self.jdk.is_on_boot_path(env, class)?;
         let is_linkage = is_boot && self.jdk.linkage_classes.iter().any(|it| env.is_subclass(class, it));
         // A class that is not yet prepared has no instance, and has linked nothing.
         if (is_boot && !is_linkage) || !env.is_prepared(class)? || !survey.seen.insert(self.registry.mark(class)?) {
@@ -100,6 +102,10 @@ impl Answerer<'_> {
         }
         if is_boot || !env.signature(class)?.starts_with('L') {
             return Ok(());
+        }
+        // The boot loader does not keep the application's libraries apart from the JDK's.
+        if has_no_loader && self.has_native_method(class)? {
+            return Err(NATIVE_LIBRARY.into());
         }
         if env.is_subclass(class, &self.jdk.reference) && self.adds_reference_fields(class)? {
             survey.reference_classes.push(env.global(class)?);
@@ -119,9 +125,18 @@ impl Answerer<'_> {
     fn adds_reference_fields(&self, class: &Object) -> Result<bool> {
         let env = self.env;
         for class in successors(env.local(class), |class| env.superclass(class)) {
-            if env.loader_of(&class)?.is_some()
+            if (env.loader_of(&class)?.is_some() || self.jdk.is_on_boot_path(env, &class)?)
                 && env.fields(&class)?.iter().any(|(field, _)| field.kind == Kind::Reference && !field.is_static)
             {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn has_native_method(&self, class: &Object) -> Result<bool> {
+        for method in self.env.methods(class)? {
+            if self.env.describe_method(method)?.modifiers & access::NATIVE != 0 {
                 return Ok(true);
             }
         }

@@ -41,6 +41,7 @@ pub struct Walk<'v> {
     registers: Registers,
     /// Newest first.
     pub frames: Vec<RawFrame>,
+    pub has_met_compiled_code: bool,
 }
 
 impl<'v> Walk<'v> {
@@ -56,7 +57,16 @@ impl<'v> Walk<'v> {
             0 => vm.word(sp.wrapping_sub(WORD))?,
             pc => pc,
         };
-        let mut walk = Walk { vm, java_version, sp, fp, pc, registers: Registers::default(), frames: Vec::new() };
+        let mut walk = Walk {
+            vm,
+            java_version,
+            sp,
+            fp,
+            pc,
+            registers: Registers::default(),
+            frames: Vec::new(),
+            has_met_compiled_code: false,
+        };
         let stance = if newest == Newest::Native { walk.pass_native()? } else { walk.pass_newest(newest)? };
         Ok((walk, stance))
     }
@@ -121,6 +131,7 @@ impl<'v> Walk<'v> {
     fn pass_compiled(&mut self, blob: Blob) -> Result<bool> {
         let (frames, is_before) = self.compiled_frame(blob).java_frames(&self.registers)?;
         self.frames.extend(frames);
+        self.has_met_compiled_code = true;
         self.leave_compiled(blob)?;
         Ok(is_before)
     }

@@ -59,10 +59,15 @@ impl Machine<'_> {
         }
         let location = Location { holder, slot: field.slot };
         let value = readable(self.heap.at(&mut self.context.world, location)?);
-        match (input, &self.rules.sharing) {
-            (Some(input), _) => self.read_jvm_field(object, field, input, value),
-            (_, Sharing::Nothing) => Ok(value),
-            _ => self.read_field_among_threads(location, field, value, is_atomic),
+        let value = match (input, &self.rules.sharing) {
+            (Some(input), _) => return self.read_jvm_field(object, field, input, value),
+            (_, Sharing::Nothing) => value,
+            _ => self.read_field_among_threads(location, field, value, is_atomic)?,
+        };
+        if self.may_keep_old_values {
+            self.read_field_in_compiled_code(object, field, value, is_atomic)
+        } else {
+            Ok(value)
         }
     }
 
@@ -108,10 +113,11 @@ impl Machine<'_> {
             return Ok(Value::Any);
         }
         let value = self.heap.at(&mut self.context.world, location)?;
-        match self.rules.sharing {
-            Sharing::Nothing => Ok(value),
-            _ => self.read_element_among_threads(id, location, value, is_atomic),
-        }
+        let value = match self.rules.sharing {
+            Sharing::Nothing => value,
+            _ => self.read_element_among_threads(id, location, value, is_atomic)?,
+        };
+        Ok(if self.may_keep_old_values { self.read_element_in_compiled_code(id, value, is_atomic) } else { value })
     }
 
     /// The index is within bounds, and the value of the right type.

@@ -111,6 +111,8 @@ pub struct Machine<'a> {
     locks: u32,
     /// Arrays whose elements other threads are assumed to leave alone, and whether even those that are still zero.
     constant_arrays: FxHashMap<ObjectId, bool>,
+    /// As in the rules, until the first volatile read.
+    may_keep_old_values: bool,
     /// An object that another thread may have replaced. See [`Freedom::One`].
     doubted: Option<Ref>,
     /// While a model tries a call for purity: the number of older fresh objects, which it may not write either.
@@ -158,6 +160,7 @@ impl<'a> Machine<'a> {
             unfinished: entry.native,
             locks: 0,
             constant_arrays: FxHashMap::default(),
+            may_keep_old_values: rules.may_keep_old_values,
             doubted: None,
             read_only_below: None,
             collect_at: 0,

@@ -20,6 +20,8 @@ pub struct Rules {
     pub sharing: Sharing,
     /// Whether another thread can rewrite classes.
     pub has_rewriter: bool,
+    /// Whether the thread goes on in compiled code that may have missed a write by another thread.
+    pub may_keep_old_values: bool,
     pub freedom: Freedom,
     /// Objects that stay strongly reachable, so that no reference to one is cleared.
     pub anchored: BTreeSet<ObjectId>,
@@ -87,6 +89,8 @@ pub enum Input {
     Rewriting,
     /// Whether a member of another loader's class can be linked, after another thread has loaded more. Nor is this.
     Linking,
+    /// What compiled code takes a field or an element to hold, where that may not be what the heap has.
+    OldValue,
 }
 
 /// How a dependency was first met.
@@ -132,6 +136,7 @@ impl Rules {
         Rules {
             sharing: Sharing::Nothing,
             has_rewriter: false,
+            may_keep_old_values: false,
             freedom: Freedom::Frozen,
             anchored: BTreeSet::new(),
             no_wrap: BTreeSet::new(),
@@ -147,6 +152,15 @@ impl Sharing {
             (Sharing::Nothing, _) => false,
             (Sharing::Reached { shared, covered }, Holder::Object(id)) => id.0 >= *covered || shared.contains(&id),
             _ => true,
+        }
+    }
+
+    /// Whether all that the object leads to is shared too. One that came after the walk may lead to private objects.
+    pub(super) fn covers_all_behind(&self, id: ObjectId) -> bool {
+        match self {
+            Sharing::Nothing => false,
+            Sharing::Reached { shared, .. } => shared.contains(&id),
+            Sharing::Everything => true,
         }
     }
 }

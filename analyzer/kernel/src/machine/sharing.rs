@@ -39,8 +39,7 @@ pub fn is_immutable(class: &Class) -> bool {
 
 /// These do nothing until a recording wants the event. Then they answer otherwise, and call its settings.
 fn is_rewritten_for_recordings(method: &Method) -> bool {
-    !method.class.is_jdk()
-        && matches!(&*method.name, "begin" | "end" | "commit" | "isEnabled" | "shouldCommit")
+    matches!(&*method.name, "begin" | "end" | "commit" | "isEnabled" | "shouldCommit")
         && method.class.extends("jdk/jfr/Event")
 }
 
@@ -64,25 +63,19 @@ impl Machine<'_> {
         }
         let (owner, field) =
             (self.context.world.classes.class(reference.owner)?, self.context.world.classes.field(reference)?);
-        if let Some(array) = shared_target.filter(|_| field.descriptor.starts_with('[')) {
-            if holds_constant_array(&owner, &field, self.context.knows_internals()) {
-                self.constant_arrays.insert(array, true);
-            } else if self.is_stable(&owner, &field) {
-                self.constant_arrays.entry(array).or_insert(false);
-            }
-        }
+        self.note_constant_array(&owner, &field, shared_target);
         if !is_shared {
             return Ok(value);
         }
         let is_call_site = is_call_site_target(&owner, &field);
         let object = if let Holder::Object(id) = location.holder { Some(Ref::Real(id)) } else { None };
-        // A constructor that let its object out may yet write a final field for the first time.
-        let may_be_unset = !reference.is_static && !owner.is_jdk() && is_default(value);
-        if (field.has(access::FINAL) && !is_call_site && !may_be_unset)
-            || (self.context.knows_internals() && (owner.is("java/lang/String") || is_handle_internal(&owner, &field)))
-            || self.is_thread_own(object, reference)?
-            || (!is_default(value) && self.is_stable(&owner, &field))
-        {
+        // A constructor that let its object out may yet write a final field for the first time. The JDK's do so only
+        // by calling a method of the application's subclass, and that of an enum calls none.
+        let may_be_unset = match object {
+            Some(object) if is_default(value) && !owner.is("java/lang/Enum") => !self.class(object)?.is_jdk(),
+            _ => false,
+        };
+        if (field.has(access::FINAL) && !is_call_site && !may_be_unset) || self.is_settled(object, reference, value)? {
             self.notes.assumptions.insert(Assumption::Constants);
             return Ok(value);
         }
@@ -99,11 +92,72 @@ impl Machine<'_> {
         if !self.rules.sharing.is_shared(location.holder) {
             return Ok(value);
         }
-        if self.constant_arrays.get(&array).is_some_and(|&even_zero| even_zero || !is_default(value)) {
+        if self.is_constant_element(array, value) {
             self.notes.assumptions.insert(Assumption::Constants);
             return Ok(value);
         }
         Ok(self.depend(Dependency::Shared(location), value, is_atomic))
+    }
+
+    /// Compiled code may go by an older value than the heap has, which another thread has since overwritten. It reads
+    /// everything anew after a volatile read.
+    pub(super) fn read_field_in_compiled_code(
+        &mut self,
+        object: Option<Ref>,
+        reference: FieldRef,
+        value: Value,
+        is_atomic: bool,
+    ) -> Result<Value, Stop> {
+        let classes = &mut self.context.world.classes;
+        let (owner, field) = (classes.class(reference.owner)?, classes.field(reference)?);
+        self.note_constant_array(&owner, &field, value.real());
+        if is_atomic || field.has(access::VOLATILE) {
+            self.may_keep_old_values = false;
+        } else if field.has(access::FINAL) || self.is_settled(object, reference, value)? {
+            self.notes.assumptions.insert(Assumption::Constants);
+        } else {
+            return Ok(self.possibly_old(value));
+        }
+        Ok(value)
+    }
+
+    pub(super) fn read_element_in_compiled_code(&mut self, array: ObjectId, value: Value, is_atomic: bool) -> Value {
+        if is_atomic {
+            self.may_keep_old_values = false;
+        } else if self.is_constant_element(array, value) {
+            self.notes.assumptions.insert(Assumption::Constants);
+        } else {
+            return self.possibly_old(value);
+        }
+        value
+    }
+
+    /// All such reads are one dependency, at the loop's head.
+    fn possibly_old(&mut self, value: Value) -> Value {
+        self.depend(Dependency::Input(Input::OldValue, self.invocation.place()), value, true)
+    }
+
+    /// Whether other threads are assumed to leave the field alone, even if it is not final.
+    fn is_settled(&mut self, object: Option<Ref>, reference: FieldRef, value: Value) -> Result<bool, Stop> {
+        let classes = &mut self.context.world.classes;
+        let (owner, field) = (classes.class(reference.owner)?, classes.field(reference)?);
+        Ok((self.context.knows_internals() && (owner.is("java/lang/String") || is_handle_internal(&owner, &field)))
+            || self.is_thread_own(object, reference)?
+            || (!is_default(value) && self.is_stable(&owner, &field)))
+    }
+
+    /// `target` is what the field holds.
+    fn note_constant_array(&mut self, owner: &Class, field: &Field, target: Option<ObjectId>) {
+        let Some(array) = target.filter(|_| field.descriptor.starts_with('[')) else { return };
+        if holds_constant_array(owner, field, self.context.knows_internals()) {
+            self.constant_arrays.insert(array, true);
+        } else if self.is_stable(owner, field) {
+            self.constant_arrays.entry(array).or_insert(false);
+        }
+    }
+
+    fn is_constant_element(&self, array: ObjectId, value: Value) -> bool {
+        self.constant_arrays.get(&array).is_some_and(|&even_zero| even_zero || !is_default(value))
     }
 
     /// HotSpot honours the annotation only in the JDK.
@@ -200,7 +254,7 @@ impl Machine<'_> {
     pub(super) fn publish(&mut self, location: Location, value: Value) -> Result<(), Stop> {
         let is_harmless = match value {
             Value::Null => true,
-            Value::Object(Ref::Real(id)) if self.rules.sharing.is_shared(Holder::Object(id)) => true,
+            Value::Object(Ref::Real(id)) if self.rules.sharing.covers_all_behind(id) => true,
             Value::Object(object) => is_immutable(&*self.class(object)?),
             _ => false,
         };

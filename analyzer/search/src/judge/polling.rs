@@ -71,7 +71,7 @@ fn is_near_the_loop(world: &mut World, first_use: &Use) -> bool {
 fn escape(world: &mut World, dependency: Dependency, first_use: &Use, pauses: bool) -> Result<Option<Escape>, Refusal> {
     Ok(match dependency {
         Dependency::Published(_) | Dependency::Input(Input::Fuzzer | Input::Device | Input::Mapping, _) => None,
-        Dependency::Input(Input::Recording | Input::Rewriting | Input::Linking, _) => None,
+        Dependency::Input(Input::Recording | Input::Rewriting | Input::Linking | Input::OldValue, _) => None,
         Dependency::Input(Input::Stream, _) if first_use.value == Value::Bits(END_OF_INPUT) && !pauses => None,
         Dependency::Input(Input::Stream | Input::Liveness | Input::NativeMemory | Input::Files, _) => Some(Escape::Any),
         Dependency::Input(Input::Clock | Input::IdentityHash | Input::Collector, _) => Some(Escape::Normal),

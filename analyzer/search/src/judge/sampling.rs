@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use hangproof_kernel::holds::run_for;
 use hangproof_kernel::machine::{Context, Family, LoopInvocation, Resumption, Stop, Value};
+use hangproof_kernel::premises::may_keep_old_values;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Place, Stack};
 use hangproof_trace::fact::Stance;
@@ -26,6 +27,8 @@ const FRESH_STARTS: u32 = 6;
 /// A hold counts as this many frames deeper if it hides a result, or lies inside a modelled method, whose real code
 /// would run and touch what the model leaves alone.
 const COST_OF_A_FLAW: u32 = 100;
+/// And as this many if compiled code may have kept an old value there, which weakens the verdict.
+const COST_OF_OLD_VALUES: u32 = 8;
 const LEVEL_LIMIT: usize = 6;
 const FRAME_LIMIT: usize = 48;
 
@@ -122,7 +125,10 @@ fn cost_of_hold(context: &mut Context, steady: &Steady) -> Result<u32, Refusal> 
         let model = context.model(&method);
         is_modelled |= model.is_some_and(|model| model.family == Family::Output);
     }
-    Ok(above as u32 + u32::from(stance != Stance::Before) + COST_OF_A_FLAW * u32::from(is_modelled || hides_result))
+    Ok(above as u32
+        + u32::from(stance != Stance::Before)
+        + COST_OF_A_FLAW * u32::from(is_modelled || hides_result)
+        + COST_OF_OLD_VALUES * u32::from(may_keep_old_values(context)))
 }
 
 /// The loops around the hold in its steady frames, innermost first.
