@@ -21,6 +21,8 @@ pub struct Effects {
     /// The scanned code that it may run, whose effects it has too.
     pub(super) callees: Vec<Node>,
     pub(super) may_throw: bool,
+    /// Whether it has a `throw` of its own, or ends the JVM.
+    pub(super) gives_up: bool,
     /// Whether these are the effects of a whole `<clinit>`.
     pub(super) is_initialiser: bool,
 }

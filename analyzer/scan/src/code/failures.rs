@@ -22,6 +22,7 @@ pub fn is_total_function(call: MemberName) -> bool {
 pub fn never_fails(program: &Program, call: MemberName) -> bool {
     let (parameters, _) = split_descriptor(call.descriptor).unwrap_or_default();
     let takes_primitives = parameters.iter().all(|parameter| parameter.len() == 1);
+    let takes_text = parameters.iter().all(|&parameter| parameter.len() == 1 || parameter == "Ljava/lang/String;");
     let takes_one_value = match parameters[..] {
         [] | ["Ljava/lang/String;" | "Ljava/lang/Object;"] => true,
         [only] => only.len() == 1,
@@ -34,14 +35,14 @@ pub fn never_fails(program: &Program, call: MemberName) -> bool {
         ("java/lang/System", "nanoTime" | "currentTimeMillis")
         | ("java/lang/Thread", "yield" | "onSpinWait" | "currentThread" | "interrupted" | "isInterrupted")
         | ("java/lang/String", "length" | "isEmpty" | "equals" | "hashCode")
-        | ("java/lang/Math", "random")
-        | ("", "makeConcatWithConstants") => true,
-        ("java/lang/StringBuilder", "append" | "toString" | "length")
-        | ("java/util/ArrayList" | "java/util/LinkedList", "add" | "size" | "isEmpty") => takes_one_value,
+        | ("java/lang/Math", "random") => true,
+        // The `toString` of any other object may be the JDK's, and throw.
+        ("", "makeConcatWithConstants") => takes_text,
+        ("java/lang/StringBuilder", "append" | "toString" | "length") => takes_one_value && takes_text,
+        ("java/util/ArrayList" | "java/util/LinkedList", "add" | "size" | "isEmpty") => takes_one_value,
         ("java/io/PrintStream", "print" | "println" | "flush") => {
             let has_own = program.has_habit(Habit::ReplacesStreams) || program.has_habit(Habit::MakesPrintStreams);
-            // The JDK throws if an object's `toString` gives null.
-            takes_one_value && !has_own && parameters != ["Ljava/lang/Object;"]
+            takes_one_value && !has_own && takes_text
         }
         (class, name) if BOXES.contains(&class) => takes_primitives && (name == "valueOf" || name.ends_with("Value")),
         (class, _) => {
@@ -51,7 +52,7 @@ pub fn never_fails(program: &Program, call: MemberName) -> bool {
     }
 }
 
-/// Whether an initialiser has a `throw` of its own, or ends the JVM. Any other is taken to complete.
+/// Whether a method has a `throw` of its own, or ends the JVM.
 pub fn gives_up(routine: Routine, instructions: &[Instruction]) -> bool {
     instructions.iter().any(|&instruction| match instruction {
         Instruction::Invoke(_, method) => routine.pool().member(method).is_ok_and(|call| {

@@ -36,9 +36,13 @@ impl CallGraph {
         let none = NodeSet(vec![0; effects.len().div_ceil(64)]);
         let callers_of = |node: Node| callers[node as usize].iter().copied();
         let any_writers = none.clone().spread(nodes_with(|own| !own.writes.is_empty()), callers_of);
-        // An initialiser is taken to complete whatever its callees may do.
+        // An initialiser is taken to complete, unless it runs code that gives up.
+        let quitters = none.clone().spread(nodes_with(|own| own.gives_up), callers_of);
+        let mut failing: Vec<Node> = nodes_with(|own| own.is_initialiser);
+        failing.retain(|&node| quitters.contains(node));
+        failing.extend(nodes_with(|own| own.may_throw));
         let passes_it_on = |node| callers_of(node).filter(|&caller| !effects[caller as usize].is_initialiser);
-        let throwers = none.clone().spread(nodes_with(|own| own.may_throw), passes_it_on);
+        let throwers = none.clone().spread(failing, passes_it_on);
         let hub = (0..effects.len() as Node)
             .max_by_key(|&node| callers_of(node).len().min(effects[node as usize].callees.len()));
         let above_hub = none.spread(hub.into_iter().collect(), callers_of);

@@ -125,13 +125,11 @@ impl Notes {
         }
         let mut effects = collector.finish();
         effects.is_initialiser = routine.method.name == "<clinit>";
-        effects.may_throw = if effects.is_initialiser {
-            failures::gives_up(routine, &code.instructions)
-        } else {
-            effects.may_throw
+        effects.gives_up = failures::gives_up(routine, &code.instructions);
+        effects.may_throw = !effects.is_initialiser
+            && (effects.may_throw
                 || routine.has(access::NATIVE)
-                || failures::may_throw(program, routine, &code.instructions)
-        };
+                || failures::may_throw(program, routine, &code.instructions));
         Notes { effects, guarded: guarded_callees(program, targets, routine, &code) }
     }
 }

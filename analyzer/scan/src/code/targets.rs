@@ -61,11 +61,7 @@ impl Targets {
                 let interfaces = program.ancestors(&class.name).filter(|it| it.file.flags & access::INTERFACE != 0);
                 mixed.extend(interfaces.map(|it| it.name.clone()));
             }
-            let supertypes = program
-                .ancestors(&class.name)
-                .flat_map(|it| it.file.superclass().into_iter().chain(it.file.interfaces()));
-            let outside: FxHashSet<&str> =
-                supertypes.filter(|&name| name != OBJECT && !program.has_class(name)).collect();
+            let outside: FxHashSet<&str> = outside_supertypes(program, &class.name).collect();
             let not_selected = access::STATIC | access::PRIVATE | access::ABSTRACT;
             for routine in class.routines().filter(|it| !it.has(not_selected) && it.method.name != "<init>") {
                 let keys = outside.iter().map(|name| Key::Implementation(name));
@@ -106,7 +102,7 @@ impl Targets {
             nodes.extend(self.group(Key::Lambda(call.name)));
         }
         if declarations.is_empty() {
-            self.add_callbacks(nodes, dispatch, call);
+            self.add_callbacks(nodes, program, dispatch, call);
         }
         let is_of_interface = |it: &Routine| it.class.file.flags & access::INTERFACE != 0;
         declarations.is_empty()
@@ -114,8 +110,12 @@ impl Targets {
             || (dispatch == Dispatch::Interface && program.has_habit(Habit::MakesProxies))
     }
 
-    /// Code that was not scanned may call the methods of whatever it is given.
-    fn add_callbacks(&self, nodes: &mut Vec<Node>, dispatch: Dispatch, call: MemberName) {
+    /// Code that was not scanned may call the methods of its receiver, and of whatever it is given.
+    fn add_callbacks(&self, nodes: &mut Vec<Node>, program: &Program, dispatch: Dispatch, call: MemberName) {
+        if dispatch.has_receiver() && call.name != "<init>" {
+            let types = outside_supertypes(program, call.class).chain([call.class]);
+            nodes.extend(types.filter_map(|name| self.group(Key::Implementation(name))));
+        }
         let (parameters, _) = split_descriptor(call.descriptor).unwrap_or_default();
         for class in parameters.into_iter().filter_map(class_name).filter(|class| !is_plain_value(class)) {
             nodes.extend(self.group(Key::Implementation(class)));
@@ -129,6 +129,12 @@ impl Targets {
     fn group(&self, key: Key) -> Option<Node> {
         self.nodes.get(&FxBuildHasher.hash_one(key)).copied()
     }
+}
+
+/// The types that a scanned class extends or implements, and that were not scanned themselves.
+fn outside_supertypes<'a>(program: &'a Program, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let all = program.ancestors(name).flat_map(|it| it.file.superclass().into_iter().chain(it.file.interfaces()));
+    all.filter(|&name| name != OBJECT && !program.has_class(name))
 }
 
 fn is_plain_value(class: &str) -> bool {
