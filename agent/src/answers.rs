@@ -148,6 +148,8 @@ impl<'t> Answerer<'t> {
             Question::UnlistedThreads => Fact::Reasons(self.unlisted_threads.clone()),
             Question::UnseenSharing => Fact::Reasons(self.unseen_sharing.clone()),
             Question::MayRewrite => Fact::Value(Datum::Bits(self.may_rewrite().unwrap_or(true).into())),
+            Question::HasShutdownHook => Fact::Value(Datum::Bits(self.has_shutdown_hook().unwrap_or(true).into())),
+            Question::MayBlock(descriptor) => Fact::Value(Datum::Bits(descriptors::may_block(descriptor).into())),
             Question::MayKeepOldValues => {
                 let may_keep = hold.may_keep_values() && self.has_had_company(hold).unwrap_or(true);
                 Fact::Value(Datum::Bits(may_keep.into()))

@@ -93,6 +93,11 @@ impl Pool {
         self.members(|entry| matches!(entry, CpInfo::InvokeDynamic { .. }))
     }
 
+    pub fn methods(&self) -> impl Iterator<Item = MemberName<'_>> {
+        let is_method = |entry: &CpInfo| matches!(entry, CpInfo::Methodref { .. } | CpInfo::InterfaceMethodref { .. });
+        self.members(is_method).map(|(_, member)| member)
+    }
+
     pub fn dynamic_constants(&self) -> impl Iterator<Item = MemberName<'_>> {
         self.members(|entry| matches!(entry, CpInfo::Dynamic { .. })).map(|(_, member)| member)
     }

@@ -103,6 +103,10 @@ pub enum Question {
     /// Whether the thread stands in compiled code that may have missed a write by another thread. Answered by `Value`,
     /// with 0 or 1.
     MayKeepOldValues,
+    /// Whether the application has added a shutdown hook of its own. Answered by `Value`, with 0 or 1.
+    HasShutdownHook,
+    /// Whether a write to this file descriptor may wait for a reader. Answered by `Value`, with 0 or 1.
+    MayBlock(i32),
 }
 
 /// A file, pipe, socket or device of the JVM's process.
@@ -119,7 +123,7 @@ impl Question {
     /// The answer to such a question may change as the thread reads and writes.
     pub fn is_about_a_file(&self) -> bool {
         use Question::*;
-        matches!(self, IsAtEnd(_) | AcceptsWrites(_) | Feeds(..) | IsAllocated(_))
+        matches!(self, IsAtEnd(_) | AcceptsWrites(_) | MayBlock(_) | Feeds(..) | IsAllocated(_))
     }
 
     /// Whether the answer may be another once the thread has moved on.

@@ -1,4 +1,4 @@
-//! Application code that the JVM's own threads may come to run: finalizers and cleaning actions.
+//! Application code that the JVM's own threads may come to run: finalizers, cleaning actions and shutdown hooks.
 //!
 //! The JDK's lists are read without their locks, which the held thread may own. A list that changes under the reader,
 //! is too long, or has a shape that is not known here, counts as holding such code.
@@ -76,6 +76,22 @@ impl<'t> Answerer<'t> {
     /// Whether the Reference Handler or the common cleaner has been given an action that may reach application code.
     pub(super) fn has_application_cleaner(&mut self) -> bool {
         self.scan_direct_cleaners().unwrap_or(true) || self.scan_common_cleaner().unwrap_or(true)
+    }
+
+    /// The JDK's own hooks, such as that of its logging, are subclasses of `Thread`.
+    pub(super) fn has_shutdown_hook(&mut self) -> Result<bool> {
+        let env = self.env;
+        let Some(class) = self.initialized_boot_class("Ljava/lang/ApplicationShutdownHooks;")? else {
+            return Ok(false);
+        };
+        // Once they have been started, they are threads like any other.
+        let Some(hooks) = env.read(&class, env.field(&class, "hooks")?).object() else { return Ok(false) };
+        for hook in env.objects_in(&*self.follow(&hooks, "table")?.ok_or("no table")?)?.iter().flatten() {
+            if self.jdk_class_name(hook)?.is_none_or(|name| name == "java.lang.Thread") {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn scan_direct_cleaners(&mut self) -> Result<bool> {

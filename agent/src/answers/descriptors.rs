@@ -48,6 +48,11 @@ pub(super) fn accepts_writes(descriptor: i32) -> Option<bool> {
     (is_known && flags & libc::O_NONBLOCK == 0).then_some(true)
 }
 
+pub(super) fn may_block(descriptor: i32) -> bool {
+    let kind = fs::metadata(format!("/proc/self/fd/{descriptor}")).map(|metadata| metadata.file_type());
+    !kind.is_ok_and(|kind| !kind.is_fifo() && !kind.is_socket())
+}
+
 fn info(descriptor: i32, label: &str, radix: u32) -> Option<u64> {
     let info = fs::read_to_string(format!("/proc/self/fdinfo/{descriptor}")).ok()?;
     u64::from_str_radix(info.lines().find_map(|line| line.strip_prefix(label))?.trim(), radix).ok()

@@ -18,12 +18,15 @@
 //!    dependency too, since it may lead to private ones. The agent gives a walk only if it has accounted for the
 //!    references that no walk shows, and its argument for that opens `answers/reach.rs`.
 //!
+//! A shutdown hook is no thread yet, and a proof assumes that nobody stops the JVM. But a program with a hook of its own
+//! expects that, so even a thread that is alone depends on each stop flag that it reads.
+//!
 //! Unless the thread is alone, code can change too, if the application has the means to rewrite classes. Each call
 //! that the loop makes is then a dependency.
 //!
 //! A suspended thread goes on in its compiled code, which may have read a location once and for all. If another thread
-//! has ever run, the heap may have a newer value, even in a private object. Such reads are then a dependency too. Code
-//! that stands at a real call keeps no value, and nor does the interpreter.
+//! has ever run, the heap may have a newer value, even in a private object. Such reads are then a dependency too, even
+//! for `finite`. Code that stands at a real call keeps no value, and nor does the interpreter.
 //!
 //! An object is *anchored* if the collector cannot free it: a walk found it through strong references that the loop
 //! never overwrites. The walk is told which references to leave out, and the checker refuses a certificate that
@@ -47,6 +50,7 @@ pub struct Premises {
     start: HeldState,
     basis: Basis,
     has_rewriter: bool,
+    has_shutdown_hook: bool,
     may_keep_old_values: bool,
 }
 
@@ -156,11 +160,13 @@ impl Premises {
         // The first time that this is asked, it drops all that was read from the heap.
         context.world.threads()?;
         let basis = basis(&mut context.world)?;
-        // The agent always answers this, so only a trace of format 1 does not.
+        // The agent always answers these, so only a trace of format 1 does not.
         let has_rewriter = matches!(basis, Basis::Walked(_) | Basis::AllShared(_))
             && context.world.constant(Question::MayRewrite).is_ok_and(|answer| answer != Datum::Bits(0));
-        let may_keep_old_values = !matches!(basis, Basis::Undisturbed) && may_keep_old_values(context);
-        Ok(Premises { start: start.clone(), basis, has_rewriter, may_keep_old_values })
+        let has_shutdown_hook = matches!(basis, Basis::Alone(_))
+            && context.world.constant(Question::HasShutdownHook).is_ok_and(|answer| answer != Datum::Bits(0));
+        let may_keep_old_values = may_keep_old_values(context);
+        Ok(Premises { start: start.clone(), basis, has_rewriter, has_shutdown_hook, may_keep_old_values })
     }
 
     pub fn start(&self) -> &HeldState {
@@ -186,6 +192,7 @@ impl Premises {
         Rules {
             sharing,
             has_rewriter: self.has_rewriter,
+            has_shutdown_hook: self.has_shutdown_hook,
             may_keep_old_values: self.may_keep_old_values,
             anchored: anchors.map(|it| it.objects.clone()).unwrap_or_default(),
             ..Rules::undisturbed()

@@ -136,6 +136,7 @@ fn input_words(input: Input, value: Value) -> (&'static str, &'static str) {
         Input::Rewriting => ("the code", "another thread uses a Java agent to rewrite a method that the loop calls"),
         Input::Linking => ("the loaded classes", "another thread loads a second class of a name in a member's type"),
         Input::OldValue => ("an old value", "compiled code has missed an earlier write by another thread"),
+        Input::StopFlag => ("a stop flag", "a shutdown hook changes a flag"),
         Input::Files => ("the state of a file", "a file changes"),
         Input::Stream if value == Value::Bits(END_OF_INPUT) => {
             ("an input that is at its end", "an input that is at its end grows")

@@ -92,7 +92,7 @@ impl Link for StandIn {
             Question::Statics(id) => self.statics(id),
             Question::Threads => self.threads(),
             Question::Reach => self.reach(),
-            Question::MayRewrite => Fact::Value(Datum::Bits(0)),
+            Question::MayRewrite | Question::HasShutdownHook => Fact::Value(Datum::Bits(0)),
             Question::UnseenSharing | Question::UnlistedThreads => Fact::Reasons(Vec::new()),
             other => panic!("the stand-in has no answer to {other:?}"),
         }])

@@ -1,6 +1,7 @@
 // verdict: stuck|waiting|unknown
 // loop: Plugin.run
 // ends: yes
+// flags: -Xint
 // Another thread loads a second Token after the check, so a late call that names one cannot be linked.
 import java.io.IOException;
 import java.net.URISyntaxException;
@@ -36,7 +37,7 @@ public class DuplicateLoadedLater {
             Host.greet();
             for (long n = 0; ; n++) {
                 hash = n;
-                if (n == 400_000_000L) Host.accept(null);
+                if (n == 200_000_000L) Host.accept(null);
             }
         }
     }
@@ -47,7 +48,7 @@ public class DuplicateLoadedLater {
         Class<?> plugin = sandbox.loadClass("DuplicateLoadedLater$Plugin");
         new Thread(() -> {
             try {
-                while (plugin.getField("hash").getLong(null) < 300_000_000L) Thread.sleep(10);
+                while (plugin.getField("hash").getLong(null) < 150_000_000L) Thread.sleep(10);
                 sandbox.loadClass("DuplicateLoadedLater$Token");
             } catch (ReflectiveOperationException | InterruptedException e) {
                 throw new IllegalStateException(e);

@@ -1,5 +1,6 @@
 // ends: late
-// The limit is now odd, so the heap shows an endless loop. Compiled code has kept the even one, and will get there.
+// Another thread changes the limit from the first argument to the second, and compiled code goes on with the first.
+// The loop can reach only an even limit.
 public class StaleLimit {
     static long limit = 1000;
 
@@ -11,14 +12,14 @@ public class StaleLimit {
 
     public static void main(String[] args) {
         for (int call = 0; call < 30_000; call++) count();
-        limit = 1L << 42;
+        limit = Long.parseLong(args[0]);
         new Thread(() -> {
             try {
                 Thread.sleep(300);
             } catch (InterruptedException e) {
                 throw new AssertionError(e);
             }
-            limit = -1;
+            limit = Long.parseLong(args[1]);
             System.out.println("ready");
         }).start();
         System.out.println(count());

@@ -103,11 +103,22 @@ fn a_flag_that_compiled_code_no_longer_reads_is_not_called_finite() {
     assert!(output.stdout.contains("UNKNOWN") && output.stdout.contains("lacks `volatile`"), "{output}");
 }
 
+fn with_stale_limit(jdk: &Jdk, limits: [i64; 2]) -> Jvm {
+    let launch = program("StaleLimit").launch_on(jdk).flag("-Xbatch").flag("-XX:-TieredCompilation");
+    start_until_ready(launch.args(&[&limits[0].to_string(), &limits[1].to_string()]))
+}
+
+#[test]
+fn a_limit_that_compiled_code_has_not_seen_does_not_make_a_loop_finite() {
+    let jvm = with_stale_limit(&Jdk::preferred(), [-1, 1 << 42]);
+    jvm.attach_until(&[], |_| !jvm.findings().is_empty());
+    assert_eq!(jvm.findings()[0].to_string(), "unknown in StaleLimit.count");
+}
+
 #[test]
 fn a_limit_that_compiled_code_no_longer_reads_is_not_called_infinite() {
     for jdk in Jdk::all() {
-        let jvm =
-            start_until_ready(program("StaleLimit").launch_on(&jdk).flag("-Xbatch").flag("-XX:-TieredCompilation"));
+        let jvm = with_stale_limit(&jdk, [1 << 42, -1]);
         let (output, finding) = attach_until_hang(&jvm, &[]);
         assert_eq!(finding.to_string(), "stuck in StaleLimit.count", "{output}");
         assert!(output.stdout.contains("missed an earlier write"), "{output}");

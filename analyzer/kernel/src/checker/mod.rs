@@ -100,8 +100,19 @@ pub fn verify(
     if certificate.ends && may_retry_output(context, invocation, &tally.notes)? {
         refuse!("it catches failures of output, and may retry them for ever");
     }
+    if !certificate.ends && !premises.is_alone() && awaits_being_stopped(context, invocation)? {
+        refuse!("it catches ThreadDeath, so it expects another thread to stop it");
+    }
     let writes_its_input = may_write_its_input(context, &tally.notes);
     Ok(Accepted { premises: premises.clone(), rules, ends: certificate.ends, writes_its_input, tally })
+}
+
+fn awaits_being_stopped(context: &mut Context, invocation: &LoopInvocation) -> Result<bool, Refusal> {
+    const STOPPED: &str = "java/lang/ThreadDeath";
+    let (classes, method) = (&mut context.world.classes, &invocation.method);
+    Ok(!method.class.is_jdk()
+        && classes.pool(&method.class)?.classes().any(|name| name == STOPPED)
+        && classes.handlers(method)?.iter().any(|it| it.class.as_deref() == Some(STOPPED)))
 }
 
 /// An input cannot be frozen if the loop itself may change it, on any path.

@@ -3,7 +3,8 @@
 use hangproof_bytecode::{Instruction, Type, access};
 use hangproof_trace::fact::ClassId;
 
-use super::failures::{LONG_ARRAY, Shortage};
+use super::expectation::Shortage;
+use super::failures::LONG_ARRAY;
 use super::{Assumption, Fresh, Machine, Ref, Stop, Value};
 use hangproof_world::{Class, wrong_answer};
 use hangproof_world::{refusal, refuse};

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use hangproof_bytecode::step::{Domain, narrow, not_null, pop, push};
 use hangproof_bytecode::{Dispatch, Kind, Signature, Type, access};
 
-use super::failures::{DEEP_CALL, Shortage};
+use super::expectation::Shortage;
+use super::failures::DEEP_CALL;
 use super::{Access, Call, Frame, Machine, Outcome, Ref, Stop, Value};
 use hangproof_world::Method;
 use hangproof_world::refuse;

@@ -15,7 +15,7 @@ use hangproof_trace::fact::{Loader, MethodId, ObjectId};
 use hangproof_world::{Class, FieldRef, Method, Refusal, World, refuse};
 use rustc_hash::FxHashMap;
 
-use super::failures::Shortage;
+use super::expectation::{self, Shortage};
 use super::{Input, Learned, LoopInvocation, Model, Models, Point, Unfinished, catchers};
 
 pub struct Context {
@@ -39,6 +39,8 @@ pub struct Context {
     modelled: Vec<Option<Option<&'static Model>>>,
     inputs: Vec<Option<Vec<(FieldRef, Input)>>>,
     shortage_names: Vec<Option<Shortage>>,
+    /// With the hold and the depth of the loop that it was found for.
+    awaited: Option<((u32, u32), Shortage)>,
     catchers: FxHashMap<(MethodId, u32, &'static [&'static str]), Option<u32>>,
 }
 
@@ -65,6 +67,7 @@ impl Context {
             modelled: Vec::new(),
             inputs: Vec::new(),
             shortage_names: Vec::new(),
+            awaited: None,
             catchers: FxHashMap::default(),
         }
     }
@@ -113,17 +116,25 @@ impl Context {
         self.models.unfinished(native)
     }
 
-    /// Which errors for running out of memory or stack a class of the program's mentions.
+    /// See [`expectation::named_by`].
     #[inline]
     pub(super) fn named_shortage(&mut self, class: &Class) -> Result<Shortage, Refusal> {
         if let Some(&Some(known)) = self.shortage_names.get(class.id.0 as usize) {
             return Ok(known);
         }
-        let mut named = Shortage::default();
-        if !class.is_jdk() {
-            named = self.world.classes.pool(class)?.classes().map(Shortage::named).fold(named, Shortage::or);
-        }
+        let named = expectation::named_by(&mut self.world.classes, class)?;
         Ok(*entry(&mut self.shortage_names, class.id.0).insert(named))
+    }
+
+    /// See [`expectation::awaited_by_callers`].
+    pub(super) fn awaited_shortage(&mut self, invocation: &LoopInvocation) -> Result<Shortage, Refusal> {
+        let key = (self.world.legs(), invocation.depth);
+        if let Some((_, awaited)) = self.awaited.filter(|(known, _)| *known == key) {
+            return Ok(awaited);
+        }
+        let awaited = expectation::awaited_by_callers(&mut self.world, invocation)?;
+        self.awaited = Some((key, awaited));
+        Ok(awaited)
     }
 
     /// See [`catchers::find`].

@@ -4,7 +4,7 @@ use hangproof_bytecode::arithmetic::{Binary, Comparison, Unary};
 use hangproof_bytecode::step::{Domain, Fault};
 use hangproof_bytecode::{Instruction, Kind, Type};
 
-use super::failures::Shortage;
+use super::expectation::Shortage;
 use super::{Machine, Ref, Stop, Value};
 use hangproof_world::{FieldRef, wrong_answer};
 use hangproof_world::{refusal, refuse};

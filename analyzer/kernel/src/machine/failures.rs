@@ -1,8 +1,7 @@
 //! Failures that a proof assumes away, unless the program expects them: of memory, of the stack, and of a device.
 //!
 //! The program expects memory or stack to run out where one of its handlers names that error, or where any handler
-//! takes every `Error` and a class of the program's that is on the stack names it. The error is then a path like any
-//! other. That the JDK's own classes name these two says nothing about this program.
+//! takes every `Error` and a class on the stack, or a helper of one, names it. The error is then a path like any other.
 
 use std::rc::Rc;
 
@@ -10,11 +9,9 @@ use hangproof_trace::fact::Datum;
 use hangproof_trace::question::Question;
 use hangproof_world::{Method, refuse};
 
+use super::expectation::{OUT_OF_MEMORY, STACK_OVERFLOW, Shortage};
 use super::{Assumption, Freedom, Input, Machine, Ref, Stop, Value};
 
-const OUT_OF_MEMORY: &str = "java/lang/OutOfMemoryError";
-const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";
-const EITHER: &str = "java/lang/VirtualMachineError";
 const THROWABLE: &str = "java/lang/Throwable";
 const ERROR: &str = "java/lang/Error";
 const IO_EXCEPTION: &str = "java/io/IOException";
@@ -23,31 +20,6 @@ const IO_EXCEPTION: &str = "java/io/IOException";
 /// would swallow the error counts there, even one that does not name it.
 pub(super) const LONG_ARRAY: i64 = 1 << 16;
 pub(super) const DEEP_CALL: usize = 100;
-
-/// What may run out at an instruction, or what a handler is ready for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Shortage {
-    pub memory: bool,
-    pub stack: bool,
-}
-
-impl Shortage {
-    pub const MEMORY: Shortage = Shortage { memory: true, stack: false };
-    pub const STACK: Shortage = Shortage { memory: false, stack: true };
-    pub const BOTH: Shortage = Shortage { memory: true, stack: true };
-
-    pub fn named(class: &str) -> Shortage {
-        Shortage { memory: matches!(class, OUT_OF_MEMORY | EITHER), stack: matches!(class, STACK_OVERFLOW | EITHER) }
-    }
-
-    pub fn or(self, other: Shortage) -> Shortage {
-        Shortage { memory: self.memory || other.memory, stack: self.stack || other.stack }
-    }
-
-    pub fn is_any(self) -> bool {
-        self.memory || self.stack
-    }
-}
 
 impl Machine<'_> {
     /// Takes the path on which what this instruction needs runs out, too, if the program expects that.
@@ -111,7 +83,8 @@ impl Machine<'_> {
 
     /// What the handlers around this instruction, and around the calls that led to it, are ready for.
     pub(super) fn expected_shortage(&mut self) -> Result<Shortage, Stop> {
-        let (mut expected, mut named) = (Shortage::default(), Shortage::default());
+        let mut expected = self.context.awaited_shortage(self.invocation)?;
+        let mut named = expected;
         for frame in self.callers.iter().chain([&self.frame]) {
             let by_class = self.context.named_shortage(&frame.method.class)?;
             if by_class.is_any() {
@@ -131,6 +104,10 @@ impl Machine<'_> {
         let accepts = self.context.world.constant(Question::AcceptsWrites(descriptor)).unwrap_or(Datum::Unread);
         if accepts == Datum::Bits(0) {
             refuse!("it writes to a file, pipe or socket that takes no more, so its writes may be failing");
+        }
+        // Printing is assumed to return. Any other pipe or socket may fill up, and hold the thread for ever.
+        if self.rules.must_end && descriptor > 2 {
+            self.notes.pauses |= self.context.world.constant(Question::MayBlock(descriptor)) == Ok(Datum::Bits(1));
         }
         let Some(stays_in_loop) = self.write_handler()? else {
             self.notes.assumptions.insert(Assumption::Output);

@@ -13,6 +13,7 @@ mod container;
 mod context;
 mod domain;
 mod entry;
+mod expectation;
 mod failures;
 mod identity;
 mod invocation;
@@ -179,7 +180,7 @@ impl<'a> Machine<'a> {
         }
         (self.signature, self.locks) = (Signature::default(), 0);
         self.path.test_places.clear();
-        let mut is_named = false;
+        let mut is_named = self.context.awaited_shortage(self.invocation)?.is_any();
         for frame in self.callers.iter_mut().chain([&mut self.frame]) {
             is_named |= self.context.named_shortage(&frame.method.class)?.is_any();
             frame.may_expect_shortage = is_named;

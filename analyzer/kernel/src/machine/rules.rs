@@ -20,6 +20,8 @@ pub struct Rules {
     pub sharing: Sharing,
     /// Whether another thread can rewrite classes.
     pub has_rewriter: bool,
+    /// Whether the thread is alone but for a shutdown hook of the application's.
+    pub has_shutdown_hook: bool,
     /// Whether the thread goes on in compiled code that may have missed a write by another thread.
     pub may_keep_old_values: bool,
     pub freedom: Freedom,
@@ -91,6 +93,8 @@ pub enum Input {
     Linking,
     /// What compiled code takes a field or an element to hold, where that may not be what the heap has.
     OldValue,
+    /// A flag that a shutdown hook may set.
+    StopFlag,
 }
 
 /// How a dependency was first met.
@@ -136,6 +140,7 @@ impl Rules {
         Rules {
             sharing: Sharing::Nothing,
             has_rewriter: false,
+            has_shutdown_hook: false,
             may_keep_old_values: false,
             freedom: Freedom::Frozen,
             anchored: BTreeSet::new(),

@@ -99,6 +99,14 @@ impl Machine<'_> {
         Ok(self.depend(Dependency::Shared(location), value, is_atomic))
     }
 
+    pub(super) fn read_field_beside_hook(&mut self, reference: FieldRef, value: Value) -> Result<Value, Stop> {
+        let classes = &mut self.context.world.classes;
+        let (owner, field) = (classes.class(reference.owner)?, classes.field(reference)?);
+        let is_flag =
+            owner.is("java/util/concurrent/atomic/AtomicBoolean") || (field.descriptor == "Z" && !owner.is_jdk());
+        Ok(if is_flag && field.has(access::VOLATILE) { self.input(Input::StopFlag, value) } else { value })
+    }
+
     /// Compiled code may go by an older value than the heap has, which another thread has since overwritten. It reads
     /// everything anew after a volatile read.
     pub(super) fn read_field_in_compiled_code(

@@ -74,7 +74,9 @@ fn escape(world: &mut World, dependency: Dependency, first_use: &Use, pauses: bo
         Dependency::Input(Input::Recording | Input::Rewriting | Input::Linking | Input::OldValue, _) => None,
         Dependency::Input(Input::Stream, _) if first_use.value == Value::Bits(END_OF_INPUT) && !pauses => None,
         Dependency::Input(Input::Stream | Input::Liveness | Input::NativeMemory | Input::Files, _) => Some(Escape::Any),
-        Dependency::Input(Input::Clock | Input::IdentityHash | Input::Collector, _) => Some(Escape::Normal),
+        Dependency::Input(Input::Clock | Input::IdentityHash | Input::Collector | Input::StopFlag, _) => {
+            Some(Escape::Normal)
+        }
         Dependency::Shared(location) if first_use.value.object().is_some() => {
             (!is_on_ring(world, location)?).then_some(Escape::Normal)
         }
