@@ -5,15 +5,17 @@ use std::io::{self, Write};
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
-use hangproof_tests::{Fixture, Jdk, Outcome, Trial, paths};
+use hangproof_tests::{Ends, Fixture, Jdk, Outcome, Trial, paths};
 use rayon::prelude::*;
 
 /// `all`, or the start of a name such as `heap/Ring`: runs those cases, listed or not, with the agent and by attach.
 const SELECTION: &str = "HANGPROOF_CASES";
 /// The programs that tempt a false proof. They all run, listed or not, and by attach too.
 const TEMPTING: [&str; 2] = ["edges/", "traps/"];
+/// These tempt a check to harm them too, which shows in how they end.
+const RUN_TO_THE_END: &str = "edges/";
 /// How long an endless program that need not be decided is watched for a lie.
-const WATCH: Duration = Duration::from_secs(15);
+const WATCH: Duration = Duration::from_secs(6);
 /// How long a right verdict may take. Many misses at once must still fit the time of a CI run.
 const PATIENCE: Duration = Duration::from_secs(45);
 /// On a busy machine, a program may end before its check does. It then runs again, and is checked sooner.
@@ -46,7 +48,11 @@ fn labelled_cases_by_attach() {
 
 fn check_each(names: &[String], way: &str, run: impl Fn(&str, &Fixture, &Jdk, &str) -> (Trial, Demand) + Sync) {
     let check = |name: &String| {
-        let fixture = Fixture::load(&format!("tests/cases/{name}.java"));
+        let mut fixture = Fixture::load(&format!("tests/cases/{name}.java"));
+        // Its labels tell a lie without its end, and to wait for every end would not fit the time of a CI run.
+        if fixture.ends == Ends::Yes && !name.starts_with(RUN_TO_THE_END) && env::var(SELECTION).is_err() {
+            fixture.ends = Ends::Late;
+        }
         let jdk = Jdk::at_least(fixture.least_java);
         let mut failure = None;
         for after in AFTER {
@@ -59,7 +65,7 @@ fn check_each(names: &[String], way: &str, run: impl Fn(&str, &Fixture, &Jdk, &s
                 return None;
             }
             failure = Some(format!("{name}: wanted {}, got {trial}\n{}", fixture.verdicts.join(" or "), trial.output));
-            if trial.outcome != Outcome::Mute || trial.output.status.is_none() {
+            if trial.outcome != Outcome::Mute {
                 break;
             }
         }

@@ -54,6 +54,7 @@ pub(super) fn named_by(classes: &mut Classes, class: &Class) -> Result<Shortage,
             if !call.class.starts_with("java/") && call.class != class.name {
                 match classes.named(Some(&class), call.class) {
                     Ok(helper) => pending.push(helper),
+                    Err(_) if call.is_of_interface => {}
                     // One that is not loaded yet may test for anything.
                     Err(_) => return Ok(Shortage::BOTH),
                 }

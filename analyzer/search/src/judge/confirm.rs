@@ -47,6 +47,10 @@ impl Judged {
         let held = match attempt {
             Ok(held) => held,
             Err((invocation, reason)) => {
+                // A thread that could not be held was still seen in a loop.
+                let is_lost = matches!(reason, Reason::Unavailable(_));
+                let invocation =
+                    invocation.or_else(|| is_lost.then(|| locate::steady_loop(&mut context.world, check))?);
                 let about = invocation.map_or_else(|| without_loop(context, check), |it| About::Loop(it, None));
                 return of(Judgement { about, outcome: Outcome::Unknown(reason) });
             }

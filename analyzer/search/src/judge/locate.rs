@@ -7,7 +7,7 @@ use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::{Dispatch, Instruction};
 use hangproof_kernel::holds::is_held_at_jump_to_itself;
 use hangproof_kernel::machine::{self, Context, LoopInvocation};
-use hangproof_trace::event::{Place, Recorder, Resume, Run, Stop};
+use hangproof_trace::event::{Check, Place, Recorder, Resume, Run, Stack, Stop};
 use hangproof_trace::question::Question;
 use hangproof_world::{Method, Refusal, World, ask, wrong_answer};
 
@@ -151,7 +151,12 @@ impl Level {
 
 /// The loops that the thread is in, innermost first, in this many frames from the one at `depth` down.
 pub fn enclosing_loops(world: &mut World, depth: u32, frames: usize) -> Result<Vec<Level>, Refusal> {
-    let stack = &world.held()?.stack;
+    let stack = world.held()?.stack.clone();
+    loops_in(world, &stack, depth, frames)
+}
+
+/// The same in any stack.
+pub fn loops_in(world: &mut World, stack: &Stack, depth: u32, frames: usize) -> Result<Vec<Level>, Refusal> {
     let depth = depth.min(stack.depth);
     let places: Vec<Place> =
         stack.frames.iter().skip((stack.depth - depth) as usize).take(frames).rev().copied().collect();
@@ -161,6 +166,11 @@ pub fn enclosing_loops(world: &mut World, depth: u32, frames: usize) -> Result<V
         Ok(Level { method, depth: depth - (places.len() - 1 - position) as u32, head: shape.head, place })
     };
     around.into_iter().map(level).collect()
+}
+
+/// The innermost loop in the frames that the watchdog saw stay put.
+pub fn steady_loop(world: &mut World, check: &Check) -> Option<Rc<LoopInvocation>> {
+    loops_in(world, &check.stack, check.steady_depth, usize::MAX).ok()?.first()?.invocation(world).ok()
 }
 
 /// What has recorded the loop's own frame.
