@@ -426,7 +426,7 @@ public class Loops {
     }
 
     static void initialiserWritesItsOwn() {
-        for (Bystander.field = 0; Bystander.field == 0; ) Math.abs(0); // never-exits
+        for (Bystander.field = 0; Bystander.field == 0; ) Math.abs(0); // hangs-if
     }
 
     static class Visitor {
