@@ -3,10 +3,12 @@
 // ends: no
 // The thread is alone, but is meant to run until a shutdown hook tells it to stop.
 public class StoppedByShutdownHook {
-    static volatile boolean isRunning = true;
+    enum State { RUNNING, STOPPING }
+
+    static volatile State state = State.RUNNING;
 
     public static void main(String[] args) {
-        Runtime.getRuntime().addShutdownHook(new Thread(() -> isRunning = false));
-        while (isRunning) { }
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> state = State.STOPPING));
+        while (state == State.RUNNING) { }
     }
 }

@@ -140,8 +140,7 @@ impl Machine<'_> {
         }
         self.stack.resize(base + body.max_locals, Value::Any);
         let is_muted = self.frame.is_muted || model.is_some_and(|model| model.family.hides_steps());
-        let may_expect_shortage =
-            self.frame.may_expect_shortage || self.context.named_shortage(&method.class)?.is_any();
+        let may_expect_shortage = self.frame.may_expect_shortage || self.context.named_shortage(&method)?.is_any();
         let frame = Frame { method, body, index: 0, base, outer_monitors, is_muted, may_expect_shortage };
         self.callers.push(std::mem::replace(&mut self.frame, frame));
         Ok(())

@@ -1,9 +1,10 @@
 //! Which handler takes an exception in hand, rather than tidying up and throwing it on.
 
-use hangproof_bytecode::Instruction;
 use hangproof_bytecode::class_file::Handler;
 use hangproof_bytecode::flow::Flow;
-use hangproof_world::{Classes, Method, Refusal};
+use hangproof_bytecode::pool::MemberName;
+use hangproof_bytecode::{Instruction, split_descriptor};
+use hangproof_world::{Classes, Method, Refusal, class_name};
 
 /// Where the first handler at this instruction for one of these classes begins. A `finally` of the program's counts
 /// too, if it may drop the exception.
@@ -28,6 +29,35 @@ pub fn find(classes: &mut Classes, method: &Method, index: u32, caught: &[&str])
         }
     }
     Ok(None)
+}
+
+/// Whether a handler for every `Error` hands it to code of the application's, which may then test for any one. A logger
+/// does not.
+pub fn asks_about_error(classes: &mut Classes, method: &Method) -> Result<bool, Refusal> {
+    let is_any_error = |name: &str| matches!(name, "java/lang/Throwable" | "java/lang/Error");
+    if method.class.is_jdk() || !classes.pool(&method.class)?.classes().any(is_any_error) {
+        return Ok(false);
+    }
+    let (body, pool) = (classes.body(method)?, classes.pool(&method.class)?);
+    let usual = Flow::new(&body.code, &[]).reverse_postorder();
+    if usual.len() == body.code.instructions.len() {
+        return Ok(false);
+    }
+    let may_ask = |call: MemberName| {
+        let (parameters, _) = split_descriptor(call.descriptor).unwrap_or_default();
+        let fits = |parameter: &&str| is_any_error(class_name(parameter)) || *parameter == "Ljava/lang/Object;";
+        let may_be_own = !call.class.starts_with("java/") || call.class.starts_with("java/util/function/");
+        let is_logger = call.class.ends_with("Logger") || call.class.ends_with("/Log");
+        may_be_own && !is_logger && !call.class.is_empty() && call.name != "<init>" && parameters.iter().any(fits)
+    };
+    for handler in classes.handlers(method)?.iter().filter(|it| it.class.as_deref().is_some_and(is_any_error)) {
+        let mut own_code = code_of(classes, method, handler)?.into_iter().filter(|index| !usual.contains(index));
+        let asks = |index: u32| matches!(body.code.instructions[index as usize], Instruction::Invoke(_, it) if pool.member(it).is_ok_and(may_ask));
+        if own_code.any(asks) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Whether it does no more than the handler of try-with-resources. Any other call may throw something else instead.

@@ -12,7 +12,7 @@ use hangproof_bytecode::access;
 use hangproof_logic::{Solver, Terms};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Loader, MethodId, ObjectId};
-use hangproof_world::{Class, FieldRef, Method, Refusal, World, refuse};
+use hangproof_world::{FieldRef, Method, Refusal, World, refuse};
 use rustc_hash::FxHashMap;
 
 use super::expectation::{self, Shortage};
@@ -38,7 +38,8 @@ pub struct Context {
     /// By the ids of methods and classes, which are dense. An entry is `None` until it is first asked for.
     modelled: Vec<Option<Option<&'static Model>>>,
     inputs: Vec<Option<Vec<(FieldRef, Input)>>>,
-    shortage_names: Vec<Option<Shortage>>,
+    shortage_by_class: Vec<Option<Shortage>>,
+    shortage_by_method: Vec<Option<Shortage>>,
     /// With the hold and the depth of the loop that it was found for.
     awaited: Option<((u32, u32), Shortage)>,
     catchers: FxHashMap<(MethodId, u32, &'static [&'static str]), Option<u32>>,
@@ -66,7 +67,8 @@ impl Context {
             points: FxHashMap::default(),
             modelled: Vec::new(),
             inputs: Vec::new(),
-            shortage_names: Vec::new(),
+            shortage_by_class: Vec::new(),
+            shortage_by_method: Vec::new(),
             awaited: None,
             catchers: FxHashMap::default(),
         }
@@ -116,14 +118,24 @@ impl Context {
         self.models.unfinished(native)
     }
 
-    /// See [`expectation::named_by`].
+    /// The errors that a method, or anything in its class, may test for.
     #[inline]
-    pub(super) fn named_shortage(&mut self, class: &Class) -> Result<Shortage, Refusal> {
-        if let Some(&Some(known)) = self.shortage_names.get(class.id.0 as usize) {
-            return Ok(known);
+    pub(super) fn named_shortage(&mut self, method: &Method) -> Result<Shortage, Refusal> {
+        match self.shortage_by_method.get(method.id.0 as usize) {
+            Some(&Some(known)) => Ok(known),
+            _ => self.named_shortage_anew(method),
         }
-        let named = expectation::named_by(&mut self.world.classes, class)?;
-        Ok(*entry(&mut self.shortage_names, class.id.0).insert(named))
+    }
+
+    #[cold]
+    fn named_shortage_anew(&mut self, method: &Method) -> Result<Shortage, Refusal> {
+        let classes = &mut self.world.classes;
+        let by_class = match entry(&mut self.shortage_by_class, method.class.id.0) {
+            Some(known) => *known,
+            unknown => *unknown.insert(expectation::named_by(classes, &method.class)?),
+        };
+        let named = if catchers::asks_about_error(classes, method)? { Shortage::BOTH } else { by_class };
+        Ok(*entry(&mut self.shortage_by_method, method.id.0).insert(named))
     }
 
     /// See [`expectation::awaited_by_callers`].

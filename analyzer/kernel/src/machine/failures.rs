@@ -1,7 +1,7 @@
 //! Failures that a proof assumes away, unless the program expects them: of memory, of the stack, and of a device.
 //!
 //! The program expects memory or stack to run out where one of its handlers names that error, or where any handler
-//! takes every `Error` and a class on the stack, or a helper of one, names it. The error is then a path like any other.
+//! takes every `Error` and code on the stack, or a helper of it, may test for that one. It is then a path like any other.
 
 use std::rc::Rc;
 
@@ -86,12 +86,12 @@ impl Machine<'_> {
         let mut expected = self.context.awaited_shortage(self.invocation)?;
         let mut named = expected;
         for frame in self.callers.iter().chain([&self.frame]) {
-            let by_class = self.context.named_shortage(&frame.method.class)?;
-            if by_class.is_any() {
+            let by_frame = self.context.named_shortage(&frame.method)?;
+            if by_frame.is_any() {
                 let handlers = self.context.world.classes.handlers(&frame.method)?;
                 let caught = handlers.iter().filter(|it| it.covers(frame.index)).filter_map(|it| it.class.as_deref());
                 expected = caught.map(Shortage::named).fold(expected, Shortage::or);
-                named = named.or(by_class);
+                named = named.or(by_frame);
             }
         }
         // The test for it may be anywhere: in a helper, in a switch, or on the cause of another exception.

@@ -61,7 +61,9 @@ impl Machine<'_> {
         let value = readable(self.heap.at(&mut self.context.world, location)?);
         let value = match (input, &self.rules.sharing) {
             (Some(input), _) => return self.read_jvm_field(object, field, input, value),
-            (_, Sharing::Nothing) if self.rules.has_shutdown_hook => self.read_field_beside_hook(field, value)?,
+            (_, Sharing::Nothing) if self.rules.has_shutdown_hook => {
+                self.read_field_beside_hook(object, field, value)?
+            }
             (_, Sharing::Nothing) => value,
             _ => self.read_field_among_threads(location, field, value, is_atomic)?,
         };

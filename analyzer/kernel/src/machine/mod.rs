@@ -182,7 +182,7 @@ impl<'a> Machine<'a> {
         self.path.test_places.clear();
         let mut is_named = self.context.awaited_shortage(self.invocation)?.is_any();
         for frame in self.callers.iter_mut().chain([&mut self.frame]) {
-            is_named |= self.context.named_shortage(&frame.method.class)?.is_any();
+            is_named |= self.context.named_shortage(&frame.method)?.is_any();
             frame.may_expect_shortage = is_named;
         }
         if let Some(native) = self.unfinished.take() {

@@ -99,12 +99,23 @@ impl Machine<'_> {
         Ok(self.depend(Dependency::Shared(location), value, is_atomic))
     }
 
-    pub(super) fn read_field_beside_hook(&mut self, reference: FieldRef, value: Value) -> Result<Value, Stop> {
-        let classes = &mut self.context.world.classes;
-        let (owner, field) = (classes.class(reference.owner)?, classes.field(reference)?);
-        let is_flag =
-            owner.is("java/util/concurrent/atomic/AtomicBoolean") || (field.descriptor == "Z" && !owner.is_jdk());
-        Ok(if is_flag && field.has(access::VOLATILE) { self.input(Input::StopFlag, value) } else { value })
+    /// A hook can signal the loop through a volatile field of the application's, an atomic or a latch.
+    pub(super) fn read_field_beside_hook(
+        &mut self,
+        object: Option<Ref>,
+        field: FieldRef,
+        value: Value,
+    ) -> Result<Value, Stop> {
+        if !self.context.world.classes.field(field)?.has(access::VOLATILE) {
+            return Ok(value);
+        }
+        let owner = self.context.world.classes.class(field.owner)?;
+        let is_latch = object
+            .map(|it| self.class(it))
+            .transpose()?
+            .is_some_and(|it| it.is("java/util/concurrent/CountDownLatch$Sync"));
+        let is_signal = is_latch || !owner.is_jdk() || owner.package() == "java/util/concurrent/atomic";
+        Ok(if is_signal { self.input(Input::StopFlag, value) } else { value })
     }
 
     /// Compiled code may go by an older value than the heap has, which another thread has since overwritten. It reads
