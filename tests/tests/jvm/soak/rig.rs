@@ -11,14 +11,8 @@ use super::client::Connection;
 
 const FLAGS: [&str; 5] =
     ["-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:-UseDynamicNumberOfGCThreads", "-XX:-TieredCompilation"];
-const OPTIONS: [(&str, &str); 6] = [
-    ("ignore", "garbage"),
-    ("after", "50ms"),
-    ("on-hang", "throw"),
-    ("grace", "0s"),
-    ("save", "evidence"),
-    ("report", "report.jsonl"),
-];
+const OPTIONS: [(&str, &str); 5] =
+    [("ignore", "garbage"), ("after", "50ms"), ("on-hang", "throw"), ("grace", "0s"), ("save", "evidence")];
 /// A command that has been stopped is killed after this long. By then the agent has given up on it.
 const VISIT_LIMIT: Duration = Duration::from_secs(8);
 const MOST_VISITS: usize = 200;
@@ -71,7 +65,7 @@ impl Rig {
 
     fn visit(&self) -> String {
         let mut attach = hangproof();
-        attach.arg("attach").args(OPTIONS.map(|(name, value)| format!("--{name}={value}")));
+        attach.args(["attach", "--report=report.jsonl"]).args(OPTIONS.map(|(name, value)| format!("--{name}={value}")));
         attach.arg(self.jvm.process.id().to_string()).current_dir(self.jvm.folder());
         *self.visitor.lock().unwrap() = Some(Process::start(&mut attach));
         poll(VISIT_LIMIT, || self.visitor.lock().unwrap().as_ref()?.status());
