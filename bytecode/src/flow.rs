@@ -53,6 +53,20 @@ impl Flow {
         self.normal[index as usize].iter().chain(&self.exceptional[index as usize]).copied()
     }
 
+    /// Whether every way from the loop's head back to it leads through an instruction that is wanted.
+    pub fn each_lap_passes(&self, shape: &Loop, is_wanted: impl Fn(u32) -> bool) -> bool {
+        let (mut is_seen, mut pending) = (vec![false; self.normal.len()], vec![shape.head]);
+        while let Some(index) = pending.pop() {
+            if shape.contains(index) && !is_wanted(index) && !std::mem::replace(&mut is_seen[index as usize], true) {
+                if self.successors(index).any(|next| next == shape.head) {
+                    return false;
+                }
+                pending.extend(self.successors(index));
+            }
+        }
+        true
+    }
+
     /// The instructions that can be reached from the first, each before its successors unless it jumps back.
     pub fn reverse_postorder(&self) -> Vec<u32> {
         let mut is_seen = vec![false; self.normal.len()];

@@ -27,6 +27,7 @@
 //! A suspended thread goes on in its compiled code, which may have read a location once and for all. If another thread
 //! has ever run, the heap may have a newer value, even in a private object. Such reads are then a dependency too, even
 //! for `finite`. Code that stands at a real call keeps no value, and nor does the interpreter.
+//! Nor is a field kept of the link that a walk along a chain has come to, since that is another object in each lap.
 //!
 //! An object is *anchored* if the collector cannot free it: a walk found it through strong references that the loop
 //! never overwrites. The walk is told which references to leave out, and the checker refuses a certificate that

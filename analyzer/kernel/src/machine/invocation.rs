@@ -1,9 +1,11 @@
 //! The loop invocation that a verdict is about.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use hangproof_bytecode::Kind;
+use hangproof_bytecode::flow::{Flow, Loop};
 use hangproof_bytecode::slots::{Slot, live_kinds};
+use hangproof_bytecode::{Instruction, Kind};
 use hangproof_trace::event::Place;
 
 use hangproof_world::Refusal;
@@ -20,6 +22,9 @@ pub struct LoopInvocation {
     pub is_member: Vec<bool>,
     /// What each slot holds at the head.
     pub kinds: Vec<Slot>,
+    /// The instructions that read a field of the link that a walk along a chain has come to. No compiler can know
+    /// that object before its lap, so none can keep such a field from an earlier time.
+    pub(super) link_reads: Vec<u32>,
 }
 
 impl LoopInvocation {
@@ -33,10 +38,35 @@ impl LoopInvocation {
         let arguments: Vec<Kind> = method.argument_kinds().collect();
         let kinds = live_kinds(&body.code, &loops.0, &pool, &arguments, body.max_locals, shape.head)?;
         let is_member = (0..body.code.instructions.len() as u32).map(|index| shape.contains(index)).collect();
-        Ok(LoopInvocation { method, body, depth, head: shape.head, is_member, kinds })
+        let link_reads = link_reads(&body.code.instructions, &loops.0, shape);
+        Ok(LoopInvocation { method, body, depth, head: shape.head, is_member, kinds, link_reads })
     }
 
     pub fn place(&self) -> Place {
         self.method.place(&self.body, self.head)
     }
+}
+
+fn link_reads(code: &[Instruction], flow: &Flow, shape: &Loop) -> Vec<u32> {
+    let jump_targets: BTreeSet<u32> =
+        (0..code.len() as u32).flat_map(|from| flow.successors(from).filter(move |&to| to != from + 1)).collect();
+    // The local whose field this instruction reads.
+    let holder = |index: u32| match code[..=index as usize] {
+        [.., Instruction::Load(Kind::Reference, local), Instruction::GetField(_)] => {
+            Some(local).filter(|_| !jump_targets.contains(&index))
+        }
+        _ => None,
+    };
+    let moves_on_in_each_lap = |local: u16| {
+        let is_store = |index: u32| matches!(code[index as usize], Instruction::Store(_, it) if it == local);
+        let is_advance = |store: u32| {
+            // The new link may be tested as well, as in `while ((node = node.next) != null)`.
+            let is_tested = matches!(code[..store as usize], [.., Instruction::Duplicate { count: 1, under: 0 }]);
+            let read = store.checked_sub(1 + u32::from(is_tested));
+            read.is_some_and(|read| holder(read) == Some(local) && jump_targets.range(read..=store).next().is_none())
+        };
+        shape.members.iter().all(|&index| !is_store(index) || is_advance(index))
+            && flow.each_lap_passes(shape, is_store)
+    };
+    shape.members.iter().copied().filter(|&index| holder(index).is_some_and(moves_on_in_each_lap)).collect()
 }

@@ -68,7 +68,7 @@ impl Machine<'_> {
             _ => self.read_field_among_threads(location, field, value, is_atomic)?,
         };
         if self.may_keep_old_values {
-            self.read_field_in_compiled_code(object, field, value, is_atomic)
+            self.read_field_in_compiled_code(location, field, value, is_atomic)
         } else {
             Ok(value)
         }

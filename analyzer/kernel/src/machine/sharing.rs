@@ -1,6 +1,6 @@
 //! Accesses to what other threads, or the JVM itself, can change.
 
-use hangproof_bytecode::{BOXES, access};
+use hangproof_bytecode::{BOXES, Type, access};
 use hangproof_trace::fact::{Loader, ObjectId};
 
 use super::Input;
@@ -122,11 +122,16 @@ impl Machine<'_> {
     /// everything anew after a volatile read.
     pub(super) fn read_field_in_compiled_code(
         &mut self,
-        object: Option<Ref>,
+        location: Location,
         reference: FieldRef,
         value: Value,
         is_atomic: bool,
     ) -> Result<Value, Stop> {
+        let object = if let Holder::Object(id) = location.holder { Some(Ref::Real(id)) } else { None };
+        // A compiler does know the next link where the loop has stored that itself.
+        let is_of_link = self.callers.is_empty()
+            && self.invocation.link_reads.contains(&self.frame.index)
+            && !(reference.declared == Type::Reference && self.heap.written.contains_key(&location));
         let classes = &mut self.context.world.classes;
         let (owner, field) = (classes.class(reference.owner)?, classes.field(reference)?);
         self.note_constant_array(&owner, &field, value.real());
@@ -134,7 +139,7 @@ impl Machine<'_> {
             self.may_keep_old_values = false;
         } else if field.has(access::FINAL) || self.is_settled(object, reference, value)? {
             self.notes.assumptions.insert(Assumption::Constants);
-        } else {
+        } else if !is_of_link {
             return Ok(self.possibly_old(value));
         }
         Ok(value)
