@@ -7,6 +7,7 @@ import java.util.concurrent.FutureTask;
 public class InheritsFromJdk {
     interface Source { Object pop(); }
 
+    @SuppressWarnings("serial")
     static class Pile extends ArrayDeque<Object> implements Source { }
 
     static void spin(Source source) { while (true) source.pop(); }
