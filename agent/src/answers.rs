@@ -37,6 +37,8 @@ pub struct Answerer<'t> {
     inspector: &'t Inspector,
     thread: &'t Object,
     pause: Duration,
+    /// See [`Answerer::time_for_frames`].
+    frame_time: Option<Option<Duration>>,
     pub registry: Registry<'t>,
     namespaces: classes::Namespaces,
     resolution: resolution::Resolution,
@@ -69,6 +71,7 @@ impl<'t> Answerer<'t> {
             inspector,
             thread,
             pause,
+            frame_time: None,
             registry,
             namespaces: Default::default(),
             resolution: Default::default(),
@@ -87,9 +90,12 @@ impl<'t> Answerer<'t> {
         self.lambda_classes.clear();
     }
 
-    pub fn answer(&mut self, question: Question, hold: &dyn Hold) -> Vec<Fact> {
-        let is_about_one_hold = question.is_about_one_hold();
-        let ensure_held = || if is_about_one_hold { hold.ensure_held() } else { Ok(()) };
+    /// `is_released` says that the analyzer will know the answer to be newer than the hold.
+    pub fn answer(&mut self, question: Question, hold: &dyn Hold, is_released: bool) -> Vec<Fact> {
+        let may_be_late = is_released
+            && (question.reads_what_moves() || matches!(question, Question::Threads | Question::UnlistedThreads));
+        let needs_hold = question.is_about_one_hold() && !may_be_late;
+        let ensure_held = || if needs_hold { hold.ensure_held() } else { Ok(()) };
         // The thread may also be let go while the answer is found.
         let facts = ensure_held().and_then(|()| self.try_answer(question, hold));
         facts.and_then(|facts| ensure_held().map(|()| facts)).unwrap_or_else(|failure| vec![Fact::Refused(failure.0)])
@@ -122,7 +128,13 @@ impl<'t> Answerer<'t> {
                 Fact::Value(Datum::Bits(env.identity_hash(&*self.registry.live_object(object)?)?.into()))
             }
             Question::Evaluate { method, arguments } => Fact::Value(self.evaluate(method, &arguments)?),
-            Question::Threads => Fact::Threads(self.threads(hold)?),
+            Question::Threads => {
+                // A brief check asks this while the thread still runs.
+                if self.inspector.suspends() {
+                    self.time_for_frames()?;
+                }
+                Fact::Threads(self.threads(hold)?)
+            }
             Question::Reach => Fact::Reach(self.reach(hold)?),
             Question::Reachers(object) => Fact::Reachers(self.reachers(object)?),
             Question::Anchored { objects, cut_objects, cut_classes } => {
@@ -148,18 +160,24 @@ impl<'t> Answerer<'t> {
             Question::UnlistedThreads => Fact::Reasons(self.unlisted_threads.clone()),
             Question::UnseenSharing => Fact::Reasons(self.unseen_sharing.clone()),
             Question::MayRewrite => Fact::Value(Datum::Bits(self.may_rewrite().unwrap_or(true).into())),
+            Question::WasRedefined => Fact::Value(Datum::Bits(self.registry.redefined_class().is_some().into())),
             Question::HasShutdownHook => Fact::Value(Datum::Bits(self.has_shutdown_hook().unwrap_or(true).into())),
             Question::MayBlock(descriptor) => Fact::Value(Datum::Bits(descriptors::may_block(descriptor).into())),
             Question::MayKeepOldValues => {
                 let may_keep = hold.may_keep_values() && self.has_had_company(hold).unwrap_or(true);
                 Fact::Value(Datum::Bits(may_keep.into()))
             }
-            Question::Pauses => return Err("only the check knows its pauses".into()),
+            Question::Pauses | Question::Setting => return Err("only the check knows that".into()),
         };
         Ok(vec![fact])
     }
 
     fn frames(&mut self, count: u32, hold: &dyn Hold) -> Result<Vec<FrameValues>> {
+        if self.inspector.suspends() && self.time_for_frames()?.is_none() {
+            return Err(
+                "the JVM has so many frames that to read this thread's would stop it for longer than `pause`".into()
+            );
+        }
         hold.frames(count)?.into_iter().map(|frame| self.frame_values(frame)).collect()
     }
 

@@ -63,12 +63,17 @@ pub trait Hold {
         Vec::new()
     }
 
-    /// Lets a held thread go on by the plan, for at most `time`. Returns how long it ran unobserved instead, which
-    /// does not go past the deadline.
-    fn resume(&mut self, plan: Plan, time: Duration, deadline: Instant) -> Duration;
+    /// Lets a held thread go on by the plan, for at most `time`. A suspended one shows no steps, and follows no plan.
+    fn resume(&mut self, _plan: Plan, _time: Duration) {}
 
-    /// Lets a held thread run unobserved for a while.
-    fn coast(&mut self, time: Duration);
+    /// Ends the present leg as soon as may be.
+    fn hurry(&mut self) {}
+
+    /// Lets the thread run unobserved, until it is seized.
+    fn release(&mut self);
+
+    /// Asks a thread that is not held yet, or has been released, to stop. [`Hold::poll`] says when it has.
+    fn seize(&mut self);
 
     /// Lets the thread go for good.
     fn lose(&mut self, reason: Failure);
@@ -88,8 +93,9 @@ pub enum Progress {
     Lost(Failure),
 }
 
-/// Holds the thread by single steps if the JVM grants them, and otherwise suspends it.
-pub fn take<'t>(
+/// The thread runs on until it is seized. It is held by single steps or by suspension, whichever the inspector has the
+/// means for.
+pub fn prepare<'t>(
     env: Env<'t>,
     jdk: &'t Arc<Jdk>,
     inspector: &'t Arc<Inspector>,
@@ -97,11 +103,26 @@ pub fn take<'t>(
     limit: Duration,
     deadline: Instant,
 ) -> Box<dyn Hold + 't> {
-    if env.can_step() {
-        Box::new(Recorder::start(env, jdk.clone(), inspector.clone(), thread, deadline))
+    if inspector.suspends() {
+        Box::new(Suspension::new(env, jdk, inspector, thread, limit))
     } else {
-        Box::new(Suspension::start(env, jdk, inspector, thread, limit))
+        Box::new(Recorder::new(env, jdk.clone(), inspector.clone(), thread, deadline))
     }
+}
+
+/// Fails if no thread of this JVM can be held and read.
+pub fn require_means(env: Env) -> Result<()> {
+    if env.can_step() { Ok(()) } else { suspension::require_readable_frames(env) }
+}
+
+/// Steps are better where the JVM grants them, but not for a sleeper, whose next step may be seconds away.
+pub fn inspector(env: Env, is_sleeper: bool) -> Result<Inspector> {
+    if !env.can_step() {
+        return Inspector::suspending(env);
+    }
+    let suspending =
+        (is_sleeper && suspension::require_readable_frames(env).is_ok()).then(|| Inspector::suspending(env));
+    suspending.and_then(Result::ok).map_or_else(|| Inspector::stepping(env), Ok)
 }
 
 /// Why a thread was let go.

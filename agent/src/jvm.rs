@@ -57,7 +57,7 @@ pub use hotspot_handles::HandleReader;
 pub use inspector::{Edge, Inspector, Link, Tag, Visit};
 pub use orphan::spawn_orphan;
 pub use roots::StackRoot;
-pub use threads::Frame;
+pub use threads::{Frame, ThreadInfo};
 pub use values::{Field, Kind, Value};
 pub use vm::{env, shielded};
 

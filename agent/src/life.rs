@@ -24,7 +24,7 @@ thread_local! {
 
 struct Signals {
     /// Each holds one signal at most, so that those which nobody has heard yet count as one.
-    collections: (Sender<()>, Receiver<()>),
+    collections: (Sender<Instant>, Receiver<Instant>),
     trips: (Sender<()>, Receiver<()>),
     /// Dropping this closes `death`, which wakes every sleeper.
     life: Mutex<Option<Sender<()>>>,
@@ -40,7 +40,8 @@ impl Signals {
 
 pub enum Wakening {
     Deadline,
-    Collection,
+    /// With the time at which it ended.
+    Collection(Instant),
     /// A loop counter has come to the count of `after`.
     Trip,
     Death,
@@ -105,7 +106,7 @@ pub fn is_dying() -> bool {
 
 /// Runs inside the collector's pause, so it must not wait.
 pub fn note_collection() {
-    let _ = SIGNALS.collections.0.try_send(());
+    let _ = SIGNALS.collections.0.try_send(Instant::now());
 }
 
 pub fn note_trip() {
@@ -121,7 +122,7 @@ pub fn sleep_until(deadline: Instant) -> Wakening {
     select_biased! {
         recv(SIGNALS.death) -> _ => Wakening::Death,
         recv(SIGNALS.trips.1) -> _ => Wakening::Trip,
-        recv(SIGNALS.collections.1) -> _ => Wakening::Collection,
+        recv(SIGNALS.collections.1) -> time => Wakening::Collection(time.unwrap_or_else(|_| Instant::now())),
         default(deadline.saturating_duration_since(Instant::now())) => Wakening::Deadline,
     }
 }

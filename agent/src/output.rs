@@ -5,25 +5,35 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, OpenOptionsExt};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::{panic, process};
+use std::time::Duration;
+use std::{panic, process, thread};
 
+use crossbeam_channel::{Sender, bounded};
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
 use hangproof_trace::text::escaped;
 
+use crate::jvm::os;
+
+const TIME_TO_WRITE: Duration = Duration::from_millis(500);
+const MOST_UNWRITTEN: usize = 64;
 /// Findings hold values from the heap, so what is created for them is for the JVM's user alone.
 const PRIVATE_FILE: u32 = 0o600;
 const PRIVATE_FOLDER: u32 = 0o700;
 
+static HAS_STDERR: AtomicBool = AtomicBool::new(true);
 static IS_REPORT_FAILING: AtomicBool = AtomicBool::new(false);
 /// Whether the disk filled up in the middle of the report's last line.
 static IS_LINE_OPEN: AtomicBool = AtomicBool::new(false);
 
 /// The log holds no thread's name and no value of the program, so it needs no care under `redact`.
 pub fn start_log() {
-    // This fails if the log has been started before.
-    let _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("HANGPROOF_LOG", "off")).try_init();
+    if has_stderr() {
+        // This fails if the log has been started before.
+        let _ = env_logger::Builder::from_env(env_logger::Env::new().filter_or("HANGPROOF_LOG", "off")).try_init();
+    }
 }
 
 /// Writes one line to standard error, whatever characters the message holds.
@@ -39,8 +49,7 @@ pub fn redact_panics() {
 }
 
 pub fn publish(report: &Report, options: &Options) {
-    // The file comes first, since standard error may be a pipe that nobody reads.
-    if let Some(path) = options.report_for(process::id()) {
+    if let Some(path) = options.report_for(process::id()).filter(|_| !report.json.is_empty()) {
         let outcome = append_line(&path, &report.json);
         let was_failing = IS_REPORT_FAILING.swap(outcome.is_err(), Ordering::Relaxed);
         if let (Err(error), false) = (outcome, was_failing) {
@@ -100,7 +109,26 @@ fn try_creating_in(folder: &Path) -> io::Result<()> {
     }
 }
 
+/// Must come before the program can open a file, which would take the number of a closed standard error.
+pub fn look_at_stderr() {
+    HAS_STDERR.store(os::is_open_for_writing(libc::STDERR_FILENO), Ordering::Relaxed);
+}
+
+pub fn has_stderr() -> bool {
+    HAS_STDERR.load(Ordering::Relaxed)
+}
+
+/// Standard error may be a pipe that nobody reads, so another thread writes, and is waited for only a moment.
 fn write_to_stderr(text: &str) {
-    // There is nowhere else to say that this failed.
-    let _ = io::stderr().write_all(text.as_bytes());
+    static WRITER: LazyLock<Sender<(String, Sender<()>)>> = LazyLock::new(|| {
+        let (sender, texts) = bounded::<(String, Sender<()>)>(MOST_UNWRITTEN);
+        // There is nowhere to say that any of this failed.
+        let write = |(text, _done): (String, Sender<()>)| drop(io::stderr().write_all(text.as_bytes()));
+        let _ = thread::Builder::new().name("hangproof-out".into()).spawn(move || texts.into_iter().for_each(write));
+        sender
+    });
+    let (done, written) = bounded(0);
+    if has_stderr() && !text.is_empty() && WRITER.try_send((text.to_owned(), done)).is_ok() {
+        let _ = written.recv_timeout(TIME_TO_WRITE);
+    }
 }

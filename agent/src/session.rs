@@ -2,7 +2,9 @@
 
 mod analyzer;
 pub mod attach;
+mod budget;
 mod check;
+mod crowd;
 mod keeper;
 mod rounds;
 mod supervisor;
@@ -29,6 +31,7 @@ static OPTIONS: Mutex<Option<Options>> = Mutex::new(None);
 
 /// Ends the process if the options are wrong. Failing the load instead would bury the reason under the JVM's lines.
 pub fn configure(options: &[u8]) {
+    output::look_at_stderr();
     panic::set_hook(Box::new(|panic| output::warn(format_args!("internal error: {panic}"))));
     output::start_log();
     let parsed = str::from_utf8(options)

@@ -1,4 +1,4 @@
-//! Finds the threads that are worth a check: those that keep using the processor while some of their frames stay put.
+//! Finds the threads that are worth a check: those that keep working or waking while some of their frames stay put.
 
 mod glance;
 mod heap;
@@ -6,6 +6,7 @@ mod history;
 mod meter;
 mod policy;
 mod spin;
+mod spinners;
 
 use std::time::{Duration, Instant};
 
@@ -15,44 +16,34 @@ use hangproof_trace::options::Options;
 use rustc_hash::FxHashMap;
 
 use crate::hold::instrument::trips::{self, Trip};
-use crate::hold::junit::Test;
-use crate::jvm::{Env, Frame, Global, Object, Result, Weak};
+use crate::jvm::{Env, Frame, Global, Object, Result, ThreadInfo, Weak};
 use crate::life::{self, Wakening};
 pub use glance::glance;
 use heap::HeapGauge;
-pub use history::Assessment;
-use history::History;
-use meter::Meter;
-pub use policy::{Action, Standing};
+pub use history::{Assessment, Cost};
+use history::{History, Stay};
+pub use policy::{Action, Role, Standing};
 pub use spin::Due;
-use spin::Spin;
+use spinners::{Spinner, Spinners};
 
 const SAMPLES_PER_AFTER: u32 = 10;
 const SHORTEST_TICK: Duration = Duration::from_millis(10);
 const LONGEST_TICK: Duration = Duration::from_millis(100);
 /// Ticks are stretched so that sampling stacks takes at most this fraction of one core.
 const SAMPLING_SHARE: u32 = 50;
-/// A spin ends after this many ticks in a row in which its thread was not at work.
-const COOL_TICKS: u32 = 4;
+/// More threads than this in one method take others there along into their round.
+const MANY: usize = 2;
 /// How long before a check the analyzer is started, to hide its start-up.
 const HEAD_START: Duration = Duration::from_millis(150);
 
 pub struct Watchdog<'t> {
     env: Env<'t>,
     options: &'t Options,
-    meter: Meter,
     heap: HeapGauge,
-    /// By thread id, as are the histories.
-    spinners: FxHashMap<u64, Spinner>,
+    spinners: Spinners,
+    /// By thread id.
     histories: FxHashMap<u64, (Weak, History)>,
     tick: Duration,
-}
-
-struct Spinner {
-    thread: Global,
-    is_virtual: bool,
-    spin: Spin,
-    cool_ticks: u32,
 }
 
 /// What one tick found.
@@ -68,9 +59,21 @@ pub struct Suspect {
     pub name: String,
     pub is_virtual: bool,
     pub fills_heap: bool,
+    /// Whether it was seen to wait.
+    pub pauses: bool,
+    pub is_sleeper: bool,
     /// Newest first.
     pub stack: Vec<Frame>,
     pub due: Due,
+}
+
+impl Suspect {
+    /// Whether the deepest steady frames of both are of one method.
+    pub fn runs_as(&self, other: &Suspect) -> bool {
+        let method =
+            |it: &Suspect| it.stack.iter().rev().take(it.due.steady_depth as usize).next_back().map(|it| it.method);
+        method(self) == method(other)
+    }
 }
 
 impl<'t> Watchdog<'t> {
@@ -78,9 +81,8 @@ impl<'t> Watchdog<'t> {
         Ok(Watchdog {
             env,
             options,
-            meter: Meter::new(env)?,
             heap: HeapGauge::new(env)?,
-            spinners: FxHashMap::default(),
+            spinners: Spinners::new(env, options.after)?,
             histories: FxHashMap::default(),
             tick: shortest_tick(options),
         })
@@ -98,7 +100,7 @@ impl<'t> Watchdog<'t> {
             }
             match life::sleep_until(deadline) {
                 Wakening::Death => return Ok(None),
-                Wakening::Collection => self.heap.note_collection(self.env),
+                Wakening::Collection(time) => self.heap.note_collection(self.env, time),
                 Wakening::Trip => continue,
                 Wakening::Deadline => break,
             }
@@ -109,20 +111,36 @@ impl<'t> Watchdog<'t> {
                 break;
             }
         }
-        self.note_hot_threads(deadline - start)?;
+        self.spinners.note_hot_threads(self.env, deadline - start, self.heap.is_filling(self.options.after))?;
         let cost_before = meter::own_cpu_time();
-        self.sample_stacks(start);
+        self.spinners.sample_busy_threads(self.env, start);
         let cost = meter::own_cpu_time().saturating_sub(cost_before);
         self.tick = shortest_tick(self.options).max(cost * SAMPLING_SHARE);
+        self.spinners.sample_sleepers(self.env)?;
+        // What an earlier invocation was found to be, and the rest that it earned, say nothing about a new one.
+        self.spinners.newcomers.drain(..).for_each(|id| drop(self.histories.remove(&id)));
         self.alert().map(Some)
+    }
+
+    /// Whether the JVM would exit but for this thread and others that are meant to be endless.
+    pub fn keeps_jvm_alive(&self, thread: &Object) -> bool {
+        let env = self.env;
+        let is_needed =
+            |thread: &Object| env.thread_info(thread).is_ok_and(|it| !it.is_daemon && it.name != "DestroyJavaVM");
+        let is_endless = |other: &Object| {
+            let history = self.histories.get(&self.spinners.thread_id(env, other));
+            env.is_same(other, thread) || history.is_some_and(|(_, history)| history.is_by_design())
+        };
+        is_needed(thread)
+            && env.platform_threads().is_ok_and(|all| all.iter().all(|it| is_endless(it) || !is_needed(it)))
     }
 
     pub fn note_conclusion(
         &mut self,
         suspect: &Suspect,
-        test: Option<Test>,
+        role: Role,
         conclusion: &Conclusion,
-        took: Duration,
+        cost: Cost,
     ) -> Assessment {
         let env = self.env;
         self.histories
@@ -135,19 +153,13 @@ impl<'t> Watchdog<'t> {
         let now = Instant::now();
         let mut unkept = History::default();
         let history = self.histories.get_mut(&suspect.id).map_or(&mut unkept, |(_, history)| history);
-        history.turn_to(test);
-        let spin = self.spinners.get_mut(&suspect.id).map(|spinner| &mut spinner.spin);
+        let spin = self.spinners.all.get_mut(&suspect.id).map(|spinner| &mut spinner.spin);
         let loop_depth = conclusion.loop_depth.min(suspect.due.steady_depth);
         let is_fresh = !spin.as_ref().is_some_and(|spin| spin.has_covered(loop_depth));
-        let assessment = history.note(conclusion, is_fresh, self.options, now, took);
+        let assessment =
+            history.note(conclusion, (role, Stay { is_fresh, spun: suspect.due.spun }), self.options, now, cost);
         if let Some(spin) = spin {
-            spin.note_check(
-                &suspect.due,
-                &conclusion.loop_key,
-                now,
-                history.rest_until(),
-                assessment.action.grace_ends(),
-            );
+            spin.note_check(&suspect.due, &conclusion.loop_key, now, Some(assessment.rest_until), assessment.wanted_at);
         }
         if matches!(conclusion.verdict, Verdict::Infinite | Verdict::Stuck) {
             suspect.stack.first().into_iter().for_each(trips::note_hang);
@@ -158,7 +170,7 @@ impl<'t> Watchdog<'t> {
 
     /// A loop that breaks the analyzer must neither be held again at once, nor keep other threads from their turn.
     pub fn note_failure(&mut self, suspect: &Suspect, took: Duration) {
-        if let Some(Spinner { spin, .. }) = self.spinners.get_mut(&suspect.id) {
+        if let Some(Spinner { spin, .. }) = self.spinners.all.get_mut(&suspect.id) {
             let now = Instant::now();
             spin.note_check(&suspect.due, "", now, Some(now + took * history::REST_FACTOR), None);
         }
@@ -170,41 +182,8 @@ impl<'t> Watchdog<'t> {
 
     /// For a thread that has been thrown out of its loop. If it goes back in, that is a new hang.
     pub fn forget(&mut self, suspect: &Suspect) {
-        self.spinners.remove(&suspect.id);
+        self.spinners.all.remove(&suspect.id);
         self.histories.remove(&suspect.id);
-    }
-
-    fn note_hot_threads(&mut self, tick: Duration) -> Result<()> {
-        let env = self.env;
-        self.spinners.values_mut().for_each(|spinner| spinner.cool_ticks += 1);
-        for carrier in self.meter.hot_threads(env, tick, self.heap.is_filling(self.options.after))? {
-            let mounted = env.mounted_thread(&carrier);
-            let thread = mounted.as_deref().unwrap_or(&carrier);
-            let id = self.meter.thread_id(env, thread);
-            if let Some(spinner) = self.spinners.get_mut(&id) {
-                spinner.cool_ticks = 0;
-            } else {
-                let (thread, spin) = (env.global(thread)?, Spin::new(self.options.after));
-                self.spinners.insert(id, Spinner { thread, is_virtual: mounted.is_some(), spin, cool_ticks: 0 });
-            }
-        }
-        Ok(())
-    }
-
-    fn sample_stacks(&mut self, last_sampled: Instant) {
-        let env = self.env;
-        self.spinners.retain(|_, spinner| {
-            // A thread that only the collector or the scheduler keeps from running is still at work.
-            if spinner.cool_ticks > 0 && env.thread_state(&spinner.thread).is_running_java() {
-                spinner.cool_ticks = 0;
-            }
-            if spinner.cool_ticks > 0 {
-                return spinner.cool_ticks < COOL_TICKS;
-            }
-            let Ok(stack) = env.whole_stack(&spinner.thread, spinner.spin.depth()) else { return false };
-            spinner.spin.note_sample(&stack, last_sampled.elapsed());
-            stack.first().is_some_and(|newest| !awaits_collector(env, newest))
-        });
     }
 
     fn tripped_suspects(&self) -> Result<Vec<Suspect>> {
@@ -215,10 +194,12 @@ impl<'t> Watchdog<'t> {
                 continue;
             }
             suspects.push(Suspect {
-                id: self.meter.thread_id(env, &thread),
+                id: self.spinners.thread_id(env, &thread),
                 name: env.thread_info(&thread)?.name,
                 is_virtual: env.class_name(&env.class_of(&thread))? == "java.lang.VirtualThread",
                 fills_heap: false,
+                pauses: false,
+                is_sleeper: false,
                 due: Due::by_count(stack.len() as u32),
                 thread,
                 stack,
@@ -230,57 +211,70 @@ impl<'t> Watchdog<'t> {
     fn alert(&mut self) -> Result<Alert> {
         let (env, after, now) = (self.env, self.options.after, Instant::now());
         let fills_heap = self.heap.is_filling(after);
-        let due = |id: u64, spinner: &Spinner, early: Duration| {
-            let spin = (spinner.cool_ticks == 0).then_some(&spinner.spin)?;
-            let history = self.histories.get(&id).map(|(_, history)| history);
-            let is_urgent = fills_heap && history.is_none_or(History::may_be_hurried);
-            spin.due(now, early, history.and_then(History::rest_until))
-                .or_else(|| is_urgent.then(|| spin.due_at_once())?)
-        };
+        let due = |id, spinner, early| self.due(id, spinner, early, now, fills_heap);
         let mut is_check_near = false;
         let mut is_any_due = false;
-        for (&id, spinner) in &mut self.spinners {
+        let mut passed_over = Vec::new();
+        for (&id, spinner) in &self.spinners.all {
             let Some(near) = due(id, spinner, HEAD_START.min(after / 2)) else { continue };
-            if is_ignored(env, self.options, &spinner.thread, &spinner.spin.stack()) {
-                spinner.spin.note_check(&near, "", now, None, None);
+            // A heartbeat is not worth starting the analyzer for again.
+            let is_known = spinner.is_sleeper()
+                && !near.is_fresh_start
+                && self.histories.get(&id).is_some_and(|(_, history)| history.is_by_design())
+                && !self.keeps_jvm_alive(&spinner.thread);
+            if is_known || is_ignored(env, self.options, &spinner.thread, &spinner.spin.stack()) {
+                passed_over.push((id, near));
             } else {
                 is_check_near = true;
                 is_any_due |= due(id, spinner, Duration::ZERO).is_some();
             }
         }
-        let mut suspects = Vec::new();
-        // Threads that began to spin at about the same time belong in the same round.
-        for (&id, spinner) in self.spinners.iter().filter(|_| is_any_due) {
-            if let Some(mut due) = due(id, spinner, Duration::ZERO).or_else(|| due(id, spinner, after / 4))
-                && let Ok(info) = env.thread_info(&spinner.thread)
-                && !is_ignored(env, self.options, &spinner.thread, &spinner.spin.stack())
+        for (id, near) in passed_over {
+            self.spinners.all.get_mut(&id).into_iter().for_each(|it| it.spin.note_check(&near, "", now, None, None));
+        }
+        let suspects = if is_any_due { self.suspects(now, fills_heap)? } else { Vec::new() };
+        Ok(Alert { is_check_near, suspects })
+    }
+
+    fn due(&self, id: u64, spinner: &Spinner, early: Duration, now: Instant, fills_heap: bool) -> Option<Due> {
+        let spin = spinner.is_active().then_some(&spinner.spin)?;
+        let history = self.histories.get(&id).map(|(_, history)| history);
+        let is_urgent = fills_heap && !spinner.is_sleeper() && history.is_none_or(History::may_be_hurried);
+        spin.due(now, early, history.and_then(History::rest_until)).or_else(|| is_urgent.then(|| spin.due_at_once())?)
+    }
+
+    /// Threads that began to spin at about the same time, or in the same method as many others, belong in one round.
+    fn suspects(&self, now: Instant, fills_heap: bool) -> Result<Vec<Suspect>> {
+        let (env, mut suspects, mut early_ones) = (self.env, Vec::new(), Vec::new());
+        for (&id, spinner) in &self.spinners.all {
+            let history = self.histories.get(&id).map(|(_, history)| history);
+            let due = |early| self.due(id, spinner, early, now, fills_heap);
+            let (list, due) = match due(Duration::ZERO).or_else(|| due(self.options.after / 4)) {
+                None if history.is_none() && !spinner.is_sleeper() => (&mut early_ones, spinner.spin.due_at_once()),
+                due => (&mut suspects, due),
+            };
+            let stack = spinner.spin.stack();
+            if let Some(mut due) = due
+                && let Ok(ThreadInfo { name, .. }) = env.thread_info(&spinner.thread)
+                && !is_ignored(env, self.options, &spinner.thread, &stack)
             {
-                let history = self.histories.get(&id).map(|(_, history)| history);
                 due.earlier_checks = history.map_or(due.earlier_checks, |it| it.earlier_checks(due.earlier_checks));
-                let (thread, stack) = (env.global(&spinner.thread)?, spinner.spin.stack());
-                suspects.push(Suspect {
-                    thread,
-                    id,
-                    name: info.name,
-                    is_virtual: spinner.is_virtual,
-                    fills_heap,
-                    stack,
-                    due,
-                });
+                let (thread, is_sleeper) = (env.global(&spinner.thread)?, spinner.is_sleeper());
+                let Spinner { is_virtual, pauses, .. } = *spinner;
+                list.push(Suspect { thread, id, name, is_virtual, fills_heap, pauses, is_sleeper, stack, due });
             }
         }
-        suspects.sort_by_key(|suspect| suspect.id);
-        Ok(Alert { is_check_near, suspects })
+        let has_many_like = |early: &Suspect| suspects.iter().filter(|it| it.runs_as(early)).nth(MANY).is_some();
+        early_ones.retain(has_many_like);
+        suspects.sort_by_key(|suspect| (suspect.is_sleeper, suspect.id));
+        let sleepers = suspects.partition_point(|suspect| !suspect.is_sleeper);
+        suspects.splice(sleepers..sleepers, early_ones);
+        Ok(suspects)
     }
 }
 
 fn shortest_tick(options: &Options) -> Duration {
     (options.after / SAMPLES_PER_AFTER).clamp(SHORTEST_TICK, LONGEST_TICK)
-}
-
-/// The Reference Handler counts as running Java code while it sleeps in this native method, and would give no step.
-fn awaits_collector(env: Env, frame: &Frame) -> bool {
-    frame.pc == 0 && env.describe_method(frame.method).is_ok_and(|method| method.name == "waitForReferencePendingList")
 }
 
 fn is_ignored(env: Env, options: &Options, thread: &Object, stack: &[Frame]) -> bool {

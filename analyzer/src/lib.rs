@@ -3,6 +3,7 @@
 mod check;
 mod save;
 mod serve;
+mod thrift;
 
 use std::path::Path;
 use std::time::Instant;
@@ -22,7 +23,9 @@ pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Repo
     let started = Instant::now();
     let (check, legs, saved) = hangproof_world::link::Saved::new(hangproof_trace::file::read(trace)?)?;
     let world = hangproof_world::World::new(Box::new(saved));
-    let mut finding = check::run(world, &check, options.save.is_some(), |context| judge::saved(context, &check, legs));
+    let context = &mut hangproof_kernel::context(world, &check);
+    let judged = judge::saved(context, &check, legs);
+    let mut finding = check::conclude(context, &check, options.save.is_some(), judged);
     finding.millis = started.elapsed().as_millis() as u64;
     if let Some(folder) = &options.save {
         save::save_finding(folder, &finding, &[])?;

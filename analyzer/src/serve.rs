@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write, stderr};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use anyhow::bail;
@@ -11,13 +10,13 @@ use hangproof_trace::channel::{AnalyzerEnd, ChannelError};
 use hangproof_trace::event::{AttachRequest, AttachResult, Check, Command, Event, Report};
 use hangproof_trace::fact::Fact;
 use hangproof_trace::file::Entry;
-use hangproof_trace::options::Options;
+use hangproof_trace::options::{OnHang, Options};
 use hangproof_trace::question::Question;
 
 use hangproof_search::judge;
 
-use crate::check;
 use crate::save::save_finding;
+use crate::{check, thrift};
 use hangproof_report::{Finding, reports};
 use hangproof_words::{printable, redact};
 use hangproof_world::World;
@@ -36,10 +35,11 @@ pub fn serve(options: &Options) -> anyhow::Result<()> {
     let mut session = Session::new(AnalyzerEnd::inherited()?, options, None);
     let mut converse = || -> anyhow::Result<()> {
         loop {
-            let Event::Publish(numbers) = session.judge_checks()? else { bail!("the agent spoke out of turn") };
-            session.show_progress(&numbers);
-            let reports = session.publish(&numbers).into_iter().map(|(_, report)| report).collect();
-            session.live.send(Command::Reports(reports))?;
+            let Event::Tell { filed, shown } = session.judge_checks()? else { bail!("the agent spoke out of turn") };
+            session.show_progress(&shown);
+            let texts = session.word(&shown).into_iter().map(|(_, it)| Report { json: String::new(), ..it });
+            let lines = session.publish(&filed).into_iter().map(|(_, it)| Report { text: String::new(), ..it });
+            session.live.send(Command::Reports(lines.chain(texts).collect()))?;
         }
     };
     match converse() {
@@ -101,14 +101,29 @@ impl<'a> Session<'a> {
     }
 
     fn judge(&mut self, check: Check) -> Result<(), ChannelError> {
-        let (started, mut world) = (Instant::now(), World::new(Box::new(self.live.clone())));
+        let (started, live, options) = (Instant::now(), &self.live, self.options);
+        let wants_picture = options.save.is_some();
         // If the JVM is gone, the next command finds that out.
-        self.live.leg().into_iter().for_each(|leg| drop(world.advance(leg)));
+        let first_leg = live.leg();
+        let (judged, cut_short) = thrift::run(live.was_late(), |cancellation| {
+            let mut world = World::new(Box::new(live.clone()));
+            first_leg.into_iter().for_each(|leg| drop(world.advance(leg)));
+            let context = &mut hangproof_kernel::context(world, &check);
+            context.solver.cancellation = cancellation;
+            let judged = judge::live(context, &check);
+            let insists = judged.judgement.outcome.needs_long_hold();
+            let finding = (!insists).then(|| check::conclude(context, &check, wants_picture, judged))?;
+            // An error can be thrown only at a thread that is still held where it was judged.
+            let setting = context.world.setting();
+            let may_throw = options.on_hang == OnHang::Throw || setting.is_awaited;
+            let needs_thread = may_throw && options.hang.contains(&finding.verdict) && !finding.is_by_design;
+            (!(setting.is_brief && needs_thread)).then_some(finding)
+        });
         // A fault in one check must not end the watch over the whole JVM.
-        let judged = catch_unwind(AssertUnwindSafe(|| {
-            check::run(world, &check, self.options.save.is_some(), |context| judge::live(context, &check))
-        }));
-        let mut finding = judged.unwrap_or_else(|_| Finding::of_fault(&check));
+        let Some(mut finding) = judged.unwrap_or_else(|| Some(Finding::of_fault(&check))) else {
+            return self.live.send(Command::Insist);
+        };
+        cut_short.into_iter().for_each(|reason| finding.cut_short(reason));
         finding.millis = (check.elapsed_micros / 1_000).saturating_add(started.elapsed().as_millis() as u64);
         if let Ok(&[Fact::Pauses(pauses)]) = self.live.ask(Question::Pauses).as_deref() {
             finding.account_for(pauses);
@@ -119,6 +134,9 @@ impl<'a> Session<'a> {
         }
         let conclusion = finding.conclusion();
         log::info!("after {} earlier checks, in {} ms:\n{}", check.earlier_checks, finding.millis, conclusion.text);
+        if finding.is_by_design {
+            self.live.send(Command::ByDesign)?;
+        }
         self.live.send(Command::Conclude(conclusion))?;
         self.concluded.insert(check.number, (finding, self.live.take_transcript()));
         Ok(())
@@ -127,19 +145,26 @@ impl<'a> Session<'a> {
     /// A loop that keeps its verdict is no news, but someone at a terminal is waiting for it.
     fn show_progress(&self, news: &[u32]) {
         let repeated = self.concluded.iter().filter(|(number, _)| !news.contains(number) && stderr().is_terminal());
-        repeated.filter_map(|(_, (finding, _))| finding.progress()).for_each(|line| tell(&line));
+        let findings = repeated.map(|(_, (finding, _))| finding);
+        findings
+            .filter(|it| it.spun() >= self.options.time_to_show())
+            .filter_map(Finding::progress)
+            .for_each(|line| tell(&line));
+    }
+
+    fn word(&self, numbers: &[u32]) -> Vec<(Verdict, Report)> {
+        reports(&numbers.iter().filter_map(|number| Some(&self.concluded.get(number)?.0)).collect::<Vec<_>>())
     }
 
     /// Saves and words these findings, and forgets every other.
     fn publish(&mut self, numbers: &[u32]) -> Vec<(Verdict, Report)> {
-        let concluded = std::mem::take(&mut self.concluded);
-        let published: Vec<_> = numbers.iter().filter_map(|number| concluded.get(number)).collect();
-        for (finding, transcript) in &published {
+        let (reports, concluded) = (self.word(numbers), std::mem::take(&mut self.concluded));
+        for (finding, transcript) in numbers.iter().filter_map(|number| concluded.get(number)) {
             if let Some(Err(error)) = self.options.save.as_ref().map(|it| save_finding(it, finding, transcript)) {
                 tell(&format!("hangproof: {}", printable(&format!("{error:#}"))));
             }
         }
-        reports(&published.iter().map(|(finding, _)| finding).collect::<Vec<_>>())
+        reports
     }
 }
 

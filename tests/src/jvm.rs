@@ -35,7 +35,7 @@ impl Launch {
         Launch { java, options: Vec::new(), program: vec![main_class.into()] }
     }
 
-    /// Adds agent options, which override `after=300ms` and the report in the JVM's folder.
+    /// Adds agent options, which override `after=300ms`, `show=all` and the report in the JVM's folder.
     pub fn options(mut self, options: &str) -> Launch {
         self.options.push(options.to_owned());
         self
@@ -77,7 +77,7 @@ impl Launch {
     pub fn start(mut self) -> Jvm {
         let slot = Slot::take();
         let folder = paths::scratch();
-        self.options.insert(0, format!("after=300ms,report={}", folder.path().join(REPORT).display()));
+        self.options.insert(0, format!("after=300ms,show=all,report={}", folder.path().join(REPORT).display()));
         let agent = format!("-agentpath:{}={}", paths::agent().display(), self.options.join(","));
         let process = Process::start(self.java.arg(agent).args(self.program).current_dir(&folder));
         Jvm { process, folder, _slot: slot }

@@ -1,19 +1,25 @@
 //! The conversation of a check. The agent opens it; from then on the analyzer commands and the agent answers.
 //!
 //! ```text
-//! agent                                 analyzer
-//! Check, then Hold or Lost        ->
-//!                                 <-    Resume, Coast (any number of times)
-//! (Steps | Peek)*, Hold or Lost   ->
-//!                                 <-    Ask           (any number of times)
-//! Answer                          ->
-//!                                 <-    Conclude
+//! agent                                    analyzer
+//! Check, then Hold, Lost or Released ->
+//!                                    <-    Resume, Coast, Seize (any number of times)
+//! (Steps | Peek)*, Hold or Lost      ->
+//!                                    <-    Release              (any number of times)
+//! Steps*, Released                   ->
+//!                                    <-    Ask                  (any number of times)
+//! Released?, Answer                  ->
+//!                                    <-    ByDesign?, Conclude; or Insist
 //! ... more checks, on other threads ...
-//! Publish                         ->
-//!                                 <-    Reports
+//! Tell                               ->
+//!                                    <-    Reports
 //! ```
 //!
-//! `hangproof attach` first sends `AttachRequest`, sends no `Reports`, and hears `AttachResult` last.
+//! A check is *brief* at first: the thread runs while the analyzer searches, and the agent ends each hold after a
+//! moment. `Insist` asks for the same check again with a long hold.
+//!
+//! `hangproof attach` first sends `AttachRequest`. It hears `Publish` for `Tell`, sends no `Reports`, and hears
+//! `AttachResult` last.
 
 use serde::{Deserialize, Serialize};
 
@@ -38,6 +44,14 @@ pub enum Event {
     /// Asks for the reports of these concluded checks, by number. Any other concluded check is forgotten.
     Publish(Vec<u32>),
     AttachResult(AttachResult),
+    /// The thread runs until it is seized. The heap can still be read meanwhile, but it moves.
+    Released,
+    /// As `Publish`, with a choice for the report file and another for standard error. Each report has only one of
+    /// its two forms.
+    Tell {
+        filed: Vec<u32>,
+        shown: Vec<u32>,
+    },
 }
 
 /// Ends the round that an `AttachRequest` asked for.
@@ -58,6 +72,14 @@ pub enum Command {
     /// Lets the thread run at full speed for this many milliseconds. `Hold` or `Lost` follows, without steps.
     Coast(u32),
     AttachRequest(AttachRequest),
+    /// Lets the thread run on. This many of its steps are recorded first, if it has any.
+    Release(u64),
+    /// Holds a released thread wherever it is.
+    Seize,
+    /// Ends a brief check that has found a certificate that the loop never ends.
+    Insist,
+    /// The loop of the conclusion that follows is meant to be endless.
+    ByDesign,
 }
 
 /// Asks for one round of checks.

@@ -78,6 +78,21 @@ pub enum Fact {
     Classes(Vec<ClassId>),
     /// Each is a clause in words for the user.
     Reasons(Vec<String>),
+    Setting(Setting),
+}
+
+/// How the thread is held in this check, and what the watchdog has seen of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Setting {
+    /// Each hold lasts only a moment, and the heap is not walked.
+    pub is_brief: bool,
+    /// It was seen to wait or sleep.
+    pub pauses: bool,
+    /// It does little but sleep.
+    pub is_sleeper: bool,
+    /// A test or the JVM's exit waits for it, or someone has asked about it, so even a loop that is meant to be endless
+    /// may be a hang.
+    pub is_awaited: bool,
 }
 
 /// What a suspended thread was doing in its newest frame.

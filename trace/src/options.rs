@@ -20,10 +20,13 @@ pub struct Options {
     pub after: Duration,
     /// Set if `after` was given as a count. The time is then the default, for the loops that have no counter.
     pub after_iterations: Option<u32>,
+    pub show: Show,
     /// As it was given: `%p` is not yet replaced.
     pub report: Option<PathBuf>,
     pub on_hang: OnHang,
     pub hang: Vec<Verdict>,
+    /// Whether `hang` was given. Only then does `on-hang` act on a thread that sleeps.
+    pub is_hang_given: bool,
     pub grace: Duration,
     pub pause: Duration,
     pub hold: Duration,
@@ -41,6 +44,12 @@ pub enum OnHang {
     Exit,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Show {
+    Hangs,
+    All,
+}
+
 /// Describes one option to a user.
 #[derive(Clone, Copy, Debug)]
 pub struct OptionSpec {
@@ -55,6 +64,15 @@ impl OptionSpec {
     pub fn is_flag(&self) -> bool {
         self.default == Some("false")
     }
+
+    fn is_list(&self) -> bool {
+        matches!(self.value_name, "VERDICTS" | "PATTERNS")
+    }
+
+    /// For the command line, where a comma is not written twice to stand for itself.
+    pub fn refuse_commas(&self, value: &str) -> Result<(), OptionError> {
+        if self.is_list() && value.contains(',') { Err(comma_in_list(self.name, value)) } else { Ok(()) }
+    }
 }
 
 pub const SPECS: &[OptionSpec] = &[
@@ -63,6 +81,12 @@ pub const SPECS: &[OptionSpec] = &[
         value_name: "TIME",
         default: Some("2s"),
         help: "How long a thread spins in one loop before it is checked, or for how many iterations, as in 1000000x",
+    },
+    OptionSpec {
+        name: "show",
+        value_name: "WHAT",
+        default: Some("hangs"),
+        help: "What to print: hangs at once and other findings after 15 times 'after', or all at once",
     },
     OptionSpec {
         name: "report",
@@ -146,9 +170,11 @@ impl Default for Options {
         Options {
             after: Duration::from_secs(2),
             after_iterations: None,
+            show: Show::Hangs,
             report: None,
             on_hang: OnHang::Report,
             hang: vec![Verdict::Infinite, Verdict::Stuck],
+            is_hang_given: false,
             grace: Duration::from_secs(10),
             pause: Duration::from_millis(200),
             hold: Duration::from_secs(10),
@@ -164,9 +190,17 @@ impl Default for Options {
 impl Options {
     pub fn parse(text: &str) -> Result<Options, OptionError> {
         let mut options = Options::default();
+        let mut last_list: Option<(&'static str, String)> = None;
         for pair in split_pairs(text) {
             let is_flag = SPECS.iter().any(|spec| spec.name == pair && spec.is_flag());
             let (name, value) = pair.split_once('=').unwrap_or((&pair, if is_flag { "true" } else { "" }));
+            let spec = SPECS.iter().find(|spec| spec.name == name);
+            if let (Some((list, items)), None, false) = (&last_list, spec, pair.contains('='))
+                && !SPECS.iter().any(|spec| strsim::damerau_levenshtein(spec.name, name) == 1)
+            {
+                return Err(comma_in_list(list, &format!("{items},{pair}")));
+            }
+            last_list = spec.filter(|spec| spec.is_list()).map(|spec| (spec.name, value.to_owned()));
             options.set(name, value)?;
         }
         Ok(options)
@@ -189,10 +223,12 @@ impl Options {
                 (self.after, self.after_iterations) = (Options::default().after, Some(parse_count(name, value)?))
             }
             "after" => (self.after, self.after_iterations) = (parse_time(name, value)?, None),
+            "show" => self.show = parse_choice(name, value, &[Show::Hangs, Show::All], Show::name)?,
             "report" => self.report = Some(value.into()),
             "on-hang" => self.on_hang = parse_choice(name, value, &OnHang::ALL, OnHang::name)?,
             "hang" => {
-                self.hang = parse_list(name, value, |item| parse_choice(name, item, &Verdict::ALL, Verdict::name))?
+                self.hang = parse_list(name, value, |item| parse_choice(name, item, &Verdict::ALL, Verdict::name))?;
+                self.is_hang_given = true;
             }
             "grace" => self.grace = parse_time(name, value)?,
             "pause" => self.pause = parse_time(name, value)?,
@@ -200,13 +236,17 @@ impl Options {
             "ignore" => self.ignore = parse_list(name, value, |item| Ok(Pattern::new(item)))?,
             "instrument" => self.instrument = parse_list(name, value, |item| parse_class_pattern(name, item))?,
             "save" => self.save = Some(value.into()),
-            "redact" => {
-                self.redact = parse_choice(name, value, &[true, false], |it| if it { "true" } else { "false" })?
-            }
+            "redact" => self.redact = parse_switch(name, value)?,
             "analyzer" => self.analyzer = Some(value.into()),
             _ => return Err(unknown()),
         }
         Ok(())
+    }
+
+    /// For how long a thread must have been in its loop before a finding that is no hang is printed.
+    pub fn time_to_show(&self) -> Duration {
+        const AFTERS: u32 = 15;
+        if self.show == Show::All { Duration::ZERO } else { self.after * AFTERS }
     }
 
     /// The report file of the JVM with this process id.
@@ -221,6 +261,7 @@ impl Options {
         let patterns = |patterns: &[Pattern]| patterns.iter().map(Pattern::as_str).collect::<Vec<_>>().join(":");
         [
             self.after_iterations.map_or_else(|| time(self.after), |count| format!("{count}x")),
+            self.show.name().to_owned(),
             path(&self.report),
             self.on_hang.name().to_owned(),
             self.hang.iter().map(|verdict| verdict.name()).collect::<Vec<_>>().join(":"),
@@ -239,7 +280,9 @@ impl Options {
 /// The agent's option string, without the options that are at their defaults.
 impl fmt::Display for Options {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let changed = SPECS.iter().zip(self.values()).filter(|(spec, value)| value != spec.default.unwrap_or(""));
+        let is_given = |spec: &OptionSpec| spec.name == "hang" && self.is_hang_given;
+        let all = SPECS.iter().zip(self.values());
+        let changed = all.filter(|(spec, value)| value != spec.default.unwrap_or("") || is_given(spec));
         let pairs: Vec<_> =
             changed.map(|(spec, value)| format!("{}={}", spec.name, value.replace(',', ",,"))).collect();
         formatter.write_str(&pairs.join(","))
@@ -255,6 +298,12 @@ impl OnHang {
             OnHang::Throw => "throw",
             OnHang::Exit => "exit",
         }
+    }
+}
+
+impl Show {
+    fn name(self) -> &'static str {
+        if self == Show::All { "all" } else { "hangs" }
     }
 }
 
@@ -274,8 +323,18 @@ fn split_pairs(text: &str) -> Vec<String> {
     pairs
 }
 
+fn comma_in_list(name: &'static str, value: &str) -> OptionError {
+    let joined = value.split(',').map(str::trim).collect::<Vec<_>>().join(":");
+    let hint = if name == "ignore" { "; write * for a comma in a name" } else { "" };
+    let advice = format!("separate the items of a list by colons, as in '{}'{hint}", joined.escape_debug());
+    OptionError::BadValue { name, value: value.to_owned(), advice }
+}
+
 fn parse_time(name: &'static str, value: &str) -> Result<Duration, OptionError> {
     let advice = match humantime::parse_duration(value) {
+        _ if value.split(|it: char| !it.is_alphabetic()).any(|unit| unit == "M") => {
+            "M could mean minutes or months; write m for minutes".to_owned()
+        }
         Ok(time) if time <= LONGEST_TIME => return Ok(time),
         Ok(_) => "the longest time is 365d".to_owned(),
         Err(_) if value.parse::<u32>().is_ok() => format!("give a unit, as in {value}s or {value}ms"),
@@ -291,6 +350,14 @@ fn parse_count(name: &'static str, value: &str) -> Result<u32, OptionError> {
         let advice = format!("give a count from 1x to {}x", i32::MAX);
         OptionError::BadValue { name, value: value.to_owned(), advice }
     })
+}
+
+fn parse_switch(name: &'static str, value: &str) -> Result<bool, OptionError> {
+    match value.to_lowercase().as_str() {
+        "true" | "yes" | "on" | "1" => Ok(true),
+        "false" | "no" | "off" | "0" => Ok(false),
+        _ => Err(OptionError::BadValue { name, value: value.to_owned(), advice: "give true or false".to_owned() }),
+    }
 }
 
 fn parse_class_pattern(name: &'static str, item: &str) -> Result<Pattern, OptionError> {

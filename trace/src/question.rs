@@ -107,6 +107,9 @@ pub enum Question {
     HasShutdownHook,
     /// Whether a write to this file descriptor may wait for a reader. Answered by `Value`, with 0 or 1.
     MayBlock(i32),
+    Setting,
+    /// Whether a class that the check has looked at has been redefined since. Answered by `Value`, with 0 or 1.
+    WasRedefined,
 }
 
 /// A file, pipe, socket or device of the JVM's process.
@@ -124,6 +127,12 @@ impl Question {
     pub fn is_about_a_file(&self) -> bool {
         use Question::*;
         matches!(self, IsAtEnd(_) | AcceptsWrites(_) | MayBlock(_) | Feeds(..) | IsAllocated(_))
+    }
+
+    /// Such a question is also answered while the thread runs. The answer is then newer than the hold.
+    pub fn reads_what_moves(&self) -> bool {
+        use Question::*;
+        matches!(self, Statics(_) | Objects(_) | Chain { .. } | Page { .. } | IsAtEnd(_))
     }
 
     /// Whether the answer may be another once the thread has moved on.

@@ -28,7 +28,7 @@ impl Answerer<'_> {
         let cut_classes = cut_classes.collect::<Result<FxHashSet<_>>>()?;
 
         let mut unfound: FxHashSet<_> = objects.iter().copied().map(tag_of).collect();
-        self.walk_heap(Instant::now() + self.pause, |edge| match edge.link {
+        self.walk_heap(Instant::now() + self.pause_left(), |edge| match edge.link {
             Link::Frame { thread, index: 0, .. } if thread == held => Visit::Skip,
             Link::JniLocal { .. } | Link::JniGlobal => Visit::Skip,
             Link::FieldOrElement if reference_classes.contains(&edge.source_class) => Visit::Skip,

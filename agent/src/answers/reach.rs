@@ -63,13 +63,16 @@ impl<'t> Answerer<'t> {
         }
 
         let mut paused = Duration::ZERO;
+        if self.walk_deadline(Instant::now() + self.pause_left())?.is_none() {
+            return Ok(Reach { is_complete: false, covered, shared: Vec::new(), pause_micros: 0 });
+        }
         let mut roots = self.class_roots(&mut survey)?;
         for _ in 0..ATTEMPTS {
             // The slow work is done while the other threads still run.
             let lent = self.preview(&mut stacks, hold)?;
             self.pin_lent(&mut pins, &lent)?;
             let (start, inspector) = (Instant::now(), self.inspector);
-            let deadline = start + self.pause.saturating_sub(paused);
+            let deadline = start + self.pause_left();
             let walked = inspector.timed_as_one(|| self.walk_still(&survey, &mut stacks, &mut pins, hold, deadline))?;
             paused += start.elapsed();
 

@@ -26,7 +26,7 @@ impl Answerer<'_> {
         }
         // As a global reference, even a class that no root leads to is found.
         let _classes = env.loaded_classes()?.into_iter().map(|class| env.global(&class)).collect::<Result<Vec<_>>>()?;
-        let (target, deadline) = (tag_of(object), Instant::now() + self.pause);
+        let (target, deadline) = (tag_of(object), Instant::now() + self.pause_left());
 
         // Statics lead to every thread and threads to every class, so neither search crosses over.
         let through_statics = self.leads_to(target, deadline, |edge| match edge.link {
@@ -53,7 +53,7 @@ impl Answerer<'_> {
         Ok(Reachers { through_statics, threads })
     }
 
-    fn leads_to(&self, target: Tag, deadline: Instant, follows: impl Fn(&Edge) -> bool + Sync) -> Result<bool> {
+    fn leads_to(&mut self, target: Tag, deadline: Instant, follows: impl Fn(&Edge) -> bool + Sync) -> Result<bool> {
         let mut is_found = false;
         self.walk_heap(deadline, |edge| {
             if !follows(edge) {

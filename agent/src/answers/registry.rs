@@ -23,7 +23,7 @@ pub struct Registry<'t> {
     inspector: &'t Inspector,
     redefinitions: Field,
     objects: Vec<Weak>,
-    last_mark: Tag,
+    marked: Vec<Weak>,
     classes: Vec<Rc<KnownClass>>,
     class_ids: FxHashMap<Tag, ClassId>,
     methods: Vec<Method>,
@@ -70,6 +70,18 @@ pub fn id_of(tag: Tag) -> Option<ObjectId> {
     u32::try_from(tag - 1).ok().map(ObjectId)
 }
 
+impl Drop for Registry<'_> {
+    fn drop(&mut self) {
+        const MANY_TAGS: usize = 50_000;
+        if self.objects.len() > MANY_TAGS {
+            self.inspector.keep_tags();
+        }
+        let tagged = self.objects.iter().chain(&self.marked).take_while(|_| self.inspector.keeps_tags());
+        // This fails only in a JVM that is exiting.
+        tagged.filter_map(|it| self.env.upgrade(it)).for_each(|object| drop(self.inspector.set_tag(&object, 0)));
+    }
+}
+
 impl<'t> Registry<'t> {
     pub fn new(env: Env<'t>, jdk: &Jdk, inspector: &'t Inspector) -> Registry<'t> {
         Registry {
@@ -77,7 +89,7 @@ impl<'t> Registry<'t> {
             inspector,
             redefinitions: jdk.redefinitions,
             objects: Vec::new(),
-            last_mark: 0,
+            marked: Vec::new(),
             classes: Vec::new(),
             class_ids: FxHashMap::default(),
             methods: Vec::new(),
@@ -110,9 +122,9 @@ impl<'t> Registry<'t> {
         if tag != 0 {
             return Ok(tag);
         }
-        self.last_mark -= 1;
-        self.inspector.set_tag(object, self.last_mark)?;
-        Ok(self.last_mark)
+        self.marked.push(self.env.weak(object)?);
+        let mark = -(self.marked.len() as Tag);
+        self.inspector.set_tag(object, mark).map(|()| mark)
     }
 
     /// `None` if it has been collected.

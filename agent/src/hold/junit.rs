@@ -20,8 +20,9 @@ pub fn note_extension() {
     IS_IN_USE.store(true, Ordering::SeqCst);
 }
 
-pub fn test_of(env: Env, jdk: &Jdk, thread: &Object) -> Option<Test> {
-    let watch = watch_of(env, jdk, thread)?;
+pub fn test_of(env: Env, thread: &Object) -> Option<Test> {
+    let jdk = IS_IN_USE.load(Ordering::SeqCst).then(|| Jdk::shared(env))?.ok()?;
+    let watch = watch_of(env, &jdk, thread)?;
     Some(Test(env.read(&watch, env.field(&env.class_of(&watch), "number").ok()?).bits()))
 }
 

@@ -12,6 +12,7 @@ mod stack_guard;
 mod steps;
 mod tracker;
 
+use std::cell::Cell;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -27,7 +28,7 @@ use super::{Hold, Progress, Record, junit};
 use crate::jdk::frames::LiveFrame;
 use crate::jdk::{Jdk, typed_frames};
 use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Method, Object, Result};
-use crate::life::{self, lock};
+use crate::life::lock;
 use probes::Probes;
 use stack_guard::StackGuard;
 use steps::Sites;
@@ -39,6 +40,7 @@ const DRAIN_INTERVAL: Duration = Duration::from_millis(2);
 const GRACE_WHEN_BLOCKED: Duration = Duration::from_secs(1);
 /// How long past its time a thread may be kept from running by the collector or a busy machine.
 const GRACE_WHEN_RUNNABLE: Duration = Duration::from_secs(5);
+const TIME_TO_FIRST_STEP: Duration = Duration::from_millis(200);
 const ERRAND_LIMIT: Duration = Duration::from_secs(10);
 /// How long after the check's deadline the thread lets itself go.
 const RELEASE_MARGIN: Duration = Duration::from_secs(1);
@@ -101,19 +103,21 @@ pub struct Recorder<'t> {
     inspector: Arc<Inspector>,
     thread: &'t Object,
     hold_at: Instant,
+    retried_at: Cell<Instant>,
     gate: Option<Gate<'t>>,
+    /// The session, while the thread is released.
+    shelved: Option<Session>,
 }
 
 impl<'t> Recorder<'t> {
-    /// Asks the thread to stop at its next step. [`Hold::poll`] says when it has.
-    pub fn start(
+    pub fn new(
         env: Env<'t>,
         jdk: Arc<Jdk>,
         inspector: Arc<Inspector>,
         thread: &'t Object,
         deadline: Instant,
     ) -> Recorder<'t> {
-        *lock(&SESSION) = Some(Session {
+        let shelved = Some(Session {
             inspector: inspector.clone(),
             jdk: jdk.clone(),
             phase: Phase::Running(Plan::hold_at_once()),
@@ -124,9 +128,16 @@ impl<'t> Recorder<'t> {
             log: Log::default(),
             release_at: deadline + RELEASE_MARGIN,
         });
-        let recorder = Recorder { env, jdk, inspector, thread, hold_at: Instant::now(), gate: None };
-        recorder.begin_stepping();
-        recorder
+        Recorder {
+            env,
+            jdk,
+            inspector,
+            thread,
+            hold_at: Instant::now(),
+            retried_at: Instant::now().into(),
+            gate: None,
+            shelved,
+        }
     }
 
     fn begin_stepping(&self) {
@@ -182,7 +193,8 @@ impl<'t> Recorder<'t> {
     }
 
     /// If stepping comes on while the thread is inside the JVM, HotSpot reports nothing until the thread's place
-    /// changes. At a `goto` to itself it never does, so stepping is switched on again.
+    /// changes. At a `goto` to itself it never does, so stepping is switched on again. So it is for a thread that was just
+    /// on its way back into compiled code, where JDK 8 leaves it.
     fn retry_first_step(&self) {
         let has_no_step = matches!(
             &*lock(&SESSION),
@@ -191,14 +203,15 @@ impl<'t> Recorder<'t> {
         let jumps_to_itself = |frame: &Frame| {
             self.env.bytecodes(frame.method).is_ok_and(|code| Sites::of(&code).at(frame.pc).jumps_to_itself)
         };
-        if has_no_step
-            && self.hold_at.elapsed() >= DRAIN_INTERVAL
-            && self.env.frames(self.thread, 1).is_ok_and(|frames| frames.iter().any(jumps_to_itself))
-        {
+        let waited = self.hold_at.max(self.retried_at.get()).elapsed();
+        let has_escaped = || waited >= TIME_TO_FIRST_STEP && self.env.thread_state(self.thread).is_running_java();
+        let stays_put = || self.env.frames(self.thread, 1).is_ok_and(|frames| frames.iter().any(jumps_to_itself));
+        if has_no_step && waited >= DRAIN_INTERVAL && (has_escaped() || stays_put()) {
             // Either fails only for a thread that has ended, which is noticed next.
             let _ = self.inspector.set_stepping(self.thread, false);
             std::thread::sleep(DRAIN_INTERVAL);
-            let _ = self.inspector.set_stepping(self.thread, true);
+            let _ = self.with_steps_ready(|| self.inspector.set_stepping(self.thread, true));
+            self.retried_at.set(Instant::now());
         }
     }
 
@@ -228,10 +241,12 @@ impl<'t> Recorder<'t> {
     }
 
     /// Takes the session away from the thread, and lets the thread go.
-    fn release(&self) -> Option<Session> {
+    fn take_session(&self) -> Option<Session> {
         let mut guard = lock(&SESSION);
         let session = guard.take();
-        self.let_go(guard);
+        if session.is_some() {
+            self.let_go(guard);
+        }
         session
     }
 
@@ -321,7 +336,7 @@ impl Hold for Recorder<'_> {
         owned.unwrap_or_default()
     }
 
-    fn resume(&mut self, plan: Plan, time: Duration, _deadline: Instant) -> Duration {
+    fn resume(&mut self, plan: Plan, time: Duration) {
         if plan.may_use_probes() && self.can_use_probes() {
             // If the gate does not open, no probe takes over from stepping.
             self.gate = self.gate.take().or_else(|| Gate::open(self.env).ok());
@@ -332,24 +347,31 @@ impl Hold for Recorder<'_> {
             *phase = Phase::Running(plan);
         }
         CHANGED.notify_all();
-        Duration::ZERO
     }
 
-    /// Lets a held thread run unobserved for a while, and asks it to stop at its next step.
-    fn coast(&mut self, time: Duration) {
-        if self.ensure_held().is_err() {
-            return;
+    fn hurry(&mut self) {
+        self.hold_at = self.hold_at.min(Instant::now());
+    }
+
+    fn release(&mut self) {
+        if !matches!(&*lock(&SESSION), None | Some(Session { phase: Phase::Lost(_), .. })) {
+            self.gate = None;
+            self.shelved = self.take_session();
         }
-        self.gate = None;
-        let session = self.release();
-        life::nap(time);
+    }
+
+    fn seize(&mut self) {
+        let Some(session) = self.shelved.take() else { return };
         let phase = Phase::Running(Plan::hold_at_once());
-        *lock(&SESSION) = session.map(|session| Session { phase, tracker: Tracker::default(), ..session });
+        *lock(&SESSION) = Some(Session { phase, tracker: Tracker::default(), log: Log::default(), ..session });
         self.hold_at = Instant::now();
         self.begin_stepping();
     }
 
     fn lose(&mut self, reason: Failure) {
+        if let Some(session) = self.shelved.take() {
+            *lock(&SESSION) = Some(session);
+        }
         self.give_up(reason);
     }
 
@@ -367,7 +389,7 @@ impl Hold for Recorder<'_> {
 
 impl Drop for Recorder<'_> {
     fn drop(&mut self) {
-        self.release();
+        self.take_session();
     }
 }
 

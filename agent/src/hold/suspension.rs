@@ -1,7 +1,7 @@
-//! Holds a thread of a JVM that was started without the agent, and reads its frames.
+//! Holds a thread by suspending it, and reads its frames.
 //!
-//! Such a JVM grants neither single steps nor access to locals, only suspension. So the analyzer runs ahead from
-//! wherever the thread stops. The thread stays in its compiled code, and is at full speed the moment it is let go.
+//! A JVM that was started without the agent grants neither single steps nor access to locals. So the analyzer runs ahead
+//! from wherever the thread stops. The thread stays in its compiled code, and is at full speed the moment it is let go.
 
 mod code;
 mod compiled;
@@ -20,7 +20,7 @@ use hangproof_bytecode::{Code, Instruction, access};
 use hangproof_trace::event::{self, Conclusion};
 use hangproof_trace::fact::Stance;
 
-use super::{Hold, Plan, Progress, Record};
+use super::{Hold, Progress, Record, junit};
 use crate::jdk::Jdk;
 use crate::jdk::frames::{LiveFrame, Slot};
 use crate::jdk::structs::{Vm, unreadable};
@@ -41,6 +41,15 @@ const TIME_TO_BE_SCHEDULED: Duration = Duration::from_millis(20);
 /// Before an `Error` is thrown, each depth of call inside the loop is tried this often before the next is allowed.
 const TRIES_PER_DEPTH: u32 = 40;
 
+const RUNNING: &str = "the thread is running";
+
+pub fn require_readable_frames(env: Env) -> Result<()> {
+    if cfg!(target_arch = "x86_64") && READABLE_JDKS.contains(&env.java_version()) {
+        return Ok(());
+    }
+    Err("attaching reads the frames of JDK 11 to 25 on x86-64 only; start this JVM with the agent".into())
+}
+
 /// The thread goes free when this is dropped.
 pub struct Suspension<'t> {
     env: Env<'t>,
@@ -50,6 +59,8 @@ pub struct Suspension<'t> {
     vm: Result<Vm>,
     timer: Result<ResumeTimer<'t>>,
     held: Result<()>,
+    /// Set while it may be seized: since when it has run, and how much processor time it had used by then.
+    released: Option<(Instant, Option<Duration>)>,
     /// At the moment of the suspension, since a sleep runs out all the same.
     was_asleep: bool,
     /// The threads that were alive before the first suspension. Every later one was started by one of them.
@@ -60,34 +71,35 @@ pub struct Suspension<'t> {
 
 impl<'t> Suspension<'t> {
     /// The thread is never held for longer than `limit` at a time.
-    pub fn start(
+    pub fn new(
         env: Env<'t>,
         jdk: &'t Jdk,
         inspector: &'t Arc<Inspector>,
         thread: &'t Object,
         limit: Duration,
     ) -> Suspension<'t> {
-        let vm = if cfg!(target_arch = "x86_64") && READABLE_JDKS.contains(&env.java_version()) {
-            Vm::open()
-        } else {
-            Err("attaching reads the frames of JDK 11 to 25 on x86-64 only; start this JVM with the agent".into())
-        };
+        let vm = require_readable_frames(env).and_then(|()| Vm::open());
         let timer = ResumeTimer::start(env, inspector.clone(), thread, limit);
         let first_threads = env.platform_threads().and_then(|all| all.iter().map(|it| env.global(it)).collect());
-        let mut suspension = Suspension {
+        Suspension {
             env,
             jdk,
             inspector,
             thread,
             vm,
             timer,
-            held: Ok(()),
+            held: Err(RUNNING.into()),
+            released: Some((Instant::now(), None)),
             was_asleep: false,
             first_threads,
             quiet_since: None,
-        };
-        suspension.suspend();
-        suspension
+        }
+    }
+
+    fn move_on(&mut self) {
+        self.release();
+        life::nap(MOMENT);
+        self.seize();
     }
 
     fn suspend(&mut self) {
@@ -249,33 +261,28 @@ impl Hold for Suspension<'_> {
         frames.map(|(index, (place, raw))| self.join(place, raw, &roots[index])).collect()
     }
 
-    /// No step can be seen, so no plan can be followed.
-    fn resume(&mut self, _plan: Plan, time: Duration, deadline: Instant) -> Duration {
-        let time = time.min(deadline.saturating_duration_since(Instant::now()));
-        self.coast(time);
-        time
+    fn release(&mut self) {
+        if self.ensure_held().is_ok() {
+            let released = (Instant::now(), self.env.cpu_time(self.thread).ok());
+            self.lose(RUNNING.into());
+            self.released = Some(released);
+        }
     }
 
-    /// Lets a held thread run for this long, and until it has had a processor, and holds it again.
-    fn coast(&mut self, time: Duration) {
-        if self.ensure_held().is_err() {
-            return;
-        }
-        let (env, start, time_used) = (self.env, Instant::now(), self.env.cpu_time(self.thread).ok());
-        self.lose("the thread is running".into());
-        let is_waiting_its_turn = || {
-            start.elapsed() < TIME_TO_BE_SCHEDULED
-                && env.thread_state(self.thread).is_running_java()
-                && env.cpu_time(self.thread).is_ok_and(|now| Some(now) == time_used)
-        };
-        life::nap(time.max(MOMENT));
-        while is_waiting_its_turn() {
+    /// Waits until the thread has had a processor.
+    fn seize(&mut self) {
+        let (env, Some((start, time_used))) = (self.env, self.released.take()) else { return };
+        while start.elapsed() < TIME_TO_BE_SCHEDULED
+            && env.thread_state(self.thread).is_running_java()
+            && env.cpu_time(self.thread).is_ok_and(|now| Some(now) == time_used)
+        {
             thread::sleep(MOMENT);
         }
         self.suspend();
     }
 
     fn lose(&mut self, reason: Failure) {
+        self.released = None;
         if std::mem::replace(&mut self.held, Err(reason)).is_ok() {
             // This fails only for a thread that has ended.
             let _ = self.inspector.resume(self.thread);
@@ -288,12 +295,13 @@ impl Hold for Suspension<'_> {
     fn throw(mut self: Box<Self>, conclusion: &Conclusion) -> Result<()> {
         let (env, message, loop_depth) = (self.env, &conclusion.text, conclusion.loop_depth);
         let error = env.construct(&self.jdk.new_error, &[Argument::Object(&*env.new_string(message)?)])?;
+        junit::note_error(env, self.jdk, self.thread, &error)?;
         for attempt in 0.. {
             self.ensure_held()?;
             match env.frame_count(self.thread)?.checked_sub(loop_depth) {
                 None => return Err("the thread has left the loop".into()),
                 Some(calls) if calls <= attempt / TRIES_PER_DEPTH => break,
-                Some(_) => self.coast(Duration::ZERO),
+                Some(_) => self.move_on(),
             }
         }
         // The JVM also interrupts the thread, to wake it. That would make its next file channel close itself.

@@ -2,7 +2,9 @@
 //! when it is dropped.
 
 use std::ffi::c_void;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, Ordering};
 use std::time::Instant;
 
 use jvmti_bindings::sys::jni::{jint, jlong};
@@ -10,8 +12,18 @@ use jvmti_bindings::sys::jvmti::*;
 
 use super::{Env, InspectorId, Object, Result, events, vm};
 
+/// HotSpot frees the table of a disposed environment's tags only at a later collection, which a hung program may never
+/// have. So one that has grown large is emptied and used again.
+static SPARE_TAGS: AtomicPtr<jvmtiEnv> = AtomicPtr::new(ptr::null_mut());
+
 pub struct Inspector {
     pub(super) jvmti: *mut jvmtiEnv,
+    /// The environment that has the tags. In a mere tagger it is the same one.
+    tags: *mut jvmtiEnv,
+    keeps_tags: AtomicBool,
+    suspends: bool,
+    /// Another inspector that has the means to suspend at present.
+    pub suspender: Option<Arc<Inspector>>,
     /// For how many microseconds it has stopped all threads, in sum and at most at one time.
     stopped: AtomicU64,
     longest_stop: AtomicU64,
@@ -33,6 +45,8 @@ pub struct Edge {
     pub source_class: Tag,
     pub target: Tag,
     pub target_class: Tag,
+    /// Of a target that is an array, and else 0.
+    pub length: u32,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,13 +80,32 @@ pub enum Visit {
 }
 
 impl Inspector {
-    pub fn new(env: Env) -> Result<Inspector> {
-        let inspector = Inspector::tagger(env)?;
+    pub fn stepping(env: Env) -> Result<Inspector> {
+        Inspector::new(env, false)
+    }
+
+    /// Only one agent at a time may have the means to suspend.
+    pub fn suspending(env: Env) -> Result<Inspector> {
+        Inspector::new(env, true)
+    }
+
+    pub fn suspends(&self) -> bool {
+        self.suspends
+    }
+
+    fn new(env: Env, suspends: bool) -> Result<Inspector> {
+        let mut inspector = Inspector::tagger(env)?;
+        inspector.suspends = suspends;
+        inspector.tags = SPARE_TAGS.swap(ptr::null_mut(), Ordering::SeqCst);
+        if inspector.tags.is_null() {
+            inspector.tags = new_tags(env)?;
+        } else {
+            inspector.keep_tags();
+        }
         let mut capabilities = jvmtiCapabilities::default();
-        capabilities.set_can_generate_single_step_events(env.can_step());
-        // Only one agent at a time may have the first, so it is taken when there is no other way.
-        capabilities.set_can_suspend(!env.can_step());
-        capabilities.set_can_signal_thread(!env.can_step());
+        capabilities.set_can_generate_single_step_events(!suspends);
+        capabilities.set_can_suspend(suspends);
+        capabilities.set_can_signal_thread(suspends);
         let mut callbacks = jvmtiEventCallbacks::default();
         callbacks.SingleStep = Some(events::on_step);
         // SAFETY: Both structures are copied by the JVM, which is told the size of the second.
@@ -86,13 +119,17 @@ impl Inspector {
 
     /// One that has tags of its own, and holds no thread.
     pub(super) fn tagger(env: Env) -> Result<Inspector> {
-        let inspector = Inspector { jvmti: vm::new_jvmti()?, stopped: 0.into(), longest_stop: 0.into() };
-        let mut capabilities = jvmtiCapabilities::default();
-        capabilities.set_can_tag_objects(true);
-        capabilities.set_can_support_virtual_threads(vm::has_virtual_threads(env.jvmti));
-        // SAFETY: The structure is copied by the JVM.
-        unsafe { jvmti!(inspector.jvmti, AddCapabilities, &capabilities) }?;
-        Ok(inspector)
+        let (jvmti, (keeps_tags, stopped, longest_stop)) = (new_tags(env)?, Default::default());
+        Ok(Inspector { jvmti, tags: jvmti, keeps_tags, suspends: false, suspender: None, stopped, longest_stop })
+    }
+
+    /// Whether its tags will serve a later check, and so must all be taken off.
+    pub fn keeps_tags(&self) -> bool {
+        self.keeps_tags.load(Ordering::SeqCst)
+    }
+
+    pub fn keep_tags(&self) {
+        self.keeps_tags.store(true, Ordering::SeqCst);
     }
 
     pub fn suspend(&self, thread: &Object) -> Result<()> {
@@ -103,6 +140,9 @@ impl Inspector {
     /// Says for each thread whether this call suspended it. None is while another agent, such as a debugger's, has
     /// the right to suspend.
     pub fn suspend_each(&self, threads: &[&Object]) -> Vec<bool> {
+        if let Some(suspender) = &self.suspender {
+            return suspender.suspend_each(threads);
+        }
         let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_suspend(true);
         let list: Vec<_> = threads.iter().map(|thread| thread.0).collect();
@@ -118,7 +158,7 @@ impl Inspector {
 
     pub fn resume(&self, thread: &Object) -> Result<()> {
         // SAFETY: The thread reference is live.
-        unsafe { jvmti!(self.jvmti, ResumeThread, thread.0) }
+        unsafe { jvmti!(self.suspender.as_deref().unwrap_or(self).jvmti, ResumeThread, thread.0) }
     }
 
     /// Makes a suspended thread throw as soon as it is resumed.
@@ -155,22 +195,23 @@ impl Inspector {
         InspectorId(self.jvmti.addr())
     }
 
+    /// HotSpot may bring every thread to a safepoint for this.
     pub fn set_stepping(&self, thread: &Object, is_on: bool) -> Result<()> {
         let mode = if is_on { JVMTI_ENABLE } else { JVMTI_DISABLE };
         // SAFETY: The thread reference is live.
-        unsafe { jvmti!(self.jvmti, SetEventNotificationMode, mode, JVMTI_EVENT_SINGLE_STEP, thread.0) }
+        self.timed(|| unsafe { jvmti!(self.jvmti, SetEventNotificationMode, mode, JVMTI_EVENT_SINGLE_STEP, thread.0) })
     }
 
     pub fn tag(&self, object: &Object) -> Result<Tag> {
         let mut tag = 0;
         // SAFETY: The reference is live, and the result goes to a local variable.
-        unsafe { jvmti!(self.jvmti, GetTag, object.0, &mut tag) }?;
+        unsafe { jvmti!(self.tags, GetTag, object.0, &mut tag) }?;
         Ok(tag)
     }
 
     pub fn set_tag(&self, object: &Object, tag: Tag) -> Result<()> {
         // SAFETY: The reference is live.
-        unsafe { jvmti!(self.jvmti, SetTag, object.0, tag) }
+        unsafe { jvmti!(self.tags, SetTag, object.0, tag) }
     }
 
     /// Walks the heap from its roots with every Java thread stopped, and says whether it came to the end.
@@ -178,18 +219,29 @@ impl Inspector {
     pub fn walk_heap(&self, deadline: Instant, mut visitor: impl FnMut(&Edge) -> Visit + Send) -> Result<bool> {
         let mut walk = Walk { visitor: &mut visitor, deadline, edges: 0, is_stopped: false };
         let callbacks = jvmtiHeapCallbacks { heap_reference_callback: Some(on_edge), ..Default::default() };
-        let (any_class, all_roots, data) = (std::ptr::null_mut(), std::ptr::null_mut(), (&raw mut walk).cast());
+        let (any_class, all_roots, data) = (ptr::null_mut(), ptr::null_mut(), (&raw mut walk).cast());
         // SAFETY: `walk` outlives the call, and only `on_edge` touches it meanwhile.
-        self.timed(|| unsafe { jvmti!(self.jvmti, FollowReferences, 0, any_class, all_roots, &callbacks, data) })?;
+        self.timed(|| unsafe { jvmti!(self.tags, FollowReferences, 0, any_class, all_roots, &callbacks, data) })?;
         Ok(!walk.is_stopped)
     }
 }
 
 impl Drop for Inspector {
     fn drop(&mut self) {
-        // SAFETY: The environment is ours, and HotSpot keeps its memory until no callback of it is running.
-        let _ = unsafe { jvmti!(self.jvmti, DisposeEnvironment) };
+        let unwanted = if self.keeps_tags() { SPARE_TAGS.swap(self.tags, Ordering::SeqCst) } else { self.tags };
+        for jvmti in [self.jvmti].into_iter().chain(Some(unwanted).filter(|&it| !it.is_null() && it != self.jvmti)) {
+            // SAFETY: The environment is ours, and HotSpot keeps its memory until no callback of it is running.
+            let _ = unsafe { jvmti!(jvmti, DisposeEnvironment) };
+        }
     }
+}
+
+fn new_tags(env: Env) -> Result<*mut jvmtiEnv> {
+    let (jvmti, mut capabilities) = (vm::new_jvmti()?, jvmtiCapabilities::default());
+    capabilities.set_can_tag_objects(true);
+    capabilities.set_can_support_virtual_threads(vm::has_virtual_threads(env.jvmti));
+    // SAFETY: The structure is copied by the JVM.
+    unsafe { jvmti!(jvmti, AddCapabilities, &capabilities) }.map(|()| jvmti)
 }
 
 struct Walk<'v> {
@@ -207,7 +259,7 @@ unsafe extern "system" fn on_edge(
     _size: jlong,
     target: *mut jlong,
     source: *mut jlong,
-    _length: jint,
+    length: jint,
     walk: *mut c_void,
 ) -> jint {
     const EDGES_PER_LOOK_AT_THE_CLOCK: u64 = 256;
@@ -228,7 +280,10 @@ unsafe extern "system" fn on_edge(
             _ => Link::Metadata,
         };
         let source = source.as_ref().copied().unwrap_or(0);
-        (&mut *walk.cast::<Walk>(), Edge { link, source, source_class, target: *target, target_class })
+        (
+            &mut *walk.cast::<Walk>(),
+            Edge { link, source, source_class, target: *target, target_class, length: length.max(0) as u32 },
+        )
     };
     walk.is_stopped |= walk.edges.is_multiple_of(EDGES_PER_LOOK_AT_THE_CLOCK) && Instant::now() >= walk.deadline;
     walk.edges += 1;

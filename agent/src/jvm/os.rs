@@ -53,6 +53,21 @@ pub fn is_terminal(descriptor: i32) -> bool {
     unsafe { libc::isatty(descriptor) == 1 }
 }
 
+pub fn is_open_for_writing(descriptor: i32) -> bool {
+    // SAFETY: The call only asks about the descriptor, whatever it is by now.
+    let flags = unsafe { libc::fcntl(descriptor, libc::F_GETFL) };
+    flags >= 0 && flags & libc::O_ACCMODE != libc::O_RDONLY
+}
+
+/// How many threads want each processor now, and at least 1.
+pub fn crowding() -> u32 {
+    let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    let runnable = load.split([' ', '/']).nth(3).and_then(|count| count.parse::<u32>().ok()).unwrap_or(0);
+    // SAFETY: The call has no effect. It counts the whole machine's processors, as that file does its threads.
+    let processors = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as u32;
+    (runnable / processors).max(1)
+}
+
 /// Copies as much as is mapped, and says how much that was.
 pub fn read_own_memory(address: usize, buffer: &mut [u8]) -> Option<usize> {
     let to = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };

@@ -39,6 +39,11 @@ impl ThreadState {
         self.is_runnable() && self.0 & (JVMTI_THREAD_STATE_IN_NATIVE | JVMTI_THREAD_STATE_SUSPENDED) == 0
     }
 
+    /// It sleeps, waits on a monitor, or is parked.
+    pub fn is_waiting(self) -> bool {
+        self.0 & JVMTI_THREAD_STATE_WAITING != 0
+    }
+
     pub fn is_sleeping(self) -> bool {
         self.0 & JVMTI_THREAD_STATE_SLEEPING != 0
     }
@@ -51,6 +56,7 @@ impl ThreadState {
 pub struct ThreadInfo<'t> {
     pub name: String,
     pub group: Option<Local<'t>>,
+    pub is_daemon: bool,
 }
 
 impl<'t> Env<'t> {
@@ -109,7 +115,11 @@ impl<'t> Env<'t> {
             let mut info: jvmtiThreadInfo = mem::zeroed();
             jvmti!(self.jvmti, GetThreadInfo, thread.0, &mut info)?;
             drop(self.adopt(info.context_class_loader));
-            Ok(ThreadInfo { name: self.take_text(info.name), group: self.adopt(info.thread_group) })
+            Ok(ThreadInfo {
+                name: self.take_text(info.name),
+                group: self.adopt(info.thread_group),
+                is_daemon: info.is_daemon != 0,
+            })
         }
     }
 

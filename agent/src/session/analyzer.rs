@@ -63,19 +63,23 @@ impl Analyzer {
     }
 
     pub fn receive(&mut self, deadline: Instant) -> Result<Command> {
-        self.receive_while(deadline, || {})
+        self.receive_while(deadline, || None)
     }
 
-    /// Calls `meanwhile` at once, and then at short intervals for as long as it waits.
-    pub fn receive_while(&mut self, deadline: Instant, mut meanwhile: impl FnMut()) -> Result<Command> {
+    /// Calls `meanwhile` at once, and then at short intervals for as long as it waits, or when that asks for it.
+    pub fn receive_while(
+        &mut self,
+        deadline: Instant,
+        mut meanwhile: impl FnMut() -> Option<Instant>,
+    ) -> Result<Command> {
         let deadline = deadline.min(Instant::now() + self.stall_limit);
         loop {
-            meanwhile();
+            let wanted = meanwhile().unwrap_or(deadline);
             let now = Instant::now();
             if now >= deadline || life::is_dying() {
                 return Err(self.explain(ChannelError::TimedOut));
             }
-            match self.channel.receive(deadline.min(now + DEATH_INTERVAL)) {
+            match self.channel.receive(deadline.min(wanted).min(now + DEATH_INTERVAL)) {
                 Err(ChannelError::TimedOut) => {}
                 outcome => return outcome.map_err(|error| self.explain(error)),
             }

@@ -14,10 +14,12 @@ use hangproof_trace::event::{AttachResult, Command, Event};
 use hangproof_trace::options::{Options, Pattern};
 
 use super::analyzer::Analyzer;
-use super::check::Check;
+use super::check::{Outcome, Request};
+use super::crowd::Crowd;
+use crate::hold;
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Failure, Inspector, Result};
-use crate::watch::{Action, Standing, Suspect, glance};
+use crate::jvm::{Env, Failure, Result};
+use crate::watch::{Action, Role, Standing, Suspect, glance};
 use crate::{life, output};
 
 /// A loop that stays unknown is checked again with more effort this often, while the round is still young.
@@ -45,12 +47,21 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
     };
     let options = Options::parse(&request.options).map_err(|error| Failure(error.to_string()))?;
     let names: Vec<Pattern> = request.threads.iter().map(|name| Pattern::new(name)).collect();
+    hold::require_means(env)?;
     let jdk = Jdk::shared(env)?;
     let suspects = glance(env, &options, &names)?;
     log::info!("attached, and found {} threads to check", suspects.len());
     let result = AttachResult::default();
-    let mut round =
-        Round { env, jdk: &jdk, options: &options, analyzer, began: Instant::now(), result, must_exit: false };
+    let mut round = Round {
+        env,
+        jdk: &jdk,
+        options: &options,
+        analyzer,
+        is_by_name: !names.is_empty(),
+        began: Instant::now(),
+        result,
+        must_exit: false,
+    };
 
     let (mut numbers, mut in_grace) = (Vec::new(), Vec::new());
     for mut suspect in suspects {
@@ -75,6 +86,7 @@ struct Round<'v, 't> {
     jdk: &'v Arc<Jdk>,
     options: &'v Options,
     analyzer: &'v mut Analyzer,
+    is_by_name: bool,
     began: Instant,
     result: AttachResult,
     must_exit: bool,
@@ -102,21 +114,24 @@ impl Round<'_, '_> {
 
     fn check(&mut self, suspect: &Suspect, before_grace: Option<&Standing>) -> Result<Finding> {
         let (began, number) = (Instant::now(), NEXT_NUMBER.fetch_add(1, Ordering::Relaxed));
-        let inspector = Arc::new(Inspector::new(self.env)?);
-        let mut check = Check::start(self.env, self.jdk, &inspector, suspect, self.options, self.analyzer.deadline());
-        let conclusion = check.converse(self.analyzer, number, began)?;
-        let now = Instant::now();
-        let standing = Standing::after(before_grace, &conclusion, now);
-        let action = standing.action(self.options, None, now);
-        if matches!(action, Action::Throw | Action::Exit) {
-            self.must_exit |= action == Action::Exit;
-            match if action == Action::Throw { check.throw(&conclusion) } else { Ok(()) } {
-                Ok(()) => self.result.acted_on.push(suspect.name.clone()),
-                Err(it) => self.result.failure = Some(format!("cannot throw in thread \"{}\": {it}", suspect.name)),
+        let Round { env, jdk, options, is_by_name: is_awaited, .. } = *self;
+        // The means to suspend are needed for the checks themselves.
+        let crowd = &Crowd::new(env, &[], options.hold);
+        let request = Request { env, jdk, suspect, options, number, began, is_awaited, may_walk: true, crowd };
+        request.run(self.analyzer, |check, _, Outcome { conclusion, is_by_design, .. }| {
+            let now = Instant::now();
+            let standing = Standing::after(before_grace, &conclusion, now);
+            let action = standing.action(options, Role { test: None, is_by_design, is_sleeper: false }, now);
+            if matches!(action, Action::Throw | Action::Exit) {
+                self.must_exit |= action == Action::Exit;
+                match if action == Action::Throw { check.throw(&conclusion) } else { Ok(()) } {
+                    Ok(()) => self.result.acted_on.push(suspect.name.clone()),
+                    Err(it) => self.result.failure = Some(format!("cannot throw in thread \"{}\": {it}", suspect.name)),
+                }
             }
-        }
-        let (verdict, has_loop) = (conclusion.verdict, conclusion.loop_depth > 0);
-        Ok(Finding { number, verdict, has_loop, awaits_grace: action.grace_ends().map(|_| standing) })
+            let (verdict, has_loop) = (conclusion.verdict, conclusion.loop_depth > 0 && !is_by_design);
+            Ok(Finding { number, verdict, has_loop, awaits_grace: action.grace_ends().map(|_| standing) })
+        })
     }
 
     /// The command prints the findings itself.

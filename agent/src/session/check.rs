@@ -5,22 +5,81 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use hangproof_trace::event::{self, Command, Conclusion, Event, Peek, Place, Resume, Run};
-use hangproof_trace::fact::{Fact, Pauses};
+use hangproof_trace::fact::{Fact, Pauses, Setting};
 use hangproof_trace::options::Options;
 use hangproof_trace::question::Question;
 use hangproof_trace::text::escaped;
 
 use super::analyzer::Analyzer;
+use super::budget::{Budget, Leg};
+use super::crowd::Crowd;
 use crate::answers::Answerer;
 use crate::hold::instrument::{self, trips::Turn};
 use crate::hold::{self, Goal, Hold, Plan, Progress, Record, overdue};
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Inspector, Result};
+use crate::jvm::{Env, Failure, Inspector, Result, os};
 use crate::life::{self, lock};
 use crate::watch::Suspect;
 
+/// For how long a thread runs after a hold that has used up its moment.
+const LEAST_REST: Duration = Duration::from_millis(5);
+/// For how long a suspended thread runs between two samples.
+const LEAST_RUN: Duration = Duration::from_micros(60);
+const TIME_FOR_LAST_STEPS: Duration = Duration::from_millis(20);
+
 /// The watchdog and an attach take turns.
 static CHECKING: Mutex<()> = Mutex::new(());
+
+/// What a check comes to.
+pub struct Outcome {
+    pub conclusion: Conclusion,
+    pub is_by_design: bool,
+    /// Whether the thread was ever held.
+    pub was_searched: bool,
+    /// For how long it was kept from running freely.
+    pub lost: Duration,
+}
+
+/// One check, brief at first. If it earns a long hold, it is made again with one.
+pub struct Request<'r, 'c> {
+    pub env: Env<'r>,
+    pub jdk: &'r Arc<Jdk>,
+    pub suspect: &'r Suspect,
+    pub options: &'r Options,
+    pub number: u32,
+    pub began: Instant,
+    /// See [`Setting::is_awaited`].
+    pub is_awaited: bool,
+    /// Whether a heap walk may show anything new.
+    pub may_walk: bool,
+    pub crowd: &'r Crowd<'c>,
+}
+
+impl Request<'_, '_> {
+    /// `finish` is given the check while its thread may still be held.
+    pub fn run<T>(
+        &self,
+        analyzer: &mut Analyzer,
+        finish: impl FnOnce(Check, &mut Analyzer, Outcome) -> Result<T>,
+    ) -> Result<T> {
+        let (mut is_brief, mut earlier) = (!self.suspect.due.is_by_count, Pauses::default());
+        loop {
+            let checking = lock(&CHECKING);
+            if !is_brief && !self.suspect.due.is_by_count {
+                self.crowd.hush_around(self.suspect.id);
+            }
+            let mut inspector = hold::inspector(self.env, self.suspect.is_sleeper)?;
+            inspector.suspender = self.crowd.suspender();
+            let inspector = Arc::new(inspector);
+            let mut check = Check::start(self, &inspector, checking, is_brief, earlier, analyzer.deadline());
+            match check.converse(analyzer, self)? {
+                Some(outcome) => return finish(check, analyzer, outcome),
+                None if is_brief => (is_brief, earlier) = (false, check.pauses()),
+                None => return Err("the analyzer spoke out of turn".into()),
+            }
+        }
+    }
+}
 
 /// The thread goes free when this is dropped.
 pub struct Check<'t> {
@@ -32,69 +91,125 @@ pub struct Check<'t> {
     env: Env<'t>,
     inspector: &'t Inspector,
     budget: Budget,
+    setting: Setting,
+    /// What the brief check before this one cost.
+    earlier: Pauses,
     suspect: &'t Suspect,
     deadline: Instant,
+    grip: Grip,
     holds: u32,
     /// The place and depth of the last hold.
     held_at: Option<(Place, u32)>,
 }
 
-/// How long the thread has been kept from running freely, and may be.
-struct Budget {
-    /// Moves on by the time for which the thread coasts.
-    since: Instant,
-    limit: Duration,
-    /// The time used, once the thread has been let go for that reason.
-    spent: Option<Duration>,
-}
-
-impl Budget {
-    fn used(&self) -> Duration {
-        self.spent.unwrap_or_else(|| self.since.elapsed())
-    }
-
-    fn enforce(&mut self, hold: &mut dyn Hold) {
-        if self.spent.is_none() && self.used() > self.limit {
-            self.spent = Some(self.used());
-            hold.lose(overdue(self.limit));
-        }
-    }
+#[derive(Clone, Copy, PartialEq)]
+enum Grip {
+    Held,
+    /// Its moment is over, and the analyzer has yet to hear of that.
+    Slipped,
+    Released,
+    Lost,
 }
 
 impl<'t> Check<'t> {
-    /// Stops the thread at once, since it may be filling the heap.
-    pub fn start(
-        env: Env<'t>,
-        jdk: &'t Arc<Jdk>,
+    fn start(
+        request: &Request<'t, '_>,
         inspector: &'t Arc<Inspector>,
-        suspect: &'t Suspect,
-        options: &Options,
+        checking: MutexGuard<'static, ()>,
+        is_brief: bool,
+        earlier: Pauses,
         deadline: Instant,
     ) -> Check<'t> {
-        let checking = lock(&CHECKING);
-        let budget = Budget { since: Instant::now(), limit: options.hold, spent: None };
-        let hold = hold::take(env, jdk, inspector, &suspect.thread, options.hold, deadline);
+        let Request { env, jdk, suspect, options, is_awaited, .. } = *request;
+        let budget = match is_brief {
+            true => Budget::brief(options.hold, suspect.due.earlier_checks, inspector.suspends(), os::crowding()),
+            false => Budget::long(options.hold),
+        };
+        let mut hold = hold::prepare(env, jdk, inspector, &suspect.thread, options.hold, deadline);
+        if !is_brief {
+            hold.seize();
+        }
+        let pause = options.pause.saturating_sub(Duration::from_micros(earlier.all_micros) / os::crowding());
         Check {
             turn: Turn::begin(env, &suspect.thread),
             hold,
-            answerer: Answerer::new(env, jdk, inspector, &suspect.thread, options.pause),
+            answerer: Answerer::new(
+                env,
+                jdk,
+                inspector,
+                &suspect.thread,
+                if request.may_walk { pause } else { Duration::ZERO },
+            ),
             _checking: checking,
             env,
             inspector,
             budget,
+            setting: Setting { is_brief, pauses: suspect.pauses, is_sleeper: suspect.is_sleeper, is_awaited },
+            earlier,
             suspect,
             deadline,
+            grip: if is_brief { Grip::Released } else { Grip::Held },
             holds: 0,
             held_at: None,
         }
     }
 
-    /// The thread stays where it is held at the end.
-    pub fn converse(&mut self, analyzer: &mut Analyzer, number: u32, began: Instant) -> Result<Conclusion> {
+    /// None if the analyzer insists on a long hold.
+    fn converse(&mut self, analyzer: &mut Analyzer, request: &Request) -> Result<Option<Outcome>> {
+        let Request { number, began, crowd, .. } = *request;
+        let opening = self.opening(number, began);
+        log::info!("check {number} of thread {} begins, after {} ms of spinning", self.suspect.id, opening.spun_millis);
+        analyzer.send(&Event::Check(opening), self.deadline)?;
+        let mut reply = if self.grip == Grip::Held { self.relay(analyzer)? } else { Event::Released };
+        let mut is_by_design = false;
+        loop {
+            analyzer.send(&reply, self.deadline)?;
+            let mut command = self.next_command(analyzer, crowd)?;
+            if command == Command::ByDesign {
+                (is_by_design, command) = (true, self.next_command(analyzer, crowd)?);
+            }
+            reply = match command {
+                Command::Resume(resume) => self.resume(analyzer, resume)?,
+                Command::Coast(millis) => self.coast(analyzer, Duration::from_millis(millis.into()))?,
+                Command::Seize => self.coast(analyzer, Duration::ZERO)?,
+                Command::Release(steps) => self.release_after(analyzer, steps)?,
+                Command::Ask(question) => {
+                    if self.grip == Grip::Slipped {
+                        self.grip = Grip::Released;
+                        analyzer.send(&Event::Released, self.deadline)?;
+                    }
+                    Event::Answer(self.answer(question))
+                }
+                Command::Insist => {
+                    log::info!("check {number} has earned a long hold");
+                    return Ok(None);
+                }
+                Command::Conclude(conclusion) => {
+                    let (verdict, holds) = (conclusion.verdict, self.holds);
+                    let lost = Duration::from_micros(self.pauses().thread_micros);
+                    log::info!("check {number} found {verdict}, and kept its thread for {lost:?} in {holds} holds");
+                    let was_searched = holds > 0 || self.grip == Grip::Lost;
+                    return Ok(Some(Outcome { conclusion, is_by_design, was_searched, lost }));
+                }
+                Command::Reports(_) | Command::AttachRequest(_) | Command::ByDesign => {
+                    return Err("the analyzer spoke out of turn".into());
+                }
+            };
+        }
+    }
+
+    fn next_command(&mut self, analyzer: &mut Analyzer, crowd: &Crowd) -> Result<Command> {
+        analyzer.receive_while(self.deadline, || {
+            crowd.enforce_limit();
+            self.enforce()
+        })
+    }
+
+    fn opening(&mut self, number: u32, began: Instant) -> event::Check {
         let suspect = self.suspect;
         let stack = self.answerer.registry.stack(suspect.stack.len() as u32, &suspect.stack);
         let has_probes = suspect.stack.iter().any(|frame| self.answerer.registry.probed(frame.method).is_some());
-        let opening = event::Check {
+        event::Check {
             number,
             pid: process::id(),
             java_version: self.env.java_version(),
@@ -108,34 +223,81 @@ impl<'t> Check<'t> {
             steady_depth: suspect.due.steady_depth.min(stack.depth),
             stack,
             elapsed_micros: began.elapsed().as_micros() as u64,
-        };
-        log::info!("check {number} of thread {} begins, after {} ms of spinning", suspect.id, opening.spun_millis);
-        analyzer.send(&Event::Check(opening), self.deadline)?;
-        self.relay_until_held(analyzer)?;
-        loop {
-            match analyzer.receive_while(self.deadline, || self.budget.enforce(&mut *self.hold))? {
-                Command::Resume(resume) => {
-                    let (time, plan) = (Duration::from_millis(resume.max_millis.into()), self.plan(resume)?);
-                    self.budget.since += self.hold.resume(plan, time, self.deadline);
-                    self.relay_until_held(analyzer)?;
-                }
-                Command::Coast(millis) => {
-                    self.coast(Duration::from_millis(millis.into()));
-                    self.relay_until_held(analyzer)?;
-                }
-                Command::Ask(question) => analyzer.send(&Event::Answer(self.answer(question)), self.deadline)?,
-                Command::Conclude(conclusion) => {
-                    let (verdict, holds, held) = (conclusion.verdict, self.holds, self.budget.used());
-                    log::info!("check {number} found {verdict}, and kept its thread for {held:?} in {holds} holds");
-                    return Ok(conclusion);
-                }
-                Command::Reports(_) | Command::AttachRequest(_) => return Err("the analyzer spoke out of turn".into()),
-            }
         }
+    }
+
+    /// Lets the thread go if its time is up, and says when to look again.
+    fn enforce(&mut self) -> Option<Instant> {
+        if self.grip == Grip::Held && self.budget.end_of_moment().is_some_and(|end| Instant::now() >= end) {
+            self.let_run(Grip::Slipped);
+        } else if self.grip == Grip::Held && !self.budget.is_brief() && self.budget.is_spent() {
+            self.lose(overdue(self.budget.limit()));
+        }
+        self.budget.end_of_moment()
+    }
+
+    fn let_run(&mut self, grip: Grip) {
+        if self.grip != Grip::Lost {
+            self.hold.release();
+            self.grip = grip;
+        }
+        self.budget.stop();
+    }
+
+    fn lose(&mut self, reason: Failure) {
+        self.hold.lose(reason);
+        self.grip = Grip::Lost;
+        self.budget.stop();
+    }
+
+    /// Lets the thread run at full speed for this long, and holds it again.
+    fn coast(&mut self, analyzer: &mut Analyzer, time: Duration) -> Result<Event> {
+        let rest = if self.grip == Grip::Slipped { LEAST_REST } else { Duration::ZERO };
+        self.let_run(Grip::Released);
+        if self.budget.is_spent() && self.grip != Grip::Lost {
+            self.lose("the search needs the thread for longer than a working thread may be held".into());
+        }
+        if self.grip != Grip::Lost {
+            life::nap(time.max(rest).min(self.deadline.saturating_duration_since(Instant::now())));
+            self.hold.seize();
+            self.grip = Grip::Held;
+        }
+        self.relay(analyzer)
+    }
+
+    fn resume(&mut self, analyzer: &mut Analyzer, resume: Resume) -> Result<Event> {
+        let time = Duration::from_millis(resume.max_millis.into());
+        if self.inspector.suspends() {
+            return self.coast(analyzer, time.max(LEAST_RUN));
+        }
+        if self.grip != Grip::Held
+            && let lost @ Event::Lost(_) = self.coast(analyzer, Duration::ZERO)?
+        {
+            return Ok(lost);
+        }
+        let plan = self.plan(resume)?;
+        self.hold.resume(plan, time);
+        self.relay(analyzer)
+    }
+
+    fn release_after(&mut self, analyzer: &mut Analyzer, steps: u64) -> Result<Event> {
+        if self.grip == Grip::Held && steps > 0 && !self.inspector.suspends() {
+            self.hold.resume(Plan::new(steps, None, Vec::new(), 0), TIME_FOR_LAST_STEPS);
+            let (start, mut leg) = (Instant::now(), Leg::begin());
+            while matches!(self.pass_on_steps(analyzer, &mut leg)?, Progress::Running)
+                && start.elapsed() < TIME_FOR_LAST_STEPS
+            {}
+            self.budget.end_leg(&leg);
+        }
+        self.let_run(Grip::Released);
+        Ok(Event::Released)
     }
 
     /// Lets the thread go with an `Error`, if it is still held inside the frame of the loop.
     pub fn throw(self, conclusion: &Conclusion) -> Result<()> {
+        if self.budget.is_brief() {
+            return Err("the thread is not held in its loop".into());
+        }
         self.hold.ensure_held()?;
         if self.env.frame_count(&self.suspect.thread)? < conclusion.loop_depth {
             return Err("the thread has left the loop".into());
@@ -146,19 +308,24 @@ impl<'t> Check<'t> {
         self.hold.throw(conclusion)
     }
 
-    fn coast(&mut self, time: Duration) {
-        let time = time.min(self.deadline.saturating_duration_since(Instant::now()));
-        self.hold.coast(time);
-        self.budget.since += time;
+    fn pauses(&self) -> Pauses {
+        let [all_micros, longest_micros] = self.inspector.stops();
+        Pauses {
+            thread_micros: self.earlier.thread_micros + self.budget.used().as_micros() as u64,
+            all_micros: self.earlier.all_micros + all_micros,
+            longest_micros: self.earlier.longest_micros.max(longest_micros),
+        }
     }
 
     fn answer(&mut self, question: Question) -> Vec<Fact> {
-        if question != Question::Pauses {
-            return self.answerer.answer(question, &*self.hold);
+        match question {
+            Question::Pauses => vec![Fact::Pauses(self.pauses())],
+            Question::Setting => vec![Fact::Setting(self.setting)],
+            Question::Reach | Question::Reachers(_) | Question::Anchored { .. } if self.budget.is_brief() => {
+                vec![Fact::Refused("the heap is not walked for a thread that may be healthy".into())]
+            }
+            _ => self.answerer.answer(question, &*self.hold, self.grip == Grip::Released),
         }
-        let (thread_micros, [all_micros, longest_micros]) =
-            (self.budget.used().as_micros() as u64, self.inspector.stops());
-        vec![Fact::Pauses(Pauses { thread_micros, all_micros, longest_micros })]
     }
 
     fn plan(&mut self, resume: Resume) -> Result<Plan> {
@@ -175,42 +342,59 @@ impl<'t> Check<'t> {
         Ok(plan)
     }
 
-    fn relay_until_held(&mut self, analyzer: &mut Analyzer) -> Result<()> {
+    /// Passes the thread's steps on until it is held, and gives the event that says so.
+    fn relay(&mut self, analyzer: &mut Analyzer) -> Result<Event> {
+        let mut leg = Leg::begin();
         loop {
-            self.budget.enforce(&mut *self.hold);
-            let (records, progress) = self.hold.poll();
-            for event in self.events_of(records)? {
-                analyzer.send(&event, self.deadline)?;
+            // A brief check counts from the first step, since the thread runs as usual until then.
+            if !self.budget.is_brief() && self.grip == Grip::Held {
+                self.budget.start();
+                self.enforce();
             }
-            // Every proof ends with a leg that confirms it, so none that rests on replaced code gets past this.
-            let redefined =
-                matches!(progress, Progress::Held).then(|| self.answerer.registry.redefined_class()).flatten();
-            if let Some(class) = redefined {
-                return analyzer.send(&Event::Lost(format!("{class} was redefined during the check")), self.deadline);
-            }
-            let ending = match progress {
+            match self.pass_on_steps(analyzer, &mut leg)? {
                 Progress::Running if life::is_dying() || Instant::now() > self.deadline => {
                     return Err("a check took too long and was stopped".into());
                 }
-                Progress::Running => {
-                    analyzer.ensure_alive()?;
-                    continue;
-                }
+                Progress::Running if self.budget.is_leg_over(&leg) => self.hold.hurry(),
+                Progress::Running => analyzer.ensure_alive()?,
                 Progress::Held => {
-                    let stack = self.answerer.registry.stack_of(&self.suspect.thread, usize::MAX)?;
-                    log::trace!("hold {} is at depth {}", self.holds, stack.depth);
-                    self.answerer.note_hold();
-                    self.holds += 1;
-                    self.held_at = stack.frames.first().map(|&place| (place, stack.depth));
-                    Event::Hold(event::Hold { number: self.holds - 1, stack })
+                    self.budget.end_leg(&leg);
+                    self.budget.start();
+                    return self.note_hold();
                 }
                 Progress::Lost(reason) => {
                     log::debug!("lost the thread: {}", escaped(&reason.0));
-                    Event::Lost(reason.0)
+                    self.budget.end_leg(&leg);
+                    self.lose(reason.clone());
+                    return Ok(Event::Lost(reason.0));
                 }
-            };
-            return analyzer.send(&ending, self.deadline);
+            }
         }
+    }
+
+    fn pass_on_steps(&mut self, analyzer: &mut Analyzer, leg: &mut Leg) -> Result<Progress> {
+        let (records, progress) = self.hold.poll();
+        for record in &records {
+            match record {
+                Record::Run { pcs, .. } => leg.note_steps(pcs.len()),
+                Record::Peek { .. } => leg.note_peek(),
+            }
+        }
+        self.events_of(records)?.iter().try_for_each(|event| analyzer.send(event, self.deadline))?;
+        Ok(progress)
+    }
+
+    fn note_hold(&mut self) -> Result<Event> {
+        // After a long hold a proof ends with a leg that confirms it, so none that rests on replaced code gets past this.
+        if let Some(class) = self.answerer.registry.redefined_class() {
+            return Ok(Event::Lost(format!("{class} was redefined during the check")));
+        }
+        let stack = self.answerer.registry.stack_of(&self.suspect.thread, usize::MAX)?;
+        log::trace!("hold {} is at depth {}", self.holds, stack.depth);
+        self.answerer.note_hold();
+        self.holds += 1;
+        self.held_at = stack.frames.first().map(|&place| (place, stack.depth));
+        Ok(Event::Hold(event::Hold { number: self.holds - 1, stack }))
     }
 
     fn events_of(&mut self, records: Vec<Record>) -> Result<Vec<Event>> {

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
@@ -10,6 +10,7 @@ use hangproof_trace::channel::{Invitation, KEEP_COMMAND, KeeperEnd};
 use hangproof_trace::options::Options;
 
 use crate::jvm::{self, Failure, Result, os};
+use crate::output;
 
 const TIME_TO_END: Duration = Duration::from_secs(1);
 
@@ -29,6 +30,9 @@ impl Keeper {
         let mut command = Command::new(&executable);
         // In a process group of their own, they do not get the terminal's Ctrl-C. They end when the JVM does.
         command.arg(KEEP_COMMAND).arg("--").arg(&analyzer).arg(options.to_string()).process_group(0);
+        if !output::has_stderr() {
+            command.stderr(Stdio::null());
+        }
         let end = KeeperEnd::create(&mut command).map_err(|error| cannot_start(&analyzer, error))?;
         let child = jvm::spawn_orphan(&mut command).map_err(|error| cannot_start(&executable, error))?;
         Ok(Keeper { end, analyzer, child })

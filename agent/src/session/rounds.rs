@@ -8,13 +8,14 @@ use hangproof_trace::event::{Command, Event};
 use hangproof_trace::options::Options;
 
 use super::analyzer::Analyzer;
-use super::check::Check;
+use super::check::{Outcome, Request};
+use super::crowd::Crowd;
 use super::supervisor::Supervisor;
 use crate::hold::instrument::trips;
 use crate::hold::junit;
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Inspector, Result};
-use crate::watch::{Action, Suspect, Watchdog};
+use crate::jvm::{Env, Result, os};
+use crate::watch::{Action, Cost, Role, Suspect, Watchdog};
 use crate::{life, output};
 
 /// Findings are not kept back for longer than this for the sake of merging them.
@@ -42,8 +43,16 @@ pub fn run(env: Env, options: &Options) -> Result<Ending> {
             if alert.suspects.is_empty() {
                 return Ok(false);
             }
-            let round =
-                Round { env, options, jdk, analyzer, watchdog: &mut watchdog, checks: &mut checks, news: Vec::new() };
+            let round = Round {
+                env,
+                options,
+                jdk,
+                analyzer,
+                watchdog: &mut watchdog,
+                checks: &mut checks,
+                news: Vec::new(),
+                stuck: Vec::new(),
+            };
             round.run(&alert.suspects, began)
         });
         match must_exit {
@@ -65,70 +74,103 @@ struct Round<'r, 't> {
     analyzer: &'r mut Analyzer,
     watchdog: &'r mut Watchdog<'t>,
     checks: &'r mut u32,
-    /// The number of each check that is yet to be published, and the id of its thread.
-    news: Vec<(u32, u64)>,
+    news: Vec<News>,
+    /// Where one thread is stuck, a heap walk for the next would stop the program again, and show the same.
+    stuck: Vec<&'r Suspect>,
+}
+
+/// A check that is yet to be published.
+struct News {
+    number: u32,
+    thread: u64,
+    is_filed: bool,
+    is_shown: bool,
 }
 
 /// Findings that went down with the analyzer are news again at their next check.
 impl Drop for Round<'_, '_> {
     fn drop(&mut self) {
-        self.news.iter().for_each(|&(_, thread)| self.watchdog.forget_reports(thread));
+        self.news.iter().filter(|it| it.is_filed || it.is_shown).for_each(|it| self.watchdog.forget_reports(it.thread));
     }
 }
 
-impl Round<'_, '_> {
+impl<'r, 't: 'r> Round<'r, 't> {
     /// Says whether a hang was found that ends the JVM.
-    fn run(mut self, suspects: &[Suspect], mut began: Instant) -> Result<bool> {
-        let mut must_exit = false;
+    fn run(mut self, suspects: &'r [Suspect], mut began: Instant) -> Result<bool> {
+        let (mut must_exit, crowd) = (false, Crowd::new(self.env, suspects, self.options.hold));
         let mut publish_at = began + PUBLISH_INTERVAL;
         for suspect in suspects {
             if self.env.thread_state(&suspect.thread).is_alive() && !life::is_dying() {
-                must_exit |= self.check(suspect, began)?;
+                must_exit |= self.check(suspect, &crowd, began)?;
             }
             began = Instant::now();
             if began > publish_at {
-                self.publish()?;
+                publish(self.analyzer, &mut self.news, self.options)?;
                 publish_at = began + PUBLISH_INTERVAL;
             }
         }
-        self.publish()?;
+        drop(crowd);
+        publish(self.analyzer, &mut self.news, self.options)?;
         Ok(must_exit)
     }
 
-    fn check(&mut self, suspect: &Suspect, began: Instant) -> Result<bool> {
+    fn check(&mut self, suspect: &'r Suspect, crowd: &Crowd<'r>, began: Instant) -> Result<bool> {
         *self.checks += 1;
-        let inspector = Arc::new(Inspector::new(self.env)?);
-        let mut check = Check::start(self.env, self.jdk, &inspector, suspect, self.options, self.analyzer.deadline());
-        let conclusion = check.converse(self.analyzer, *self.checks, began);
-        let conclusion = conclusion.inspect_err(|_| self.watchdog.note_failure(suspect, began.elapsed()))?;
-        let test = junit::test_of(self.env, self.jdk, &suspect.thread);
-        let assessment = self.watchdog.note_conclusion(suspect, test, &conclusion, began.elapsed());
-        // That a thread ended before anything was learnt about it is nothing to tell.
-        let is_moot = conclusion.verdict == Verdict::Unknown && !self.env.thread_state(&suspect.thread).is_alive();
-        if assessment.is_news && !is_moot {
-            self.news.push((*self.checks, suspect.id));
-        }
-        if assessment.action == Action::Throw {
-            self.publish()?;
-            match check.throw(&conclusion) {
-                Ok(()) => self.watchdog.forget(suspect),
-                Err(failure) if self.options.redact => {
-                    output::warn(format_args!("cannot throw in a thread: {failure}"))
-                }
-                Err(failure) => output::warn(format_args!("cannot throw in thread \"{}\": {failure}", suspect.name)),
+        crowd.let_out(suspect);
+        let Round { env, jdk, options, .. } = *self;
+        let (number, test) = (*self.checks, junit::test_of(env, &suspect.thread));
+        let is_awaited = test.is_some() || self.watchdog.keeps_jvm_alive(&suspect.thread);
+        let may_walk = !self.stuck.iter().any(|stuck| stuck.runs_as(suspect));
+        let request = Request { env, jdk, suspect, options, number, began, is_awaited, may_walk, crowd };
+        let (watchdog, news) = (&mut *self.watchdog, &mut self.news);
+        let mut verdict = Verdict::Unknown;
+        let action = request.run(self.analyzer, |check, analyzer, outcome| {
+            let Outcome { conclusion, is_by_design, was_searched, lost } = outcome;
+            let role = Role { test, is_by_design, is_sleeper: suspect.is_sleeper };
+            // On a crowded machine the thread and the analyzer would have had only a share of that time.
+            let crowding = os::crowding();
+            let cost = Cost { took: began.elapsed() / crowding, lost: lost / crowding };
+            let assessment = watchdog.note_conclusion(suspect, role, &conclusion, cost);
+            verdict = conclusion.verdict;
+            // That a thread ended before anything was learnt about it is nothing to tell.
+            let has_ended = conclusion.verdict == Verdict::Unknown && !env.thread_state(&suspect.thread).is_alive();
+            if !has_ended && (was_searched || !is_by_design) {
+                news.push(News {
+                    number,
+                    thread: suspect.id,
+                    is_filed: assessment.is_news,
+                    is_shown: assessment.is_shown,
+                });
             }
+            if assessment.action == Action::Throw {
+                publish(analyzer, news, options)?;
+                match check.throw(&conclusion) {
+                    Ok(()) => watchdog.forget(suspect),
+                    Err(failure) if options.redact => output::warn(format_args!("cannot throw in a thread: {failure}")),
+                    Err(failure) => {
+                        output::warn(format_args!("cannot throw in thread \"{}\": {failure}", suspect.name))
+                    }
+                }
+            }
+            Ok(assessment.action)
+        });
+        self.stuck.extend((verdict == Verdict::Stuck).then_some(suspect));
+        if matches!(verdict, Verdict::Infinite | Verdict::Stuck) && action.as_ref().is_ok_and(|it| *it != Action::Throw)
+        {
+            crowd.take_back(suspect);
         }
-        Ok(assessment.action == Action::Exit)
+        Ok(action.inspect_err(|_| self.watchdog.note_failure(suspect, began.elapsed()))? == Action::Exit)
     }
+}
 
-    fn publish(&mut self) -> Result<()> {
-        let deadline = self.analyzer.deadline();
-        self.analyzer.send(&Event::Publish(self.news.iter().map(|&(number, _)| number).collect()), deadline)?;
-        let Command::Reports(reports) = self.analyzer.receive(deadline)? else {
-            return Err("the analyzer did not send its reports".into());
-        };
-        self.news.clear();
-        reports.iter().for_each(|report| output::publish(report, self.options));
-        Ok(())
-    }
+fn publish(analyzer: &mut Analyzer, news: &mut Vec<News>, options: &Options) -> Result<()> {
+    let deadline = analyzer.deadline();
+    let numbers = |is_wanted: fn(&&News) -> bool| news.iter().filter(is_wanted).map(|it| it.number).collect();
+    analyzer.send(&Event::Tell { filed: numbers(|it| it.is_filed), shown: numbers(|it| it.is_shown) }, deadline)?;
+    let Command::Reports(reports) = analyzer.receive(deadline)? else {
+        return Err("the analyzer did not send its reports".into());
+    };
+    news.clear();
+    reports.iter().for_each(|report| output::publish(report, options));
+    Ok(())
 }

@@ -6,7 +6,8 @@ use hangproof_trace::options::{Options, Pattern};
 
 use super::meter::Meter;
 use super::spin::Spin;
-use super::{SAMPLES_PER_AFTER, SHORTEST_TICK, Suspect, awaits_collector, is_ignored};
+use super::spinners::awaits_collector;
+use super::{SAMPLES_PER_AFTER, SHORTEST_TICK, Suspect, is_ignored};
 use crate::jvm::{Env, Failure, Global, Object, Result};
 use crate::life;
 
@@ -15,6 +16,7 @@ struct Candidate {
     is_virtual: bool,
     spin: Spin,
     busy_ticks: u32,
+    pauses: bool,
 }
 
 /// Samples for the time of `after`. Gives the threads with one of these names, or else those that spin.
@@ -38,13 +40,20 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
                 continue;
             }
             let (id, thread, spin) = (meter.thread_id(env, thread), env.global(thread)?, Spin::new(options.after));
-            candidates.entry(id).or_insert(Candidate { thread, is_virtual: mounted.is_some(), spin, busy_ticks: 0 });
+            candidates.entry(id).or_insert(Candidate {
+                thread,
+                is_virtual: mounted.is_some(),
+                spin,
+                busy_ticks: 0,
+                pauses: false,
+            });
             busy.push(id);
         }
         for (id, candidate) in &mut candidates {
+            let state = env.thread_state(&candidate.thread);
             // A thread that only the collector or the scheduler keeps from running is still at work.
-            candidate.busy_ticks +=
-                u32::from(busy.contains(id) || env.thread_state(&candidate.thread).is_running_java());
+            candidate.busy_ticks += u32::from(busy.contains(id) || state.is_running_java());
+            candidate.pauses |= state.is_waiting();
             let stack = env.whole_stack(&candidate.thread, candidate.spin.depth()).unwrap_or_default();
             candidate.spin.note_sample(&stack, start.elapsed());
         }
@@ -54,14 +63,24 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
         return Err(Failure(format!("no thread is named {}", names.join(" or "))));
     }
     let mut suspects = Vec::new();
-    for (id, Candidate { thread, is_virtual, spin, busy_ticks }) in candidates {
+    for (id, Candidate { thread, is_virtual, spin, busy_ticks, pauses }) in candidates {
         let stack = spin.stack();
         let is_at_work =
             2 * busy_ticks > SAMPLES_PER_AFTER && !stack.iter().take(1).any(|it| awaits_collector(env, it));
         let spins = is_at_work && !is_ignored(env, options, &thread, &stack);
         if let Some(due) = spin.due_as_it_stands().filter(|_| spins || !names.is_empty()) {
             let name = env.thread_info(&thread)?.name;
-            suspects.push(Suspect { thread, id, name, is_virtual, fills_heap: false, stack, due });
+            suspects.push(Suspect {
+                thread,
+                id,
+                name,
+                is_virtual,
+                fills_heap: false,
+                pauses,
+                is_sleeper: false,
+                stack,
+                due,
+            });
         }
     }
     Ok(suspects)

@@ -11,7 +11,7 @@ use crate::jvm::{Env, Field, Local, Object, Result, Weak};
 /// the loop may yield, print or collect garbage, but it is more than a loop takes that sleeps for a millisecond.
 const HOT_SHARE: u32 = 20;
 /// Reading every thread's clock takes at most this fraction of one core, however many threads there are.
-const CENSUS_SHARE: u32 = 600;
+pub(super) const CENSUS_SHARE: u32 = 600;
 
 pub(super) struct Meter {
     thread_id: Field,

@@ -15,6 +15,15 @@ pub struct Standing {
     since: Instant,
 }
 
+/// What a thread is to the program.
+#[derive(Clone, Copy, Default)]
+pub struct Role {
+    pub test: Option<Test>,
+    /// Its loop is meant to be endless.
+    pub is_by_design: bool,
+    pub is_sleeper: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     None,
@@ -33,10 +42,12 @@ impl Standing {
     }
 
     /// A proof needs no grace. A thread that runs a test is thrown out of a hang, whatever `on-hang` says.
-    pub fn action(&self, options: &Options, test: Option<Test>, now: Instant) -> Action {
+    pub fn action(&self, options: &Options, role: Role, now: Instant) -> Action {
         let action = match options.on_hang {
-            _ if !options.hang.contains(&self.verdict) => return Action::None,
-            _ if test.is_some() => Action::Throw,
+            _ if !options.hang.contains(&self.verdict) || role.is_by_design => return Action::None,
+            _ if role.test.is_some() => Action::Throw,
+            // A thread that sleeps does no harm, and must not end a service unasked.
+            _ if role.is_sleeper && !options.is_hang_given => return Action::None,
             OnHang::Report => return Action::None,
             OnHang::Throw => Action::Throw,
             OnHang::Exit => Action::Exit,
@@ -66,7 +77,7 @@ mod tests {
             let conclusion = Conclusion { verdict, loop_key: key.into(), loop_depth: 1, text: String::new() };
             let now = start + Duration::from_secs(seconds);
             let next = Standing::after(standing.as_ref(), &conclusion, now);
-            action = standing.insert(next).action(&options, None, now);
+            action = standing.insert(next).action(&options, Role::default(), now);
         }
         assert_eq!(action, expected.unwrap_or_else(|end| Action::AwaitGrace(start + Duration::from_secs(end))));
     }
@@ -76,6 +87,17 @@ mod tests {
         check("on-hang=exit,grace=10s", &[(Verdict::Infinite, "a")], Ok(Action::Exit));
         check("on-hang=report", &[(Verdict::Infinite, "a")], Ok(Action::None));
         check("on-hang=exit", &[(Verdict::Finite, "a")], Ok(Action::None));
+    }
+
+    #[test]
+    fn a_sleeper_is_acted_on_only_if_hang_is_given_and_a_loop_by_design_never() {
+        let now = Instant::now();
+        let standing = Standing { loop_key: "a".into(), verdict: Verdict::Infinite, since: now };
+        let action = |options, role| standing.action(&Options::parse(options).unwrap(), role, now);
+        let sleeper = Role { is_sleeper: true, ..Role::default() };
+        assert_eq!(action("on-hang=exit", sleeper), Action::None);
+        assert_eq!(action("on-hang=exit,hang=infinite:stuck", sleeper), Action::Exit);
+        assert_eq!(action("on-hang=exit,hang=infinite", Role { is_by_design: true, ..sleeper }), Action::None);
     }
 
     #[test]

@@ -5,8 +5,9 @@
 use std::time::{Duration, Instant};
 
 use hangproof_trace::steady_frames;
+use rustc_hash::FxHashSet;
 
-use crate::jvm::Frame;
+use crate::jvm::{Frame, Method};
 
 /// The wait between checks doubles this many times.
 const MOST_DOUBLINGS: u32 = 8;
@@ -32,6 +33,8 @@ struct SeenFrame {
 struct LastCheck {
     count: u32,
     loop_key: String,
+    /// Those that were on the stack.
+    methods: FxHashSet<Method>,
     next: Instant,
 }
 
@@ -40,13 +43,15 @@ pub struct Due {
     pub spun: Duration,
     pub earlier_checks: u32,
     /// Whether a frame that no check has covered called for this one.
-    is_fresh_start: bool,
+    pub(super) is_fresh_start: bool,
+    /// Whether a loop's counter did. The thread then waits for its check.
+    pub is_by_count: bool,
 }
 
 impl Due {
     /// For a loop at this depth, whose counter has tripped.
     pub(super) fn by_count(steady_depth: u32) -> Due {
-        Due { steady_depth, spun: Duration::ZERO, earlier_checks: 0, is_fresh_start: true }
+        Due { steady_depth, spun: Duration::ZERO, earlier_checks: 0, is_fresh_start: true, is_by_count: true }
     }
 }
 
@@ -87,10 +92,12 @@ impl Spin {
             let is_ripe = has_lasted(&self.frames[index], self.after) || has_lasted(&self.frames[0], 2 * self.after);
             return (is_ripe && is_rested).then(|| self.due_at(index, 0));
         };
-        let index = self.deepest(|seen| seen.is_covered || has_lasted(seen, self.patience))?;
+        let patience =
+            |seen: &SeenFrame| if last_check.methods.contains(&seen.frame.method) { self.patience } else { self.after };
+        let index = self.deepest(|seen| seen.is_covered || has_lasted(seen, patience(seen)))?;
         if !self.frames[index].is_covered && is_rested {
             // After one false start, the next is likely to be the same loop again, and must not get less effort.
-            let earlier_checks = if self.patience > self.after { last_check.count } else { 0 };
+            let earlier_checks = if patience(&self.frames[index]) > self.after { last_check.count } else { 0 };
             return Some(Due { is_fresh_start: true, ..self.due_at(index, earlier_checks) });
         }
         (now + early >= last_check.next).then(|| self.due_at(index, last_check.count))
@@ -115,7 +122,7 @@ impl Spin {
         loop_key: &str,
         now: Instant,
         rest_until: Option<Instant>,
-        grace_ends: Option<Instant>,
+        wanted_at: Option<Instant>,
     ) {
         let same_loop = self.last_check.as_ref().filter(|last_check| last_check.loop_key == loop_key);
         let count = same_loop.map_or(due.earlier_checks, |last_check| last_check.count) + 1;
@@ -125,8 +132,8 @@ impl Spin {
         }
         self.frames.iter_mut().take(due.steady_depth as usize).for_each(|seen| seen.is_covered = true);
         let next = (now + self.after * (1 << count.min(MOST_DOUBLINGS))).max(rest_until.unwrap_or(now));
-        self.last_check =
-            Some(LastCheck { count, loop_key: loop_key.to_owned(), next: next.min(grace_ends.unwrap_or(next)) });
+        let (loop_key, methods) = (loop_key.to_owned(), self.frames.iter().map(|seen| seen.frame.method).collect());
+        self.last_check = Some(LastCheck { count, loop_key, methods, next: next.min(wanted_at.unwrap_or(next)) });
     }
 
     /// Whether the frame at this depth was steady at an earlier check, and so is the same invocation.
@@ -144,6 +151,7 @@ impl Spin {
             spun: self.frames[index].since.elapsed(),
             earlier_checks,
             is_fresh_start: earlier_checks == 0,
+            is_by_count: false,
         }
     }
 }
@@ -151,7 +159,6 @@ impl Spin {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::jvm::Method;
 
     const TICK: Duration = Duration::from_millis(100);
 

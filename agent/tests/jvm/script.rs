@@ -28,6 +28,7 @@ pub struct Recording {
     pub runs: Vec<Run>,
     pub peeks: Vec<Peek>,
     pub lost: Option<String>,
+    pub is_released: bool,
 }
 
 pub fn steps(max_steps: u64) -> Resume {
@@ -45,12 +46,23 @@ impl Script {
     }
 
     pub fn open(&mut self) -> Check {
-        let check = match self.channel.receive().unwrap() {
-            Event::Check(check) => check,
+        let (check, recording) = match self.channel.receive().unwrap() {
+            Event::Check(check) => self.insist(check),
             other => panic!("not a check: {other:?}"),
         };
-        assert_eq!(self.record().lost, None);
+        assert_eq!(recording.lost, None);
         check
+    }
+
+    /// Turns a brief check into one that holds its thread.
+    fn insist(&mut self, check: Check) -> (Check, Recording) {
+        let recording = self.record();
+        if !recording.is_released {
+            return (check, recording);
+        }
+        self.channel.send(&Command::Insist).unwrap();
+        let Event::Check(check) = self.channel.receive().unwrap() else { panic!("not a check") };
+        (check, self.record())
     }
 
     /// Waits for a check whose steady frames end in this method. A slow start-up may be checked first.
@@ -105,7 +117,7 @@ impl Script {
 
     /// Gives the numbers that the agent asks for. If `reports`, each gets one that holds its number.
     pub fn publish(&mut self, reports: bool) -> Vec<u32> {
-        let Event::Publish(numbers) = self.channel.receive().unwrap() else { panic!("not a publication") };
+        let Event::Tell { filed: numbers, .. } = self.channel.receive().unwrap() else { panic!("not a publication") };
         let report = |number| Report { text: format!("text {number}\n"), json: format!("[{number}]") };
         self.channel.send(&Command::Reports(numbers.iter().filter(|_| reports).map(report).collect())).unwrap();
         numbers
@@ -117,11 +129,11 @@ impl Script {
         loop {
             match self.channel.receive().unwrap() {
                 Event::Check(check) => {
-                    self.record();
+                    let (check, _) = self.insist(check);
                     self.conclude(verdict, "loop");
                     names.push(check.thread_name);
                 }
-                Event::Publish(numbers) => {
+                Event::Tell { filed: numbers, .. } => {
                     self.channel.send(&Command::Reports(Vec::new())).unwrap();
                     return (names, numbers);
                 }
@@ -140,6 +152,7 @@ impl Script {
                     self.stack = hold.stack;
                     return recording;
                 }
+                Event::Released => return Recording { is_released: true, ..recording },
                 Event::Lost(reason) => return Recording { lost: Some(reason), ..recording },
                 other => panic!("unexpected: {other:?}"),
             }

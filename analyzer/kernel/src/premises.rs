@@ -33,6 +33,9 @@
 //! never overwrites. The walk is told which references to leave out, and the checker refuses a certificate that
 //! overwrites any other.
 //!
+//! In a brief check the thread runs on from its hold, so neither 1 nor 2 can be seen. The checker then also requires that
+//! every value was read before the thread was released.
+//!
 //! Premises carry the thread's [`HeldState`], so they cannot be used for another state, or after the thread has moved on.
 
 use std::collections::BTreeSet;
@@ -161,6 +164,9 @@ impl Premises {
         // The first time that this is asked, it drops all that was read from the heap.
         context.world.threads()?;
         let basis = basis(&mut context.world)?;
+        if context.world.setting().is_brief && matches!(basis, Basis::Alone(_) | Basis::Walked(_)) {
+            refuse!("the thread was not held for long enough to show that anything is private");
+        }
         // The agent always answers these, so only a trace of format 1 does not.
         let has_rewriter = matches!(basis, Basis::Walked(_) | Basis::AllShared(_))
             && context.world.constant(Question::MayRewrite).is_ok_and(|answer| answer != Datum::Bits(0));
@@ -219,10 +225,10 @@ pub fn has_no_other_thread(threads: &Threads) -> bool {
     threads.others.is_empty() && !threads.finalizer_may_run
 }
 
-/// The agent answers this at every hold, so only an older trace does not.
 pub fn may_keep_old_values(context: &mut Context) -> bool {
     context.hold().keeps_compiled_code()
-        && ask!(context.world, Question::MayKeepOldValues, Value).is_ok_and(|answer| answer != Datum::Bits(0))
+        && !context.world.lacks(&Question::MayKeepOldValues)
+        && ask!(context.world, Question::MayKeepOldValues, Value) != Ok(Datum::Bits(0))
 }
 
 fn anchored(world: &mut World, objects: Vec<ObjectId>, cut: &BTreeSet<Holder>) -> Result<BTreeSet<ObjectId>, Refusal> {

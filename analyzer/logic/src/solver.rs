@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::wrap;
@@ -30,6 +32,8 @@ const COST_OF_DIVISION: u32 = 25;
 pub struct Solver {
     /// How many more queries may go to Z3.
     pub budget: u32,
+    /// Another thread sets this to end all work that has a budget.
+    pub cancellation: Arc<AtomicBool>,
     linear_queries: u32,
     /// Linear arithmetic gave up on a quotient, and is likely to be as slow on the next.
     finds_division_hard: bool,
@@ -40,6 +44,11 @@ pub struct Solver {
 }
 
 impl Solver {
+    #[inline]
+    pub fn is_cancelled(&self) -> bool {
+        self.cancellation.load(Ordering::Relaxed)
+    }
+
     pub fn implies(&mut self, terms: &Terms, assumptions: &[Term], goals: &[Term]) -> Answer {
         let is_open = |goal: &&Term| terms.evident(**goal) != Some(true) && !assumptions.contains(goal);
         let goals: Vec<Term> = goals.iter().filter(is_open).copied().collect();
@@ -69,7 +78,7 @@ impl Solver {
         if let Some(model) = self.models.iter().rev().take(REUSED_MODELS).find(|model| refutes(model)) {
             return Answer::Refuted(model.clone());
         }
-        if self.budget == 0 {
+        if self.budget == 0 || self.is_cancelled() {
             return Answer::Unsure;
         }
         self.linear_queries += 1;

@@ -1,7 +1,7 @@
 //! A finding as text and as JSON.
 
 use std::fmt::Write;
-use std::rc::Rc;
+use std::time::Duration;
 
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Check, Conclusion, Report};
@@ -26,11 +26,15 @@ pub struct Finding {
     /// From the start of the check to the verdict.
     pub millis: u64,
     /// The SMT-LIB scripts that the proof rests on.
-    pub obligations: Vec<Rc<str>>,
+    pub obligations: Vec<String>,
     /// For `Finite`, how long it has left.
     pub seconds: Option<f64>,
     /// Whether `attach` found it, which cannot know for how long the thread has spun.
     pub is_by_attach: bool,
+    /// Whether the loop is meant to be endless.
+    pub is_by_design: bool,
+    /// Whether the thread does little but sleep.
+    pub is_sleeper: bool,
     /// A loop, a recursion or a wait.
     pub(super) about: Option<&'static str>,
     bound: Option<u64>,
@@ -72,6 +76,8 @@ impl Finding {
             obligations: Vec::new(),
             seconds: None,
             is_by_attach: false,
+            is_by_design: false,
+            is_sleeper: false,
             about: None,
             bound: None,
             assumes: Vec::new(),
@@ -84,6 +90,13 @@ impl Finding {
             place: None,
             lines: Vec::new(),
             picture: None,
+        }
+    }
+
+    /// Replaces the reason of a search that was cut short.
+    pub fn cut_short(&mut self, reason: &str) {
+        if self.verdict == Verdict::Unknown {
+            self.explain_unknown(reason.to_owned());
         }
     }
 
@@ -137,7 +150,8 @@ impl Finding {
         self.assumes = [always].into_iter().chain(stack).chain(used).map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());
         // A query is made of the program's numbers.
-        self.obligations = evidence.accepted.obligations().iter().filter(|_| !redact::is_on()).cloned().collect();
+        self.obligations =
+            evidence.accepted.obligations().iter().filter(|_| !redact::is_on()).map(ToString::to_string).collect();
     }
 
     /// Says when a `Finite` loop ends, right under its frames.
@@ -175,6 +189,10 @@ impl Finding {
         self.picture.iter_mut().for_each(|picture| picture.class_path.clear());
     }
 
+    pub fn spun(&self) -> Duration {
+        Duration::from_millis(self.check.spun_millis)
+    }
+
     /// For a later check of a `Finite` loop.
     pub fn progress(&self) -> Option<String> {
         let (left, spun) = (self.seconds?, self.check.spun_millis as f64 / 1000.0);
@@ -194,7 +212,8 @@ impl Finding {
     /// For how long the thread was seen at it.
     pub(super) fn watch(&self) -> String {
         let seconds = self.check.spun_millis as f64 / 1000.0;
-        format!("{} for {seconds:.1} s", if self.is_by_attach { "watched" } else { "spinning" })
+        let doing = if self.is_sleeper { "looping" } else { "spinning" };
+        format!("{} for {seconds:.1} s", if self.is_by_attach { "watched" } else { doing })
     }
 
     fn loop_key(&self) -> String {
@@ -222,6 +241,7 @@ impl Finding {
             "verdict": self.verdict,
             "thread": thread(&self.check),
             "about": self.about,
+            "by_design": self.is_by_design,
             "loop": self.place,
             "recorder": self.check.recorder,
             "assumes": self.assumes,

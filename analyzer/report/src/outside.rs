@@ -10,7 +10,7 @@ use hangproof_trace::question::Question;
 use super::describe::{Viewer, number};
 use super::names::{self, Frame, count, listed};
 use super::redact;
-use hangproof_kernel::machine::{Dependency, Heap, Input, Use, Value};
+use hangproof_kernel::machine::{Dependency, Heap, Input, Ref, Use, Value};
 use hangproof_kernel::models::END_OF_INPUT;
 use hangproof_kernel::premises::{Premises, Unsettled};
 use hangproof_search::judgement::Outcome;
@@ -73,7 +73,10 @@ fn line(world: &mut World, dependency: Dependency, first_use: &Use, is_polled: b
     let (name, detail) = match dependency {
         Dependency::Shared(location) => {
             let (name, declared, is_plain_field) = location_name(world, location)?;
-            let value = Viewer { world, heap: &Heap::default() }.value(declared, first_use.value);
+            // An object that the loop has made lived only in the run that met it.
+            let held =
+                if matches!(first_use.value, Value::Object(Ref::Fresh(_))) { Value::Any } else { first_use.value };
+            let value = Viewer { world, heap: &Heap::default() }.value(declared, held);
             let lacks_volatile = is_plain_field
                 && declared != Type::Reference
                 && !first_use.is_synchronized

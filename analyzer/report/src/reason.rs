@@ -21,6 +21,8 @@ pub fn text(world: &mut World, invocation: Option<&LoopInvocation>, reason: &Rea
         Reason::StaleValue => "by the values in memory this loop ends at once, yet the thread is still in it: \
                                compiled code may keep the old value of a field that lacks `volatile`"
             .to_owned(),
+        Reason::NeedsLongHold => "the thread was not held for long enough".to_owned(),
+        Reason::ByDesign => "none was sought, since this loop is meant to be endless".to_owned(),
         Reason::Withdrawn(refusal) => format!("a proof was found and withdrawn: {refusal}"),
     }
 }
@@ -32,6 +34,7 @@ pub fn of_gap(gap: Gap) -> &'static str {
         Gap::WritesItsInput => "it waits on a file or pipe that its own output may change",
         Gap::NoPremises => "it repeats itself only while no other thread interferes",
         Gap::EndsUnlessChanged => "whether it ends depends on something outside it",
+        Gap::HeapMoves => "it reads more than can be copied in the moment for which a working thread is held",
         Gap::Pauses => "it may pause for ever",
     }
 }

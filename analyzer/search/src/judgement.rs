@@ -54,13 +54,17 @@ pub enum Reason {
     StaleValue,
     /// The real thread did not bear a proof out.
     Withdrawn(Refusal),
+    /// A brief check has a certificate that the loop never ends. To prove it takes a long hold.
+    NeedsLongHold,
+    /// The loop is meant to be endless, so no proof was sought.
+    ByDesign,
 }
 
 /// How long a loop that ends will take.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Forecast {
     pub iterations: Option<f64>,
-    /// From the hold of the proof.
+    /// From the end of the timing.
     pub seconds: Option<f64>,
     /// The loop ended while it was timed.
     pub has_ended: bool,
@@ -96,6 +100,10 @@ impl Outcome {
             Outcome::Proved(evidence, _) | Outcome::Likely(evidence, _) => Some(evidence),
             Outcome::Unknown(_) => None,
         }
+    }
+
+    pub fn needs_long_hold(&self) -> bool {
+        matches!(self, Outcome::Unknown(Reason::NeedsLongHold))
     }
 
     pub(crate) fn failure(&self) -> Option<&Failure> {

@@ -39,7 +39,10 @@ pub fn command() -> Command {
         .help("Check the threads of this name, spinning or not; * matches anything");
     Command::new("attach")
         .about("Check a running JVM once, however it was started")
-        .args(options::arguments().filter(|option| !matches!(option.get_id().as_str(), "instrument" | "analyzer")))
+        .args(
+            options::arguments()
+                .filter(|option| !matches!(option.get_id().as_str(), "instrument" | "analyzer" | "show")),
+        )
         .mut_arg("after", |after| after.help("For how long to watch the threads before checking [default: 300ms]"))
         .args([thread, pid.value_parser(value_parser!(u32).range(1..=i64::from(i32::MAX)))])
         .after_help(EXAMPLES)

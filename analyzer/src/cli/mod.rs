@@ -6,6 +6,8 @@ mod attach;
 mod completions;
 mod flag;
 mod ide;
+mod interrupt;
+mod jvm_flags;
 mod keep;
 mod options;
 mod publish;
@@ -37,6 +39,9 @@ pub fn main() -> anyhow::Result<ExitCode> {
         Ok(matches) => matches,
         Err(error) => return Err(usage_error(error)),
     };
+    if matches!(matches.subcommand_name(), Some("scan" | "analyze" | "attach")) {
+        interrupt::end_on_interrupt();
+    }
     match matches.subcommand() {
         Some(("run", arguments)) => run::execute(arguments),
         Some(("attach", arguments)) => attach::execute(arguments),

@@ -35,6 +35,7 @@ pub fn read(arguments: &ArgMatches) -> anyhow::Result<Options> {
     for spec in SPECS {
         // The lookup fails for an option that this command does not take.
         if let Ok(Some(value)) = arguments.try_get_one::<String>(spec.name) {
+            spec.refuse_commas(value)?;
             options.set(spec.name, value)?;
         }
     }

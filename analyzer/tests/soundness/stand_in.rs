@@ -63,7 +63,7 @@ pub fn check() -> Check {
 
 pub fn leg_to_head() -> Leg {
     let hold = Hold { number: 0, stack: Stack { depth: 1, frames: vec![HEAD] } };
-    Leg { runs: Vec::new(), peeks: Vec::new(), hold: Ok(hold) }
+    Leg { watched: Vec::new(), runs: Vec::new(), peeks: Vec::new(), hold: Ok(hold) }
 }
 
 impl Link for StandIn {

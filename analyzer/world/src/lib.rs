@@ -4,6 +4,7 @@ mod access;
 mod arrays;
 mod class;
 mod classes;
+mod copy;
 pub mod link;
 mod linking;
 mod methods;
@@ -17,11 +18,11 @@ use std::rc::Rc;
 pub use class::{Body, Class, Field, FieldRef, Method, MethodRef};
 pub use classes::{Classes, class_name};
 use hangproof_trace::event::{Hold, Place, Resume, Run};
-use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, Threads};
+use hangproof_trace::fact::{ClassId, Datum, Fact, FrameValues, Setting, Threads};
 use hangproof_trace::question::Question;
 pub use peeks::CallSite;
 use rustc_hash::{FxHashMap, FxHashSet};
-pub use snapshot::{Holder, Location, Snapshot};
+pub use snapshot::{Footprint, Holder, Location, Snapshot};
 
 pub use crate::link::wrong_answer;
 use crate::link::{Leg, Link, SharedLink};
@@ -43,6 +44,8 @@ pub struct World {
     pub classes: Classes,
     /// The heap at the present hold.
     pub snapshot: Snapshot,
+    setting: Setting,
+    copy: copy::Copy,
     link: SharedLink,
     /// Where the thread stands, or why it is not held.
     hold: Result<Hold, Refusal>,
@@ -64,7 +67,11 @@ pub struct World {
 impl World {
     pub fn new(link: Box<dyn Link>) -> World {
         let link = SharedLink(Rc::new(link.into()));
+        // A trace of format 1 has no answer.
+        let setting = ask!(link, Question::Setting, Setting).unwrap_or_default();
         World {
+            setting,
+            copy: Default::default(),
             classes: Classes::new(link.clone()),
             snapshot: Snapshot::new(link.clone()),
             link,
@@ -82,7 +89,16 @@ impl World {
     }
 
     pub fn ask(&mut self, question: Question) -> Result<Vec<Fact>, Refusal> {
-        self.link.ask(question)
+        self.copy.answer(&question).map_or_else(|| self.link.ask(question), Ok)
+    }
+
+    /// Whether this is a trace that was saved before the question was first asked.
+    pub fn lacks(&self, question: &Question) -> bool {
+        self.link.lacks(question)
+    }
+
+    pub fn setting(&self) -> Setting {
+        self.setting
     }
 
     /// Tells one hold from another.
@@ -92,8 +108,7 @@ impl World {
 
     /// Lets the thread run to its next hold, and gives its steps.
     pub fn resume(&mut self, resume: Resume) -> Result<Vec<Run>, Refusal> {
-        self.held()?;
-        self.watched.extend(&resume.watches);
+        self.seize()?;
         let leg = self.link.0.borrow_mut().resume(resume)?;
         Ok(self.advance(leg))
     }
@@ -110,7 +125,9 @@ impl World {
     pub fn advance(&mut self, leg: Leg) -> Vec<Run> {
         (self.hold, self.legs) = (leg.hold, self.legs + 1);
         self.forget_heap();
-        self.threads = None;
+        self.copy = Default::default();
+        self.threads = self.threads.take().filter(|_| self.setting.is_brief);
+        self.watched.extend(leg.watched);
         self.forget_stand_ins();
         self.constants.retain(|question, _| !question.is_about_a_file());
         for peek in leg.peeks {
@@ -124,7 +141,7 @@ impl World {
     }
 
     /// Asked once for each hold, before anything on the heap is read: a thread that was dead by then wrote nothing
-    /// after.
+    /// after. A brief check asks only once, and rests no proof on the answer.
     pub fn threads(&mut self) -> Result<Rc<Threads>, Refusal> {
         if let Some(threads) = &self.threads {
             return Ok(threads.clone());
@@ -151,6 +168,7 @@ impl World {
             return Ok(datum);
         }
         let datum = ask!(self, question.clone(), Value)?;
+        self.copy.has_late_input |= question.reads_what_moves() && self.link.was_late();
         self.constants.insert(question, datum);
         Ok(datum)
     }

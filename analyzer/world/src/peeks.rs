@@ -58,6 +58,11 @@ impl World {
         Ok(None)
     }
 
+    /// Whether the few steps of a brief check did not come to this call.
+    pub fn was_missed(&self, place: Place) -> bool {
+        self.setting.is_brief && self.was_watched(place) && !self.peeks.contains_key(&place)
+    }
+
     pub fn was_watched(&self, place: Place) -> bool {
         self.watched.contains(&place)
     }

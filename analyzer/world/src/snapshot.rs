@@ -48,12 +48,30 @@ pub struct Snapshot {
     last_link: Option<(ObjectId, ClassId, u32)>,
     /// How many objects were fetched by following each field to an object of the holder's own class.
     followed: FxHashMap<(ClassId, u32), u32>,
+    /// What was read only after the thread's release, and so may be newer than the hold.
+    late: Footprint,
+}
+
+/// Parts of the heap, without their values.
+#[derive(Clone, Default)]
+pub struct Footprint {
+    objects: Vec<ObjectId>,
+    pages: Vec<(ObjectId, u32)>,
+    statics: Vec<ClassId>,
+}
+
+impl Footprint {
+    /// About how many objects take as long to read.
+    pub fn cost(&self) -> usize {
+        const COST_OF_A_QUESTION: usize = 16;
+        self.objects.len() + COST_OF_A_QUESTION * (self.pages.len() + self.statics.len())
+    }
 }
 
 impl Snapshot {
     pub(super) fn new(link: SharedLink) -> Snapshot {
-        let (objects, pages, statics, last_link, followed) = Default::default();
-        Snapshot { link, objects, pages, statics, last_link, followed }
+        let (objects, pages, statics, last_link, followed, late) = Default::default();
+        Snapshot { link, objects, pages, statics, last_link, followed, late }
     }
 
     #[inline]
@@ -86,14 +104,17 @@ impl Snapshot {
 
     fn fetch_objects(&mut self, question: Question) -> Result<u32, Refusal> {
         let facts = self.link.ask(question)?;
-        let count = facts.len() as u32;
+        let (count, is_late) = (facts.len() as u32, self.link.was_late());
         for fact in facts {
             let Fact::Object(fact::Object { id, class, mirrored, body }) = fact else { return Err(wrong_answer()) };
             let (length, cells) = match body {
                 fact::Body::Fields(fields) => (fields.len() as u32, fields),
                 fact::Body::Array { length, first_page } => (length, first_page),
             };
-            entry(&mut self.objects, id.0)?.get_or_insert(Object { class, mirrored, length, cells: cells.into() });
+            if let unread @ None = entry(&mut self.objects, id.0)? {
+                *unread = Some(Object { class, mirrored, length, cells: cells.into() });
+                self.late.objects.extend(is_late.then_some(id));
+            }
         }
         Ok(count)
     }
@@ -119,6 +140,7 @@ impl Snapshot {
         if !self.pages.contains_key(&(array, page)) {
             let elements = ask!(self.link, Question::Page { array, page }, Page)?;
             self.pages.insert((array, page), elements);
+            self.late.pages.extend(self.link.was_late().then_some((array, page)));
         }
         self.pages[&(array, page)].get((index % PAGE) as usize).copied().ok_or_else(wrong_answer)
     }
@@ -128,6 +150,7 @@ impl Snapshot {
         if !self.statics.contains_key(&class) {
             let statics = ask!(self.link, Question::Statics(class), Statics)?;
             self.statics.insert(class, statics);
+            self.late.statics.extend(self.link.was_late().then_some(class));
         }
         Ok(&self.statics[&class])
     }
@@ -137,16 +160,39 @@ impl Snapshot {
         (0..).map(ObjectId).zip(&self.objects).filter(|(_, object)| object.is_some()).map(|(id, _)| id).collect()
     }
 
-    pub(super) fn read_again(&mut self) -> Result<(), Refusal> {
-        let known = self.known_objects();
-        let Snapshot { pages, statics, .. } = std::mem::replace(self, Snapshot::new(self.link.clone()));
-        known
-            .chunks(BATCH as usize)
-            .try_for_each(|ids| self.fetch_objects(Question::Objects(ids.to_vec())).map(drop))?;
-        // These could wait until they are needed, but a saved trace must hold them all.
-        for (array, page) in pages.into_keys() {
+    /// All that has been read at this hold, or since.
+    pub fn footprint(&self) -> Footprint {
+        let (pages, statics) = (self.pages.keys().copied().collect(), self.statics.keys().copied().collect());
+        Footprint { objects: self.known_objects(), pages, statics }
+    }
+
+    pub(super) fn read(&mut self, Footprint { objects, pages, statics }: Footprint) -> Result<(), Refusal> {
+        self.read_objects(&objects)?;
+        for (array, page) in pages {
             let _ = self.paged(array, page * PAGE);
         }
-        statics.into_keys().try_for_each(|class| self.statics(class).map(drop))
+        statics.into_iter().try_for_each(|class| self.statics(class).map(drop))
+    }
+
+    pub(super) fn read_objects(&mut self, ids: &[ObjectId]) -> Result<(), Refusal> {
+        ids.chunks(BATCH as usize).try_for_each(|ids| self.fetch_objects(Question::Objects(ids.to_vec())).map(drop))
+    }
+
+    /// Pages and statics could wait until they are needed, but a saved trace must hold them all.
+    pub(super) fn read_again(&mut self) -> Result<(), Refusal> {
+        let footprint = std::mem::replace(self, Snapshot::new(self.link.clone())).footprint();
+        self.read(footprint)
+    }
+
+    pub(super) fn has_late_values(&self) -> bool {
+        self.late.cost() > 0
+    }
+
+    pub(super) fn forget_late_values(&mut self) {
+        let Footprint { objects, pages, statics } = std::mem::take(&mut self.late);
+        objects.into_iter().for_each(|id| self.objects[id.0 as usize] = None);
+        pages.iter().for_each(|page| drop(self.pages.remove(page)));
+        statics.iter().for_each(|class| drop(self.statics.remove(class)));
+        self.followed.clear();
     }
 }

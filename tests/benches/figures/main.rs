@@ -1,5 +1,6 @@
 //! The benchmark behind `docs/performance.md`. Run it with `scripts/bench`.
 
+mod busy;
 mod estimates;
 mod idle;
 mod measure;
@@ -15,10 +16,12 @@ const DEFAULT_RUNS: usize = 5;
 /// Each takes the number of runs.
 type Part = (&'static str, fn(usize));
 
-const PARTS: [Part; 12] = [
+const PARTS: [Part; 14] = [
     ("idle", idle::workloads),
     ("start", idle::start_up),
     ("watchdog", idle::watchdog),
+    ("busy", busy::work),
+    ("neighbours", busy::neighbours),
     ("verdicts", verdicts::cases),
     ("attach", verdicts::attach),
     ("sizes", verdicts::sizes),

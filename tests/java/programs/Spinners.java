@@ -54,7 +54,7 @@ public class Spinners {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         long goal = threads.getThreadCpuTime(thread.getId()) + ENCORE_NANOS;
         do {
-            Thread.sleep(20);
+            thread.join(20);
             if (!thread.isAlive()) {
                 throw new IllegalStateException(thread.getName() + " left its loop");
             }

@@ -197,3 +197,10 @@ fn without_a_pid_the_jvms_are_listed() {
     let is_ours = |line: &&str| line.split_whitespace().next() == Some(&jvm.process.id().to_string());
     assert!(output.stdout.lines().find(is_ours).is_some_and(|line| line.ends_with(" Standstill")), "{output}");
 }
+
+#[test]
+fn a_dependency_on_an_object_that_the_loop_makes_is_put_into_words() {
+    let jvm = case("library/TaskResubmitsItself").launch_on(&Jdk::at_least(25)).start_without_agent();
+    jvm.attach_until(&[], |output| output.stdout.contains("runWorker"));
+    assert!(jvm.findings().iter().all(|it| !it.json["reason"].to_string().contains("bug")));
+}

@@ -112,3 +112,9 @@ fn the_manual_has_every_option_of_the_help() {
         assert!(manual.contains(&format!("\n| `{name}` |")), "docs/options.md lacks {name}");
     }
 }
+
+#[test]
+fn a_list_with_commas_is_refused_with_the_right_spelling() {
+    check_refusal(&["flag", "--ignore", "a, b"], &["colons", "'a:b'"]);
+    check_refusal(&["flag", "--hang", "infinite,stuck"], &["colons", "'infinite:stuck'"]);
+}

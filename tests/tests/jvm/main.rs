@@ -13,6 +13,7 @@ mod explanations;
 mod failures;
 mod fuzzing;
 mod harness;
+mod healthy;
 mod help;
 mod ide;
 mod junit;
@@ -27,6 +28,7 @@ mod samples;
 mod sharing;
 mod side_effects;
 mod soak;
+mod surroundings;
 mod triage;
 
 use hangproof_tests::{Fixture, Jvm, Launch, Output};

@@ -131,7 +131,7 @@ fn the_analyzer_is_no_child_of_the_jvm() {
 fn joins_its_children(launcher: &mut Command) {
     let words = Fixture::load("tests/cases/edges/JoinsItsChildren.java").launch().words();
     let _slot = Slot::take();
-    let agent = format!("-agentpath:{}=after=300ms", paths::agent().display());
+    let agent = format!("-agentpath:{}=after=300ms,show=all", paths::agent().display());
     let output = Process::run(launcher.arg(&words[0]).arg(agent).args(&words[1..])).expect_status(0);
     assert!(output.stderr.contains("JoinsItsChildren.spin") && !output.stderr.contains("the analyzer"), "{output}");
 }

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use hangproof_tests::{Process, hangproof};
+use hangproof_tests::{Process, hangproof, paths};
 
 use crate::{Scanned, class, folder_of, jar, plain, scan};
 
@@ -73,4 +73,21 @@ fn a_scan_with_nothing_to_read_or_nowhere_to_write_is_refused() {
     check(&["."], "no class was found");
     check(&["--report", "missing/loops.jsonl", "."], "cannot write missing/loops.jsonl");
     check(&["--sources", "notes.txt", "."], "notes.txt is not a folder");
+}
+
+#[test]
+fn ctrl_c_ends_a_scan() {
+    let (jdk, folder) = (hangproof_tests::Jdk::preferred(), paths::scratch());
+    let mut extract = jdk.tool("jimage");
+    extract.args(["extract", "--include", "regex:/java.base/java/.*", "--dir"]).arg(folder.path());
+    Process::run(extract.arg(jdk.home.join("lib/modules"))).expect_status(0);
+    // A test that was started in the background would pass on its wish to ignore the signal.
+    let mut command = std::process::Command::new("env");
+    let scan =
+        Process::start(command.arg("--default-signal=INT").arg(paths::executable()).arg("scan").arg(folder.path()));
+    // Z3 has a thread for its time limit.
+    let threads = || paths::entries(format!("/proc/{}/task", scan.id()).as_ref()).len();
+    scan.wait_for("a query", || (threads() > 2 + std::thread::available_parallelism().unwrap().get()).then_some(()));
+    scan.signal(rustix::process::Signal::INT);
+    scan.wait_for_exit().expect_status(130);
 }

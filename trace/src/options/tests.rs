@@ -15,8 +15,9 @@ fn the_documented_defaults_are_the_real_ones() {
             options.set(spec.name, default).unwrap();
         }
     }
-    assert_eq!(options, Options::default());
-    assert_eq!(options.to_string(), "");
+    assert_eq!(options, Options { is_hang_given: true, ..Options::default() });
+    assert_eq!(options.to_string(), "hang=infinite:stuck");
+    assert_eq!(Options::default().to_string(), "");
 }
 
 #[test]
@@ -38,15 +39,20 @@ fn after_is_a_time_or_a_count_whichever_came_last() {
 
 #[test]
 fn a_flag_is_turned_on_by_its_name() {
-    for (text, expected) in
-        [("redact", true), ("redact=true", true), ("redact,save=s", true), ("redact,redact=false", false)]
-    {
+    for (text, expected) in [
+        ("redact", true),
+        ("redact=true", true),
+        ("redact=Yes", true),
+        ("redact=off", false),
+        ("redact,save=s", true),
+        ("redact,redact=false", false),
+    ] {
         let options = Options::parse(text).unwrap();
         assert_eq!(options.redact, expected, "{text}");
         assert_eq!(Options::parse(&options.to_string()), Ok(options));
     }
     check_refusal("redact=", "option 'redact' needs a value, as in redact=true");
-    check_refusal("redact=ture", "option 'redact' cannot be 'ture'; did you mean 'true'? (one of true, false)");
+    check_refusal("redact=ture", "option 'redact' cannot be 'ture'; give true or false");
 }
 
 #[test]
@@ -75,6 +81,11 @@ fn mistakes_are_refused_by_name() {
     check_refusal("instrument=com/acme/*", "option 'instrument' cannot be 'com/acme/*'; did you mean 'com.acme.*'?");
     check_refusal("grace=soon", "option 'grace' cannot be 'soon'; give a time such as 500ms, 2s or 1m");
     check_refusal("pause=9999y", "option 'pause' cannot be '9999y'; the longest time is 365d");
+    check_refusal("after=5M", "option 'after' cannot be '5M'; M could mean minutes or months; write m for minutes");
+    check_refusal(
+        "hang=infinite,stuck",
+        "option 'hang' cannot be 'infinite,stuck'; separate the items of a list by colons, as in 'infinite:stuck'",
+    );
     check_refusal("ignore=a::b", "option 'ignore' cannot be 'a::b'; put one colon between the items of a list");
     check_refusal(
         "on-hang=trow",

@@ -41,7 +41,7 @@ use crate::machine::{Assumption, Context, Freedom, LoopInvocation, Notes, Rules,
 use crate::premises::Premises;
 use hangproof_logic::{Answer, Term};
 use hangproof_world::Holder;
-use hangproof_world::{Refusal, refuse};
+use hangproof_world::{Refusal, ask, refuse};
 
 #[derive(Clone, Debug, Default)]
 pub struct Certificate {
@@ -104,7 +104,18 @@ pub fn verify(
         refuse!("it catches ThreadDeath, so it expects another thread to stop it");
     }
     let writes_its_input = may_write_its_input(context, &tally.notes);
-    Ok(Accepted { premises: premises.clone(), rules, ends: certificate.ends, writes_its_input, tally })
+    if context.world.setting().is_brief && ask!(context.world, Question::WasRedefined, Value)? != Datum::Bits(0) {
+        refuse!("a class was redefined during the check");
+    }
+    let is_of_one_moment = context.world.is_of_one_moment();
+    Ok(Accepted {
+        premises: premises.clone(),
+        rules,
+        ends: certificate.ends,
+        writes_its_input,
+        is_of_one_moment,
+        tally,
+    })
 }
 
 fn awaits_being_stopped(context: &mut Context, invocation: &LoopInvocation) -> Result<bool, Refusal> {

@@ -17,6 +17,7 @@ pub struct Accepted {
     pub(super) rules: Rules,
     pub(super) ends: bool,
     pub(super) writes_its_input: bool,
+    pub(super) is_of_one_moment: bool,
     pub(super) tally: Tally,
 }
 
@@ -50,6 +51,8 @@ pub enum Gap {
     EndsUnlessChanged,
     /// A thread that parks or waits may never be woken.
     Pauses,
+    /// Some of its values were read while the thread ran.
+    HeapMoves,
 }
 
 impl Accepted {
@@ -62,6 +65,7 @@ impl Accepted {
             frozen().any(|it| matches!(it, Dependency::Input(Input::IdentityHash, _)) && !polled.contains(&it));
         let Notes { relies_on_frozen, pauses, .. } = self.tally.notes;
         let verdict = match (self.ends, relies_on_frozen, self.rules.no_wrap.is_empty()) {
+            _ if !self.is_of_one_moment => return Err(Gap::HeapMoves),
             (true, false, true) if pauses => return Err(Gap::Pauses),
             (true, false, true) => Verdict::Finite,
             (true, ..) => return Err(Gap::EndsUnlessChanged),

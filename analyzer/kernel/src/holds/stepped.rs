@@ -7,6 +7,7 @@ use hangproof_trace::fact::FrameValues;
 use hangproof_world::{Method, Refusal, World};
 
 use super::steps;
+use super::suspended::Suspended;
 use crate::machine::{Access, Call, Context, HeldState, Hold, LoopInvocation, Ref, Rules, State, Stop, Value};
 use crate::models;
 
@@ -26,12 +27,18 @@ impl Hold for Stepped {
         !world.was_watched(place)
     }
 
-    fn lambda(&self, _: &mut Access, _: u16, _: &[Value]) -> Result<Option<Value>, Stop> {
-        Ok(None)
+    fn lambda(&self, machine: &mut Access, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop> {
+        if machine.was_missed() { Suspended.lambda(machine, index, captured) } else { Ok(None) }
     }
 
-    fn handle_target(&self, _: &mut Access, _: Ref, _: &str, _: u16) -> Result<Option<Rc<Method>>, Stop> {
-        Ok(None)
+    fn handle_target(
+        &self,
+        machine: &mut Access,
+        handle: Ref,
+        name: &str,
+        index: u16,
+    ) -> Result<Option<Rc<Method>>, Stop> {
+        if machine.was_missed() { Suspended.handle_target(machine, handle, name, index) } else { Ok(None) }
     }
 
     fn clock(&self, machine: &mut Access, call: &Call) -> Result<Value, Stop> {

@@ -20,20 +20,18 @@ struct Step {
     is_modelled: bool,
 }
 
-/// Leaves the thread held at the loop head again.
+/// Leaves the thread held at the loop head again, unless it has been released.
 pub fn confirm(context: &mut Context, invocation: &LoopInvocation, rules: &Rules, held: &State) -> Result<(), Refusal> {
     if is_held_at_jump_to_itself(&mut context.world)? {
         return Ok(());
     }
     let (foreseen, laps) = foresee(context, invocation, rules, held);
     let stop = Some(event::Stop { place: invocation.place(), depth: invocation.depth, arrivals: laps });
-    let runs = context.world.resume(Resume {
-        max_steps: 2_000_000,
-        max_millis: 1_000,
-        stop,
-        watches: Vec::new(),
-        peeks_per_watch: 0,
-    })?;
+    let leg = Resume { max_steps: 2_000_000, max_millis: 1_000, stop, watches: Vec::new(), peeks_per_watch: 0 };
+    let runs = match context.world.aftermath() {
+        Some(runs) => runs.to_vec(),
+        None => context.world.resume(leg)?,
+    };
     let real = runs.iter().flat_map(|run| run.pcs.iter().map(|&pc| (Place { method: run.method, pc }, run.depth)));
     if let Some(stray) = first_stray(&foreseen, real) {
         let method = context.world.classes.method(stray.method)?;

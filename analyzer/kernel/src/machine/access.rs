@@ -36,6 +36,11 @@ impl Access<'_, '_> {
         fn call_pure(receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop>;
     }
 
+    /// See [`World::was_missed`](hangproof_world::World::was_missed).
+    pub fn was_missed(&self) -> bool {
+        self.0.context.world.was_missed(self.0.frame.place())
+    }
+
     pub fn not_null(&mut self, value: Value) -> Result<Ref, Stop> {
         step::not_null(self.0, value)
     }

@@ -41,6 +41,8 @@ impl Machine<'_> {
 
     pub(super) fn allocate(&mut self, class: ClassId, cells: Vec<Value>) -> Result<Ref, Stop> {
         self.spend(cells.len() as u64 / 4)?;
+        // A long array takes the room of many objects.
+        self.collect_at = self.collect_at.saturating_sub(cells.len() / 64);
         self.notes.assumptions.insert(Assumption::Memory);
         let length = Value::Bits(cells.len() as i64);
         Ok(self.heap.add(Fresh { class, length, cells, is_blurred: false, is_anonymous: false }))

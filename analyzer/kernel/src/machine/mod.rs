@@ -255,6 +255,9 @@ impl<'a> Machine<'a> {
 
     #[inline(always)]
     pub fn spend(&mut self, fuel: u64) -> Result<(), Stop> {
+        if self.context.solver.is_cancelled() {
+            self.context.fuel = 0;
+        }
         self.context.fuel = self.context.fuel.checked_sub(fuel).ok_or(Stop::OutOfFuel)?;
         Ok(())
     }

@@ -3,17 +3,19 @@
 
 use std::rc::Rc;
 
+use hangproof_kernel::checker::Gap;
 use hangproof_kernel::machine::{Context, HeldState, LoopInvocation, Rules, Stop};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Place;
 
 use super::attempt::{Attempt, Effort};
 use super::{locate, weigh};
+use crate::judgement::Outcome;
 use crate::prove::{self, Lookahead, Proposal};
 
-const LEVEL_LIMIT: usize = 5;
+pub const LEVEL_LIMIT: usize = 5;
 /// How many frames below the held one are searched for loops.
-const FRAME_LIMIT: usize = 24;
+pub const FRAME_LIMIT: usize = 24;
 /// The checker mostly asks what the prover has asked, but must not be left with nothing.
 const CHECKING_QUERIES: u32 = 50;
 
@@ -29,7 +31,9 @@ pub fn by_all_paths(context: &mut Context, held: &Attempt, effort: Effort) -> Op
         let invocation = levels[level].invocation(&mut context.world).ok()?;
         let laps_to_exit = held.outcome.laps_to_exit().filter(|_| level == 0);
         let attempt = attempt(context, &invocation, &heads[..level], laps_to_exit).ok()?;
-        (attempt.outcome.verdict() != Verdict::Unknown).then_some((level, attempt))
+        let needs_another_hold = matches!(attempt.outcome, Outcome::Likely(_, Gap::HeapMoves));
+        (attempt.outcome.verdict() != Verdict::Unknown || attempt.outcome.needs_long_hold() || needs_another_hold)
+            .then_some((level, attempt))
     };
     let (mut decided, numbers): (_, Vec<usize>) = (None, (0..levels.len().min(LEVEL_LIMIT)).collect());
     // Of one frame's loops the outermost goes first, since its proof would repeat those of the others.

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use hangproof_kernel::machine::{Context, HeldState, LoopInvocation, Stop};
+use hangproof_trace::event::Place;
 use hangproof_world::Refusal;
 
 use super::weigh;
@@ -68,6 +69,14 @@ impl Attempt {
             Some(Failure::Stopped { stop: Stop::Exit(..), .. }) => true,
             Some(Failure::Open(Stop::Exit(..))) => self.lookahead.has_guessed,
             _ => false,
+        }
+    }
+
+    /// The call that stopped it because only the real thread can show what it does.
+    pub(super) fn unseen_call(&self) -> Option<Place> {
+        match *self.outcome.failure()? {
+            Failure::Stopped { stop: Stop::Unseen(place), .. } | Failure::Open(Stop::Unseen(place)) => Some(place),
+            _ => None,
         }
     }
 

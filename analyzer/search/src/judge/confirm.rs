@@ -7,7 +7,7 @@ use hangproof_trace::event::{Check, Recorder};
 
 use super::all_paths::by_all_paths;
 use super::attempt::{Attempt, Effort, NoAttempt};
-use super::{locate, timing};
+use super::{locate, purpose, timing};
 use crate::judgement::{About, Confirmation, Judgement, Outcome, Reason};
 
 /// Nobody knows for how long a thread spun before `attach`. It takes at least this for someone to wonder.
@@ -61,8 +61,13 @@ impl Judged {
         let is_passing = held.outcome.laps_to_exit().is_some()
             && (held.invocation().depth > check.steady_depth + 1 || context.hold().keeps_compiled_code());
         // A loop that would end by a wrap-around may well have a bound.
-        let is_open = matches!(held.outcome, Outcome::Unknown(_) | Outcome::Likely(_, Gap::WrapsOrChanges));
-        let wider = (is_open && !is_passing).then(|| by_all_paths(context, &held, effort)).flatten();
+        let is_open = matches!(held.outcome, Outcome::Unknown(_) | Outcome::Likely(_, Gap::WrapsOrChanges))
+            && !held.outcome.needs_long_hold();
+        let setting = context.world.setting();
+        let is_excused = setting.is_brief
+            && !setting.is_awaited
+            && purpose::excuses(&mut context.world, check, Some(held.invocation()), &held.outcome);
+        let wider = (is_open && !is_passing && !is_excused).then(|| by_all_paths(context, &held, effort)).flatten();
         let (start, held) = (Some(held.start.clone()), held.into_judgement());
         let Some((wider, is_enclosed)) = wider else { return Judged { recorder, held: start, ..of(held) } };
         let fallback = (wider.outcome.verdict() == Verdict::Finite).then_some(held);

@@ -6,17 +6,16 @@ use std::rc::Rc;
 use hangproof_bytecode::flow::Loop;
 use hangproof_bytecode::{Dispatch, Instruction};
 use hangproof_kernel::holds::is_held_at_jump_to_itself;
-use hangproof_kernel::machine::{self, Context, LoopInvocation};
+use hangproof_kernel::machine::{Context, LoopInvocation};
 use hangproof_trace::event::{Check, Place, Recorder, Resume, Run, Stack, Stop};
 use hangproof_trace::question::Question;
 use hangproof_world::{Method, Refusal, World, ask, wrong_answer};
 
 use super::attempt::{Attempt, Effort, NoAttempt};
 use crate::judgement::Reason;
-use crate::prove::Failure;
 
 /// How often the thread may be let go to watch a call that the machine could not follow.
-const WATCH_LIMIT: u32 = 12;
+pub const WATCH_LIMIT: u32 = 12;
 const FIRST_WINDOW: u64 = 12_000;
 /// A thread that pauses in each iteration takes few steps, and is not waited for longer than this at a time.
 const LEG_MILLIS: u32 = 300;
@@ -86,33 +85,35 @@ impl Survey {
         true
     }
 
-    /// Lets the thread show what this call does, and every call site that it was seen to pass. False if it has had
-    /// its chance.
+    /// False if the call has had its chance.
     fn watch(&mut self, world: &mut World, place: Place) -> bool {
-        if world.was_watched(place) {
-            return false;
-        }
-        let mut watches = linked_sites(world, &self.runs);
-        watches.extend(world.classes.call_after(place).into_iter().chain([place]));
-        let is_load = world.classes.is_computed_load(place);
-        if is_load {
-            let methods: BTreeSet<_> = self.runs.iter().map(|run| run.method).collect();
-            watches.extend(
-                methods.into_iter().flat_map(|method| world.classes.computed_loads(method).unwrap_or_default()),
-            );
-        }
-        watches.retain(|&place| !world.was_watched(place));
-        let is_linked_once = is_load || matches!(is_linked_site(world, place), Ok(true));
-        let peeks_per_watch = if is_linked_once { 1 } else { PEEKS_PER_WATCH };
-        let leg = Resume { watches: watches.into_iter().collect(), peeks_per_watch, ..self.leg(None) };
+        let leg = watching(world, &self.runs, place, self.leg(None));
         // Unlike a survey by probes, these steps show every call site.
-        world.resume(leg).map(|runs| self.runs = runs).is_ok()
+        leg.is_some_and(|leg| world.resume(leg).map(|runs| self.runs = runs).is_ok())
     }
 
     fn leg(&self, stop: Option<Stop>) -> Resume {
         let max_millis = LEG_MILLIS + (self.window / STEPS_PER_MILLI) as u32;
         Resume { max_steps: self.window, max_millis, stop, watches: Vec::new(), peeks_per_watch: 0 }
     }
+}
+
+/// Makes the leg show what this call does, and every call site that these steps passed. None if it has had its chance.
+pub fn watching(world: &mut World, runs: &[Run], place: Place, leg: Resume) -> Option<Resume> {
+    if world.was_watched(place) {
+        return None;
+    }
+    let mut watches = linked_sites(world, runs);
+    watches.extend(world.classes.call_after(place).into_iter().chain([place]));
+    let is_load = world.classes.is_computed_load(place);
+    if is_load {
+        let methods: BTreeSet<_> = runs.iter().map(|run| run.method).collect();
+        watches.extend(methods.into_iter().flat_map(|method| world.classes.computed_loads(method).unwrap_or_default()));
+    }
+    watches.retain(|&place| !world.was_watched(place));
+    let is_linked_once = is_load || matches!(is_linked_site(world, place), Ok(true));
+    let peeks_per_watch = if is_linked_once { 1 } else { PEEKS_PER_WATCH };
+    Some(Resume { watches: watches.into_iter().collect(), peeks_per_watch, ..leg })
 }
 
 /// Tries the loops that the thread's steps show, from the inside out, until one does not end soon.
@@ -122,12 +123,9 @@ pub fn attempt(context: &mut Context, steady_depth: u32, effort: Effort) -> Resu
         let invocation =
             survey.hold_at_loop(&mut context.world).map_err(|reason| (survey.outermost.clone(), reason))?;
         let attempt = Attempt::by_period(context, &invocation, effort).map_err(|it| (Some(invocation), it.into()))?;
-        match attempt.outcome.failure() {
+        match attempt.unseen_call() {
             _ if attempt.has_left() && survey.look_further(attempt.lookahead.steps) => {}
-            Some(
-                &(Failure::Stopped { stop: machine::Stop::Unseen(place), .. }
-                | Failure::Open(machine::Stop::Unseen(place))),
-            ) if watches < WATCH_LIMIT && survey.watch(&mut context.world, place) => {
+            Some(place) if watches < WATCH_LIMIT && survey.watch(&mut context.world, place) => {
                 watches += 1;
             }
             _ => return Ok(attempt),
@@ -137,7 +135,7 @@ pub fn attempt(context: &mut Context, steady_depth: u32, effort: Effort) -> Resu
 
 /// A loop around the place of the hold.
 pub struct Level {
-    method: Rc<Method>,
+    pub method: Rc<Method>,
     pub depth: u32,
     pub head: u32,
     pub place: Place,
@@ -178,7 +176,7 @@ pub fn recorder_of(world: &mut World, invocation: &LoopInvocation) -> Option<Rec
     ask!(world, Question::Recorder(invocation.method.id), Recorder).ok()
 }
 
-fn is_held_at(world: &World, invocation: &LoopInvocation) -> Result<bool, Refusal> {
+pub fn is_held_at(world: &World, invocation: &LoopInvocation) -> Result<bool, Refusal> {
     let stack = &world.held()?.stack;
     Ok(stack.depth == invocation.depth && stack.frames.first() == Some(&invocation.place()))
 }

@@ -2,9 +2,11 @@
 
 mod all_paths;
 mod attempt;
+mod brief;
 mod confirm;
 mod locate;
 mod polling;
+mod purpose;
 mod sampling;
 mod timing;
 mod weigh;
@@ -16,15 +18,23 @@ pub use confirm::Judged;
 use hangproof_kernel::machine::Context;
 use hangproof_trace::event::{Check, Recorder};
 use hangproof_world::link::Leg;
+pub use purpose::is_by_design;
 use sampling::Steady;
 
 use crate::judgement::Reason;
 
-/// Judges the thread that the agent has just held. It is left at the hold that the judgement speaks of.
+/// Judges a live thread. Unless the check is brief, the thread is left at the hold that the judgement speaks of.
 pub fn live(context: &mut Context, check: &Check) -> Judged {
     let effort = Effort::after(check.earlier_checks);
+    if let Some(invocation) = purpose::evident(&mut context.world, check) {
+        return Judged::new(context, check, Err((Some(invocation), Reason::ByDesign)), effort);
+    }
     let attempt = match check.recorder {
-        Recorder::Ahead => sampling::attempt(context, &mut Steady::new(check.steady_depth), effort),
+        // The threads are counted before the first hold.
+        _ if context.world.setting().is_brief && context.world.threads().is_ok() => {
+            return brief::judge(context, check, effort);
+        }
+        Recorder::Ahead => sampling::attempt(context, check.steady_depth, effort),
         Recorder::Step | Recorder::Probes => locate::attempt(context, check.steady_depth, effort),
     };
     Judged::new(context, check, attempt, effort)
@@ -35,8 +45,19 @@ pub fn saved(context: &mut Context, check: &Check, legs: Vec<Leg>) -> Judged {
     let (effort, mut steady) = (Effort::after(check.earlier_checks), Steady::new(check.steady_depth));
     legs.iter().flat_map(|leg| &leg.hold).for_each(|hold| steady.note(&hold.stack));
     let runs: Vec<_> = legs.into_iter().flat_map(|leg| context.world.advance(leg)).collect();
+    if let Some(invocation) = purpose::evident(&mut context.world, check) {
+        return Judged::new(context, check, Err((Some(invocation), Reason::ByDesign)), effort);
+    }
+    let depth = if check.recorder == Recorder::Ahead {
+        steady.depth()
+    } else {
+        brief::depth_to_judge(&mut context.world, check)
+    };
     let attempt: Result<Attempt, NoAttempt> = match check.recorder {
-        Recorder::Ahead => sampling::attempt_here(context, &steady, effort).map_err(|reason| (None, reason)),
+        _ if context.world.setting().is_brief && context.world.threads().is_ok() => {
+            brief::attempt_again(context, check, depth, effort)
+        }
+        Recorder::Ahead => sampling::attempt_here(context, depth, effort),
         Recorder::Step | Recorder::Probes => match locate::held_loop(&mut context.world) {
             Ok(held) => Attempt::by_period(context, &held, effort).map_err(|it| (Some(held), it.into())),
             Err(it) => Err((locate::iterating_loop(&mut context.world, &runs).ok().flatten(), Reason::from(it))),

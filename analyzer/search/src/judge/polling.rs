@@ -36,11 +36,16 @@ pub fn polled(
     // An interpreter may take some laps of its own from the guest's test to the guest's exit.
     let laps = hypothesis.stem + 2 * hypothesis.period;
     let synchronized = notes.dependencies.iter().filter(|(_, first_use)| first_use.is_synchronized);
+    // From inside an inner loop, a path would come only as far as that loop's head.
+    let cuts = &evidence.proposal.certificate.cuts;
+    let is_inside = lookahead.held().point.is_some() && !evidence.proposal.certificate.inner_heads.is_empty();
+    let at_head = cuts.iter().find(|cut| is_inside && cut.state.point.is_none());
+    let (start, constraints) = at_head.map_or((lookahead.held(), &[][..]), |cut| (&cut.state, &cut.constraints));
     let (mut polled, mut possible) = (Vec::new(), Vec::new());
     for (&dependency, first_use) in synchronized.rev().take(CANDIDATE_LIMIT) {
         let Ok(Some(escape)) = escape(&mut context.world, dependency, first_use, notes.pauses) else { continue };
         let rules = Rules { freedom: Freedom::One(dependency), ..evidence.accepted.rules().clone() };
-        let mut paths = Paths::new(invocation, &rules, lookahead.held(), &[], laps);
+        let mut paths = Paths::new(invocation, &rules, start, constraints, laps);
         paths.inner_heads = &evidence.proposal.certificate.inner_heads;
         let mut strays = false;
         let ends_normally = |context: &mut Context| {

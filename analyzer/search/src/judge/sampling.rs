@@ -23,14 +23,14 @@ const LEAST_SAMPLES: u32 = 8;
 const PATIENCE: u32 = 40;
 const SAMPLE_LIMIT: u32 = 600;
 /// How often another hold is tried because the rest of the iteration could not be followed.
-const FRESH_STARTS: u32 = 6;
+pub const FRESH_STARTS: u32 = 6;
 /// A hold counts as this many frames deeper if it hides a result, or lies inside a modelled method, whose real code
 /// would run and touch what the model leaves alone.
 const COST_OF_A_FLAW: u32 = 100;
 /// And as this many if compiled code may have kept an old value there, which weakens the verdict.
 const COST_OF_OLD_VALUES: u32 = 8;
 const LEVEL_LIMIT: usize = 6;
-const FRAME_LIMIT: usize = 48;
+pub const FRAME_LIMIT: usize = 48;
 
 /// The frames that every hold so far has shown, oldest first. All but the last stood at the same instruction.
 pub struct Steady {
@@ -54,61 +54,91 @@ impl Steady {
         (self.frames, self.below) = (oldest_first.take(count).copied().collect(), below);
     }
 
-    fn depth(&self) -> u32 {
+    pub fn depth(&self) -> u32 {
         self.limit.min(self.below + self.frames.len() as u32)
     }
 }
 
-/// Leaves the thread at the hold that the attempt speaks of.
-pub fn attempt(context: &mut Context, steady: &mut Steady, effort: Effort) -> Result<Attempt, NoAttempt> {
-    let (mut best, mut fresh_starts, mut obstacle) = (u32::MAX, 0, refusal!("it was always deep in calls"));
-    for sample in 0..SAMPLE_LIMIT {
-        steady.note(&context.world.held().map_err(|reason| (None, reason.into()))?.stack);
-        match cost_of_hold(context, steady) {
-            Ok(cost) => {
-                best = best.min(cost);
-                let wait = if cost == 0 { LEAST_SAMPLES } else { PATIENCE * (1 + cost / COST_OF_A_FLAW) };
-                if sample >= wait && cost <= best + sample / (2 * PATIENCE) {
-                    let attempt = attempt_here(context, steady, effort);
-                    fresh_starts += 1;
-                    if fresh_starts == FRESH_STARTS || !may_go_better(&attempt) {
-                        return attempt.map_err(|reason| (innermost(&mut context.world, steady), reason));
-                    }
-                }
-            }
-            Err(reason) => obstacle = reason,
-        }
-        context.world.resume(run_for(0)).map_err(|reason| (None, reason.into()))?;
-    }
-    Err((innermost(&mut context.world, steady), Reason::NeverReadable(obstacle)))
+/// Suspends the thread again and again, and stops at each hold that is worth an attempt.
+pub struct Sampler {
+    pub steady: Steady,
+    samples: u32,
+    least_cost: u32,
 }
 
-/// Tries the loops around the hold, from the inside out, until one does not end soon.
-pub fn attempt_here(context: &mut Context, steady: &Steady, effort: Effort) -> Result<Attempt, Reason> {
-    let mut ending = Err(Reason::NoLoopInSteadyFrames);
-    for invocation in loops(&mut context.world, steady)? {
+impl Sampler {
+    pub fn new(steady_depth: u32) -> Sampler {
+        Sampler { steady: Steady::new(steady_depth), samples: 0, least_cost: u32::MAX }
+    }
+
+    pub fn next_hold(&mut self, context: &mut Context) -> Result<(), NoAttempt> {
+        let mut obstacle = refusal!("it was always deep in calls");
+        while self.samples < SAMPLE_LIMIT {
+            let (sample, world) = (self.samples, &mut context.world);
+            let held = if sample == 0 { world.seize() } else { world.resume(run_for(0)).map(drop) };
+            self.steady.note(&held.and(world.held()).map_err(|reason| (None, reason.into()))?.stack);
+            self.samples += 1;
+            match cost_of_hold(context, &self.steady) {
+                Ok(cost) => {
+                    self.least_cost = self.least_cost.min(cost);
+                    let wait = if cost == 0 { LEAST_SAMPLES } else { PATIENCE * (1 + cost / COST_OF_A_FLAW) };
+                    // A sleeper is at the same place every time.
+                    let is_asleep = context.world.setting().is_sleeper;
+                    if is_asleep || (sample >= wait && cost <= self.least_cost + sample / (2 * PATIENCE)) {
+                        return Ok(());
+                    }
+                }
+                Err(reason) => obstacle = reason,
+            }
+        }
+        Err((innermost(&mut context.world, self.steady.depth()), Reason::NeverReadable(obstacle)))
+    }
+}
+
+/// Leaves the thread at the hold that the attempt speaks of.
+pub fn attempt(context: &mut Context, steady_depth: u32, effort: Effort) -> Result<Attempt, NoAttempt> {
+    let (mut sampler, mut fresh_starts) = (Sampler::new(steady_depth), 0);
+    loop {
+        sampler.next_hold(context)?;
+        let attempt = attempt_here(context, sampler.steady.depth(), effort);
+        fresh_starts += 1;
+        if fresh_starts == FRESH_STARTS || !may_go_better(&attempt) {
+            return attempt;
+        }
+    }
+}
+
+/// Tries the loops around the hold, from the frame at this depth outwards, until one does not end soon.
+pub fn attempt_here(context: &mut Context, depth: u32, effort: Effort) -> Result<Attempt, NoAttempt> {
+    let mut ending = Err((None, Reason::NoLoopInSteadyFrames));
+    for invocation in loops(&mut context.world, depth).map_err(|refusal| (None, refusal.into()))? {
         match Attempt::by_period(context, &invocation, effort) {
+            // Another hold may show the value that this one had to guess at.
+            Ok(attempt) if attempt.lookahead.has_guessed && hides_a_value(&attempt) => return Ok(attempt),
             Ok(attempt) if attempt.has_left() => ending = Ok(attempt),
             Ok(attempt) => return Ok(attempt),
-            Err(refusal) => return ending.or(Err(refusal.into())),
+            Err(refusal) => return ending.or(Err((Some(invocation), refusal.into()))),
         }
     }
     ending
 }
 
 /// Whether the trouble may lie in the part of an iteration that this hold has left, or in a value that it hides.
-fn may_go_better(attempt: &Result<Attempt, Reason>) -> bool {
+pub fn may_go_better(attempt: &Result<Attempt, NoAttempt>) -> bool {
     let Ok(attempt) = attempt else { return true };
-    let held = attempt.start.state();
-    let mut slots = held.kinds(attempt.invocation()).iter().zip(&held.slots);
+    if attempt.outcome.needs_long_hold() {
+        return false;
+    }
     match attempt.outcome.failure() {
         Some(Failure::Stopped { stop: Stop::Refused(_) | Stop::Unseen(_), lap: 0 }) => true,
         Some(Failure::Aperiodic(_)) => false,
-        _ => {
-            attempt.outcome.verdict() == Verdict::Unknown
-                && slots.any(|(kind, value)| kind.is_some() && *value == Value::Any)
-        }
+        _ => attempt.outcome.verdict() == Verdict::Unknown && hides_a_value(attempt),
     }
+}
+
+fn hides_a_value(attempt: &Attempt) -> bool {
+    let held = attempt.start.state();
+    held.kinds(attempt.invocation()).iter().zip(&held.slots).any(|(kind, value)| kind.is_some() && *value == Value::Any)
 }
 
 /// About how many frames lie between the hold and the loop.
@@ -132,14 +162,10 @@ fn cost_of_hold(context: &mut Context, steady: &Steady) -> Result<u32, Refusal> 
 }
 
 /// The loops around the hold in its steady frames, innermost first.
-fn loops(world: &mut World, steady: &Steady) -> Result<Vec<Rc<LoopInvocation>>, Refusal> {
-    enclosing_loops(world, steady.depth(), FRAME_LIMIT)?
-        .iter()
-        .take(LEVEL_LIMIT)
-        .map(|level| level.invocation(world))
-        .collect()
+pub fn loops(world: &mut World, depth: u32) -> Result<Vec<Rc<LoopInvocation>>, Refusal> {
+    enclosing_loops(world, depth, FRAME_LIMIT)?.iter().take(LEVEL_LIMIT).map(|level| level.invocation(world)).collect()
 }
 
-fn innermost(world: &mut World, steady: &Steady) -> Option<Rc<LoopInvocation>> {
-    loops(world, steady).ok()?.into_iter().next()
+fn innermost(world: &mut World, depth: u32) -> Option<Rc<LoopInvocation>> {
+    loops(world, depth).ok()?.into_iter().next()
 }

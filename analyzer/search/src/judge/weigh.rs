@@ -13,9 +13,14 @@ use super::polling;
 use crate::judgement::{Evidence, Outcome, Reason};
 use crate::prove::{self, Failure, Lookahead, Proposal};
 
+/// A lap of at most this many instructions does no work to speak of, and is proved in a hold that hardly anyone notices.
+const SHORT_LAP: u64 = 2_000;
+
 /// The proposal says that the loop never ends.
 pub fn endless(context: &mut Context, start: &HeldState, lookahead: &mut Lookahead, proposal: Proposal) -> Outcome {
-    let outcome = Weigher { context, start, lookahead }.endless(proposal);
+    let mut weigher = Weigher { context, start, lookahead };
+    let is_brief = weigher.context.world.setting().is_brief;
+    let outcome = if is_brief { weigher.endless_briefly(proposal) } else { weigher.endless(proposal) };
     outcome.unwrap_or_else(|stop| Outcome::Unknown(Reason::NoCertificate(Failure::Open(stop))))
 }
 
@@ -27,6 +32,7 @@ pub fn ending(
     proposal: Proposal,
 ) -> Result<Outcome, Stop> {
     let premises = Premises::undisturbed(context, start)?;
+    context.world.forget_late_values();
     let mut weigher = Weigher { context, start, lookahead };
     let mut evidence = weigher.accept(proposal, &premises, Freedom::Frozen)?;
     if evidence.accepted.notes().relies_on_frozen {
@@ -59,6 +65,28 @@ impl Weigher<'_> {
             evidence = self.prove_with(&evidence, Freedom::SelfChanging).unwrap_or(evidence);
         }
         Ok(outcome(evidence, &polled))
+    }
+
+    /// A worker that polls a stop flag never ends either, and is healthy. It is not held for that.
+    fn endless_briefly(&mut self, proposal: Proposal) -> Result<Outcome, Stop> {
+        let long_hold = Ok(Outcome::Unknown(Reason::NeedsLongHold));
+        let is_cheap = proposal.hypothesis.is_some() && self.lookahead.cost(1) <= SHORT_LAP;
+        // Most services have a thread that sleeps and polls, which is not worth a heap walk.
+        if is_cheap && !self.context.world.setting().is_sleeper {
+            return long_hold;
+        }
+        let premises = Premises::all_shared(self.context, self.start)?;
+        let evidence = self.accept(proposal, &premises, Freedom::Frozen)?;
+        let polled = polling::polled(self.context, self.start.invocation(), self.lookahead, &evidence);
+        let has_company = !has_no_other_thread(&*self.context.world.threads()?);
+        if !polled.iter().any(|dependency| has_company || matches!(dependency, Dependency::Input(..))) {
+            return long_hold;
+        }
+        if self.context.world.is_of_one_moment() {
+            return Ok(outcome(evidence, &polled));
+        }
+        self.context.world.forget_late_values();
+        Ok(outcome(self.accept(evidence.proposal, &premises, Freedom::Frozen)?, &polled))
     }
 
     fn accept(&mut self, proposal: Proposal, premises: &Premises, freedom: Freedom) -> Result<Evidence, Stop> {

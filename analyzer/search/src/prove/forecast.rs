@@ -138,6 +138,11 @@ impl<'a> Forecaster<'a> {
                 }
                 None => None,
             };
+            if skip.is_none() && laps > 2 * UNEVEN_LAPS && self.strides_to_exit(terms, head, &values, &stride).is_none()
+            {
+                // Nothing says how far the exit is, and it is not near.
+                return None;
+            }
             work += skip.unwrap_or_default();
             last_stride = Some(stride);
         }

@@ -6,11 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{Context, anyhow, ensure};
 use rustix::process::{Gid, Signal, Uid, geteuid};
 
-const DISABLING_FLAG: &str = "-XX:+DisableAttachMechanism";
-const FLAG_VARIABLES: [&str; 3] = ["JAVA_TOOL_OPTIONS=", "JDK_JAVA_OPTIONS=", "_JAVA_OPTIONS="];
+use crate::cli::jvm_flags;
 
 pub struct Process {
     pub pid: u32,
@@ -81,13 +80,19 @@ impl Process {
         Ok(())
     }
 
-    /// Refuses a JVM that `SIGQUIT` would end, or only make print its threads.
-    pub fn require_signal_handler(&self) -> anyhow::Result<()> {
+    /// This opens files that the process names, so it is to be called with the rights of its user.
+    pub fn flags(&self) -> Vec<String> {
         let environment = self.strings("environ");
-        let mut flags = environment.iter().filter(|it| FLAG_VARIABLES.iter().any(|name| it.starts_with(name)));
-        if flags.any(|it| it.contains(DISABLING_FLAG)) || self.command_line().iter().any(|it| it == DISABLING_FLAG) {
-            bail!("JVM {} runs with {DISABLING_FLAG}; start it without that, or with 'hangproof run'", self.pid);
-        }
+        let value = |name| environment.iter().find_map(|it| it.strip_prefix(name)?.strip_prefix('='));
+        let variables: Vec<_> = jvm_flags::VARIABLES.into_iter().filter_map(value).map(str::to_owned).collect();
+        let locate = |name: &str| {
+            name.strip_prefix('/').map_or_else(|| self.path("cwd").join(name), |it| self.path("root").join(it))
+        };
+        jvm_flags::all(&variables, &self.command_line(), &locate)
+    }
+
+    /// Refuses a JVM that `SIGQUIT` would end.
+    pub fn require_signal_handler(&self) -> anyhow::Result<()> {
         let caught = u64::from_str_radix(self.field("SigCgt"), 16).unwrap_or(0);
         let catches_quit = caught >> (Signal::QUIT.as_raw() - 1) & 1 == 1;
         ensure!(

@@ -19,6 +19,7 @@ use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, sockop
 use rustix::process::{Pid, PidfdFlags, Signal, geteuid, kill_process, pidfd_open, pidfd_send_signal};
 
 use super::process::Process;
+use crate::cli::jvm_flags;
 
 /// A JVM that is collecting garbage, or in a long counted loop, answers late.
 pub const PATIENCE: Duration = Duration::from_secs(30);
@@ -125,6 +126,7 @@ impl Target {
         };
         let mut socket = connect()?;
         if socket.is_none() {
+            self.require_attach_mechanism()?;
             self.process.require_signal_handler()?;
             // A JVM that finds this file when it gets SIGQUIT starts to listen.
             let is_second = self.as_its_user(|| match File::create_new(&trigger) {
@@ -149,6 +151,28 @@ impl Target {
         };
         self.require_peer(&socket)?;
         Ok(socket)
+    }
+
+    /// Without it, the signal would only make the JVM print its threads. A file of flags may be gone by now, and the
+    /// performance counters may be turned off, so both are asked.
+    fn require_attach_mechanism(&self) -> anyhow::Result<()> {
+        const CAPABILITIES: &[u8] = b"sun.rt.jvmCapabilities\0";
+        let counters_deny_it = || {
+            let folders = fs::read_dir(self.tmp()).ok()?.flatten();
+            let mut folders = folders.filter(|it| it.file_name().as_encoded_bytes().starts_with(b"hsperfdata_"));
+            let name = self.process.inner_pid().to_string();
+            self.process.library(&name).ok()??;
+            let counters = folders.find_map(|it| jvm_flags::read_plain_file(&it.path().join(&name)))?;
+            let start = counters.windows(CAPABILITIES.len()).position(|it| it == CAPABILITIES)? + CAPABILITIES.len();
+            Some(*counters[start..].iter().find(|&&byte| byte != 0)? == b'0')
+        };
+        let flags_deny_it = || jvm_flags::is_on(&self.process.flags(), "DisableAttachMechanism");
+        ensure!(
+            !self.as_its_user(|| Ok(counters_deny_it().unwrap_or_else(flags_deny_it)))?,
+            "JVM {} runs with -XX:+DisableAttachMechanism; start it without that, or with 'hangproof run'",
+            self.process.pid
+        );
+        Ok(())
     }
 
     fn quit(&self) -> Result<(), Errno> {

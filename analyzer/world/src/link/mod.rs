@@ -6,7 +6,7 @@ mod saved;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hangproof_trace::event::{Event, Hold, Peek, Resume, Run};
+use hangproof_trace::event::{Event, Hold, Peek, Place, Resume, Run};
 use hangproof_trace::fact::Fact;
 use hangproof_trace::question::Question;
 pub use live::Live;
@@ -27,6 +27,21 @@ pub trait Link {
     fn coast(&mut self, _millis: u32) -> Result<Leg, Refusal> {
         Err(refusal!("the thread cannot be timed"))
     }
+
+    /// Lets the thread run on, and gives up to this many of its first steps.
+    fn release(&mut self, _steps: u64) -> Result<Vec<Run>, Refusal> {
+        Ok(Vec::new())
+    }
+
+    /// Holds the thread again, if it has been released.
+    fn seize(&mut self) -> Result<Option<Leg>, Refusal> {
+        Ok(None)
+    }
+
+    /// Whether the last answer was found after the thread had been released.
+    fn was_late(&self) -> bool {
+        false
+    }
 }
 
 /// Clones share one link.
@@ -36,6 +51,10 @@ pub(crate) struct SharedLink(pub Rc<RefCell<Box<dyn Link>>>);
 impl SharedLink {
     pub fn lacks(&self, question: &Question) -> bool {
         self.0.borrow().lacks(question)
+    }
+
+    pub fn was_late(&self) -> bool {
+        self.0.borrow().was_late()
     }
 
     pub fn ask(&self, question: Question) -> Result<Vec<Fact>, Refusal> {
@@ -52,6 +71,8 @@ impl SharedLink {
 pub struct Leg {
     pub runs: Vec<Run>,
     pub peeks: Vec<Peek>,
+    /// The instructions that had their chance to give a peek.
+    pub watched: Vec<Place>,
     pub hold: Result<Hold, Refusal>,
 }
 
@@ -65,10 +86,20 @@ impl Leg {
                 Event::Peek(peek) => peeks.push(peek),
                 Event::Hold(hold) => break Ok(hold),
                 Event::Lost(reason) => break Err(refusal!("{reason}")),
+                Event::Released => break Err(refusal!("the thread was never held")),
                 _ => return Err(out_of_turn()),
             }
         };
-        Ok(Leg { runs, peeks, hold })
+        Ok(Leg { runs, peeks, watched: Vec::new(), hold })
+    }
+
+    /// In a brief check, a leg that was cut short may not have come to all of its watches.
+    fn ordered_by(self, resume: Resume, is_brief: bool) -> Leg {
+        let steps: u64 = self.runs.iter().map(|run| run.pcs.len() as u64).sum();
+        let has_had_chance = |watch: &Place| {
+            !is_brief || steps >= resume.max_steps || self.peeks.iter().any(|peek| peek.watch == *watch)
+        };
+        Leg { watched: resume.watches.iter().copied().filter(has_had_chance).collect(), ..self }
     }
 }
 

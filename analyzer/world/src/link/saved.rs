@@ -1,21 +1,30 @@
 //! A saved conversation, indexed so that it answers in any order. A later release asks in another order than the one
 //! that saved it.
 
-use hangproof_trace::event::{Check, Command, Event, Resume};
+use std::collections::hash_map::Entry as Slot;
+
+use hangproof_trace::event::{Check, Command, Event, Resume, Run};
 use hangproof_trace::fact::{Fact, Object, ObjectId};
 use hangproof_trace::file::Entry;
 use hangproof_trace::question::Question;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Leg, Link};
 use crate::{Refusal, refusal, refuse};
 
 /// Stands at the last hold at which the frames were read, which is the one that a proof speaks of.
+#[derive(Default)]
 pub struct Saved {
     answers: FxHashMap<Question, Vec<Fact>>,
     /// Kept apart, since there may be millions.
     objects: FxHashMap<ObjectId, Object>,
     later: std::vec::IntoIter<Leg>,
+    /// The first steps after the thread was released from that hold.
+    aftermath: Vec<Run>,
+    /// What was read only after that.
+    late_answers: FxHashSet<Question>,
+    late_objects: FxHashSet<ObjectId>,
+    was_late: bool,
 }
 
 impl Saved {
@@ -36,25 +45,33 @@ impl Saved {
         }) else {
             refuse!("the trace holds no check");
         };
-        let (mut legs, mut asked) = (Vec::new(), None);
-        let mut saved =
-            Saved { answers: FxHashMap::default(), objects: FxHashMap::default(), later: Default::default() };
+        let (mut legs, mut command, mut saved) = (Vec::new(), None, Saved::default());
+        let (mut is_released, mut is_brief) = (false, false);
         while let Some(entry) = entries.next() {
             match entry {
-                Entry::Command(Command::Ask(question)) => asked = Some(question),
-                Entry::Command(_) => {}
+                Entry::Command(next) => command = Some(next),
+                Entry::Event(Event::Released) => (is_released, is_brief) = (true, true),
                 Entry::Event(Event::Answer(facts)) => {
-                    let question = asked.take().ok_or_else(super::out_of_turn)?;
-                    if legs.len() == earlier_legs || !question.is_about_one_hold() {
-                        saved.index(question, facts);
+                    let Some(Command::Ask(question)) = command.take() else { return Err(super::out_of_turn()) };
+                    // A brief check counts the threads once, while they run.
+                    let lasts = !question.is_about_one_hold() || (is_brief && question == Question::Threads);
+                    if legs.len() == earlier_legs || lasts {
+                        saved.index(question, facts, is_released);
                     }
                 }
                 Entry::Event(first) => {
                     let mut first = Some(first);
-                    legs.push(Leg::gather(|| match first.take().map(Entry::Event).or_else(|| entries.next()) {
+                    let leg = Leg::gather(|| match first.take().map(Entry::Event).or_else(|| entries.next()) {
                         Some(Entry::Event(event)) => Ok(event),
                         _ => Err(super::out_of_turn()),
-                    })?);
+                    })?;
+                    is_released = matches!(command, Some(Command::Release(_))) || (is_released && leg.hold.is_err());
+                    match command.take() {
+                        Some(Command::Release(_)) if legs.len() == earlier_legs => saved.aftermath = leg.runs,
+                        Some(Command::Release(_)) => {}
+                        Some(Command::Resume(resume)) => legs.push(leg.ordered_by(resume, is_brief)),
+                        _ => legs.push(leg),
+                    }
                 }
             }
         }
@@ -63,11 +80,25 @@ impl Saved {
     }
 
     /// A later answer replaces an earlier one, so what was read again after the walk for reach wins.
-    fn index(&mut self, question: Question, facts: Vec<Fact>) {
+    /// One that was found after the thread's release replaces none from the hold.
+    fn index(&mut self, question: Question, facts: Vec<Fact>, is_late: bool) {
         if matches!(question, Question::Objects(_) | Question::Chain { .. }) {
             let objects =
                 facts.into_iter().filter_map(|fact| if let Fact::Object(it) = fact { Some(it) } else { None });
-            return self.objects.extend(objects.map(|object| (object.id, object)));
+            for object in objects {
+                if !is_late {
+                    self.objects.insert(object.id, object);
+                } else if let Slot::Vacant(slot) = self.objects.entry(object.id) {
+                    self.late_objects.insert(slot.insert(object).id);
+                }
+            }
+            return;
+        }
+        if is_late && (question.reads_what_moves() || question.is_about_one_hold()) {
+            if question.is_about_one_hold() && self.answers.contains_key(&question) {
+                return;
+            }
+            self.late_answers.insert(question.clone());
         }
         if let [Fact::Class(class)] = &facts[..] {
             self.answers.insert(Question::Class(class.id), facts.clone());
@@ -86,14 +117,26 @@ impl Link for Saved {
         let ids = match &question {
             Question::Objects(ids) => ids,
             Question::Chain { start, .. } => std::slice::from_ref(start),
-            _ => return self.answers.get(&question).cloned().ok_or_else(missing),
+            _ => {
+                self.was_late = self.late_answers.contains(&question);
+                return self.answers.get(&question).cloned().ok_or_else(missing);
+            }
         };
+        self.was_late = ids.iter().any(|id| self.late_objects.contains(id));
         let known: Vec<_> = ids.iter().filter_map(|id| self.objects.get(id)).cloned().map(Fact::Object).collect();
         Some(known).filter(|facts| !facts.is_empty()).ok_or_else(missing)
     }
 
     fn lacks(&self, question: &Question) -> bool {
         !self.answers.contains_key(question)
+    }
+
+    fn release(&mut self, _: u64) -> Result<Vec<Run>, Refusal> {
+        Ok(self.aftermath.clone())
+    }
+
+    fn was_late(&self) -> bool {
+        self.was_late
     }
 
     fn resume(&mut self, _: Resume) -> Result<Leg, Refusal> {

@@ -1,0 +1,56 @@
+//! Keeps a check from taking the processor or the memory that the application needs.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+use crossbeam_channel::{RecvTimeoutError, bounded};
+
+const INTERVAL: Duration = Duration::from_millis(10);
+/// Most searches are over by then. A longer one is probably about a healthy thread, and gives way.
+const TIME_AT_FULL_PRIORITY: Duration = Duration::from_millis(100);
+const NICENESS: i32 = 5;
+/// Well within the time after which the agent takes the analyzer for stalled.
+const LONGEST_BRIEF_CHECK: Duration = Duration::from_secs(20);
+/// A growing table doubles, so this leaves room below the 300 MB that the analyzer keeps to.
+const MOST_MEMORY: usize = 200 << 20;
+const STACK_SIZE: usize = 16 << 20;
+
+/// Does the work on a thread of its own, since a thread cannot take back its priority. The work is given a flag that
+/// tells it to stop. Gives its result unless it panicked, and the reason if it was told to stop.
+pub fn run<T: Send>(
+    is_brief: bool,
+    work: impl FnOnce(Arc<AtomicBool>) -> T + Send,
+) -> (Option<T>, Option<&'static str>) {
+    let (cancellation, (alive, thread_ids)) = (Arc::new(AtomicBool::new(false)), bounded(1));
+    let flag = cancellation.clone();
+    let announced_work = move || {
+        let _ = alive.send(rustix::thread::gettid());
+        work(flag)
+    };
+    // What an earlier check has freed may still be resident.
+    let most_memory = MOST_MEMORY.max(resident_bytes() + MOST_MEMORY / 8);
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, announced_work);
+        let (started, mut eager, mut reason) = (Instant::now(), thread_ids.recv().ok().filter(|_| is_brief), None);
+        while thread_ids.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
+            if let Some(id) = eager.take_if(|_| started.elapsed() > TIME_AT_FULL_PRIORITY) {
+                // This fails if the process is nicer than that already.
+                let _ = rustix::process::setpriority_process(Some(id), NICENESS);
+            }
+            if resident_bytes() > most_memory {
+                reason.get_or_insert("the search needs more memory than the analyzer may take");
+            } else if is_brief && started.elapsed() > LONGEST_BRIEF_CHECK {
+                reason.get_or_insert("the search took too long on this busy machine");
+            }
+            cancellation.store(reason.is_some(), Ordering::Relaxed);
+        }
+        (worker.ok().and_then(|worker| worker.join().ok()), reason)
+    })
+}
+
+fn resident_bytes() -> usize {
+    let pages = fs::read_to_string("/proc/self/statm").ok().and_then(|it| it.split(' ').nth(1)?.parse::<usize>().ok());
+    pages.unwrap_or(0) * rustix::param::page_size()
+}
