@@ -3,28 +3,24 @@
 //! The first search reads a heap that moves, and so learns what the loop reads. Each later hold copies all of that at
 //! once. A proof of `finite` or `waiting` can rest on such a copy. Any other certificate earns a long hold.
 
-use std::rc::Rc;
+mod copy;
+mod survey;
 
+use copy::copy;
 use hangproof_kernel::checker::Gap;
-use hangproof_kernel::holds::is_held_at_jump_to_itself;
-use hangproof_kernel::machine::{self, Context, HeldState, LoopInvocation};
-use hangproof_trace::event::{Check, Recorder, Resume, Run, Stop};
-use hangproof_trace::question::Question;
-use hangproof_world::{Footprint, Refusal, World};
+use hangproof_kernel::machine::{Context, Stop};
+use hangproof_trace::event::{Check, Recorder};
+use hangproof_world::{Footprint, World};
+pub use survey::depth_to_judge;
+use survey::{Survey, WINDOWS};
 
 use super::attempt::{Attempt, Effort, NoAttempt};
 use super::confirm::Judged;
+use super::locate;
 use super::sampling::{self, Sampler};
-use super::{all_paths, locate};
 use crate::judgement::{Outcome, Reason};
-use crate::prove::{Failure, Lookahead};
+use crate::prove::Failure;
 
-/// The steps of the surveys. The longer one takes about 8 ms.
-const WINDOWS: [u64; 2] = [12_000, 40_000];
-/// The steps after a copy, by which a proof is confirmed.
-const CONFIRMING_STEPS: u64 = 4_000;
-/// So many instructions are run ahead during a hold, to copy what the loop has moved on to since the last one.
-const HELD_INSTRUCTIONS: u64 = 20_000;
 /// See [`Footprint::cost`].
 const LARGEST_COPY: usize = 2_000;
 /// How often a search is made again because it has read values late.
@@ -39,49 +35,50 @@ pub fn judge(context: &mut Context, check: &Check, effort: Effort) -> Judged {
     };
     let (mut footprint, mut repeats, mut second_tries) = (None, 0, 0);
     loop {
-        let is_first = repeats == 0;
         let copied = finder.next_hold(context, check).and_then(|depth| {
             copy(context, depth, footprint.take()).map(|()| depth).map_err(|refusal| (None, refusal.into()))
         });
         let search = |context: &mut Context, effort| attempt_on_copy(context, check, copied.clone()?, effort);
         let mut attempt = search(context, QUICK);
-        let is_worth_copying =
-            |world: &World| !world.is_of_one_moment() && world.snapshot.footprint().cost() <= LARGEST_COPY;
+        let may_repeat = repeats < MOST_REPEATS && !context.solver.is_cancelled();
         let is_open =
             !is_decided(&context.world, &attempt) && !attempt.as_ref().is_ok_and(|it| it.unseen_call().is_some());
-        let may_repeat = repeats < MOST_REPEATS && !context.solver.is_cancelled();
         // A long search is made only on values that are as good as they will get.
-        let will_repeat = is_open
-            && may_repeat
-            && is_worth_copying(&context.world)
-            && (is_first
-                || has_failed_soon(&attempt)
-                || attempt.as_ref().is_ok_and(|it| repeats == 1 && it.has_left()));
-        if is_open && !will_repeat && !has_failed_soon(&attempt) {
+        let wants_better_values = is_open && may_repeat && may_be_misled(&context.world, &attempt, repeats);
+        if is_open && !wants_better_values && !has_failed_soon(&attempt) {
             attempt = search(context, effort);
         }
-        let read = context.world.snapshot.footprint();
-        footprint = Some(if read.cost() <= LARGEST_COPY { read } else { Footprint::default() });
-        if will_repeat {
-            repeats += 1;
-            continue;
-        }
-        if !is_decided(&context.world, &attempt) && finder.may_go_better(&mut context.world, &attempt, second_tries) {
+        footprint = Some(copyable(&context.world).unwrap_or_default());
+        let world = &mut context.world;
+        if !wants_better_values && !is_decided(world, &attempt) && finder.may_go_better(world, &attempt, second_tries) {
             second_tries += 1;
             continue;
         }
         repeats += 1;
-        if may_repeat && attempt.as_ref().is_ok_and(|it| matches!(it.outcome, Outcome::Likely(_, Gap::HeapMoves))) {
+        if wants_better_values || (may_repeat && attempt.as_ref().is_ok_and(|it| lacks_only_a_copy(&it.outcome))) {
             continue;
         }
         let judged = Judged::new(context, check, attempt, effort);
-        let read = context.world.snapshot.footprint();
-        let needs_copy = matches!(judged.judgement.outcome, Outcome::Likely(_, Gap::HeapMoves));
-        if !(needs_copy && may_repeat && read.cost() <= LARGEST_COPY) {
+        footprint = copyable(&context.world).filter(|_| may_repeat && lacks_only_a_copy(&judged.judgement.outcome));
+        if footprint.is_none() {
             return judged;
         }
-        footprint = Some(read);
     }
+}
+
+/// All that has been read since the last hold, unless it is too much to copy.
+fn copyable(world: &World) -> Option<Footprint> {
+    Some(world.snapshot.footprint()).filter(|read| read.cost() <= LARGEST_COPY)
+}
+
+fn lacks_only_a_copy(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Likely(_, Gap::HeapMoves))
+}
+
+/// Whether values that were read late may have led the search astray, and another copy would help.
+fn may_be_misled(world: &World, attempt: &Result<Attempt, NoAttempt>, repeats: u32) -> bool {
+    let has_left = repeats == 1 && attempt.as_ref().is_ok_and(Attempt::has_left);
+    (repeats == 0 || has_left || has_failed_soon(attempt)) && !world.is_of_one_moment() && copyable(world).is_some()
 }
 
 fn is_decided(world: &World, attempt: &Result<Attempt, NoAttempt>) -> bool {
@@ -94,7 +91,7 @@ fn is_decided(world: &World, attempt: &Result<Attempt, NoAttempt>) -> bool {
 /// Whether it met an obstacle that more effort would not remove, but that may come from a value read late.
 fn has_failed_soon(attempt: &Result<Attempt, NoAttempt>) -> bool {
     attempt.as_ref().map_or(true, |it| {
-        matches!(it.outcome.failure(), Some(Failure::Stopped { stop: machine::Stop::Refused(_), .. }))
+        matches!(it.outcome.failure(), Some(Failure::Stopped { stop: Stop::Refused(_), .. }))
             || it.outcome.evidence().is_some()
     })
 }
@@ -129,105 +126,11 @@ impl Finder {
             (Finder::Sampler(_), _) => tries + 1 < sampling::FRESH_STARTS && sampling::may_go_better(attempt),
             // The hold may have run out before the frames were read.
             (Finder::Survey(_), Err(_)) => tries < MOST_REPEATS,
-            (Finder::Survey(survey), Ok(attempt)) => {
-                let place = attempt.unseen_call().filter(|_| tries < locate::WATCH_LIMIT);
-                survey.watch = place.and_then(|place| {
-                    locate::watching(world, &survey.runs, place, leg(WINDOWS[0] << tries.min(2), None))
-                });
-                survey.watch.is_some()
-            }
+            (Finder::Survey(survey), Ok(attempt)) => attempt
+                .unseen_call()
+                .is_some_and(|place| tries < locate::WATCH_LIMIT && survey.watch(world, place, tries)),
         }
     }
-}
-
-/// Finds the loop in the thread's steps. The thread runs while they are read.
-#[derive(Default)]
-struct Survey {
-    runs: Vec<Run>,
-    target: Option<Rc<LoopInvocation>>,
-    /// The leg to take before the next copy.
-    watch: Option<Resume>,
-}
-
-impl Survey {
-    fn next_hold(&mut self, world: &mut World, check: &Check) -> Result<(), Reason> {
-        if let Some(watch) = self.watch.take() {
-            self.record(world, watch)?;
-        }
-        let target = match self.target.clone() {
-            Some(target) => target,
-            None => self.choose(world, check)?,
-        };
-        self.target = Some(target.clone());
-        world.resume(leg(WINDOWS[0], Some(Stop { place: target.place(), depth: target.depth, arrivals: 1 })))?;
-        Ok(())
-    }
-
-    /// The outermost loop that comes round, or else the innermost that a steady frame is in.
-    fn choose(&mut self, world: &mut World, check: &Check) -> Result<Rc<LoopInvocation>, Reason> {
-        let mut passing = None;
-        for window in WINDOWS {
-            world.seize()?;
-            // That is a certificate in itself, and the JVM reports no steps for it.
-            if is_held_at_jump_to_itself(world)? {
-                return Err(Reason::NeedsLongHold);
-            }
-            self.record(world, leg(window, None))?;
-            match locate::iterating_loop(world, &self.runs)? {
-                Some(invocation) if invocation.depth <= check.steady_depth => return Ok(invocation),
-                deeper => passing = deeper.or(passing),
-            }
-        }
-        let steps = self.runs.iter().map(|run| run.pcs.len() as u64).sum();
-        passing.or(sampling::loops(world, check.steady_depth)?.into_iter().next()).ok_or(Reason::NoLoop(steps))
-    }
-
-    fn record(&mut self, world: &mut World, leg: Resume) -> Result<(), Refusal> {
-        self.runs = world.resume(leg)?;
-        world.release(0)
-    }
-}
-
-/// A loop at whose head the thread is held counts even if it began only after the watchdog's samples.
-pub fn depth_to_judge(world: &mut World, check: &Check) -> u32 {
-    locate::held_loop(world).map_or(check.steady_depth, |held| held.depth)
-}
-
-/// The agent cuts it short when its moment is over.
-fn leg(max_steps: u64, stop: Option<Stop>) -> Resume {
-    Resume { max_steps, max_millis: 300, stop, watches: Vec::new(), peeks_per_watch: 0 }
-}
-
-/// Copies the frames down to the outermost loop that may be judged, and the footprint if there is one. The thread is
-/// released whether that works or not.
-fn copy(context: &mut Context, depth: u32, footprint: Option<Footprint>) -> Result<(), Refusal> {
-    let copied = copy_held(context, depth, footprint);
-    context.world.release(if copied.is_ok() { CONFIRMING_STEPS } else { 0 }).and(copied)
-}
-
-fn copy_held(context: &mut Context, depth: u32, footprint: Option<Footprint>) -> Result<(), Refusal> {
-    let levels = locate::enclosing_loops(&mut context.world, depth, sampling::FRAME_LIMIT)?;
-    let (Some(innermost), stack_depth) = (levels.first(), context.world.held()?.stack.depth) else { return Ok(()) };
-    if context.hold().keeps_compiled_code() {
-        context.world.copy_answer(Question::Stance)?;
-        context.world.copy_answer(Question::MayKeepOldValues)?;
-    }
-    let near = levels
-        .iter()
-        .take(all_paths::LEVEL_LIMIT)
-        .take_while(|it| innermost.depth - it.depth < all_paths::FRAME_LIMIT as u32);
-    let mut copy_down_to =
-        |depth: u32| context.world.copy_state(stack_depth - depth + 1, footprint.clone().unwrap_or_default());
-    // An older frame may be one that cannot be read.
-    copy_down_to(near.last().unwrap_or(innermost).depth).or_else(|_| copy_down_to(innermost.depth))?;
-    if footprint.is_some() {
-        let invocation = innermost.invocation(&mut context.world)?;
-        let mut lookahead = Lookahead::new(HeldState::read(context, &invocation)?.state().clone());
-        context.fuel = HELD_INSTRUCTIONS;
-        // It is run only for what it reads.
-        let _ = lookahead.extend(context, &invocation, u64::MAX, HELD_INSTRUCTIONS);
-    }
-    Ok(())
 }
 
 /// Where steps have shown the loop, a bound is sought from that one outwards. So those around it count only if one of

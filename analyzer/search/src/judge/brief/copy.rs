@@ -1,0 +1,45 @@
+//! The moment for which the thread is held.
+
+use hangproof_kernel::machine::{Context, HeldState};
+use hangproof_trace::question::Question;
+use hangproof_world::{Footprint, Refusal};
+
+use crate::judge::{all_paths, locate, sampling};
+use crate::prove::Lookahead;
+
+/// The steps after a copy, by which a proof is confirmed.
+const CONFIRMING_STEPS: u64 = 4_000;
+/// So many instructions are run ahead during a hold, to copy what the loop has moved on to since the last one.
+const HELD_INSTRUCTIONS: u64 = 20_000;
+
+/// Copies the frames down to the outermost loop that may be judged, and the footprint if there is one. The thread is
+/// released whether that works or not.
+pub fn copy(context: &mut Context, depth: u32, footprint: Option<Footprint>) -> Result<(), Refusal> {
+    let copied = copy_held(context, depth, footprint);
+    context.world.release(if copied.is_ok() { CONFIRMING_STEPS } else { 0 }).and(copied)
+}
+
+fn copy_held(context: &mut Context, depth: u32, footprint: Option<Footprint>) -> Result<(), Refusal> {
+    let levels = locate::enclosing_loops(&mut context.world, depth, sampling::FRAME_LIMIT)?;
+    let (Some(innermost), stack_depth) = (levels.first(), context.world.held()?.stack.depth) else { return Ok(()) };
+    if context.hold().keeps_compiled_code() {
+        context.world.copy_answer(Question::Stance)?;
+        context.world.copy_answer(Question::MayKeepOldValues)?;
+    }
+    let near = levels
+        .iter()
+        .take(all_paths::LEVEL_LIMIT)
+        .take_while(|it| innermost.depth - it.depth < all_paths::FRAME_LIMIT as u32);
+    let mut copy_down_to =
+        |depth: u32| context.world.copy_state(stack_depth - depth + 1, footprint.clone().unwrap_or_default());
+    // An older frame may be one that cannot be read.
+    copy_down_to(near.last().unwrap_or(innermost).depth).or_else(|_| copy_down_to(innermost.depth))?;
+    if footprint.is_some() {
+        let invocation = innermost.invocation(&mut context.world)?;
+        let mut lookahead = Lookahead::new(HeldState::read(context, &invocation)?.state().clone());
+        context.fuel = HELD_INSTRUCTIONS;
+        // It is run only for what it reads.
+        let _ = lookahead.extend(context, &invocation, u64::MAX, HELD_INSTRUCTIONS);
+    }
+    Ok(())
+}
