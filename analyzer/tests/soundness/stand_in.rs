@@ -90,6 +90,7 @@ impl Link for StandIn {
                 Fact::Code(file.methods[(method.0 % METHODS_PER_CLASS) as usize].1.clone().unwrap())
             }
             Question::Statics(id) => self.statics(id),
+            Question::Setting => Fact::Setting(Default::default()),
             Question::Threads => self.threads(),
             Question::Reach => self.reach(),
             Question::MayRewrite | Question::HasShutdownHook => Fact::Value(Datum::Bits(0)),
