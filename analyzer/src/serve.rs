@@ -64,11 +64,15 @@ pub fn attach(
         .send(Command::AttachRequest(AttachRequest { options: for_agent.to_string(), threads }))
         .map_err(lost)?;
     loop {
-        match session.judge_checks().map_err(lost)? {
-            Event::Publish(numbers) => session.publish(&numbers).into_iter().try_for_each(|(a, b)| report(a, b))?,
-            Event::AttachResult(result) => return Ok(result),
-            _ => bail!("the agent spoke out of turn"),
-        }
+        let (numbers, failure) = match session.judge_checks() {
+            Ok(Event::Publish(numbers)) => (numbers, None),
+            Ok(Event::AttachResult(result)) => return Ok(result),
+            Ok(_) => bail!("the agent spoke out of turn"),
+            // The JVM may end while it is checked, which takes nothing from what was found until then.
+            Err(error) => (session.latest_of_each_thread(), Some(lost(error))),
+        };
+        session.publish(&numbers).into_iter().try_for_each(|(verdict, words)| report(verdict, words))?;
+        failure.map_or(Ok(()), Err)?;
     }
 }
 
@@ -134,12 +138,19 @@ impl<'a> Session<'a> {
         }
         let conclusion = finding.conclusion();
         log::info!("after {} earlier checks, in {} ms:\n{}", check.earlier_checks, finding.millis, conclusion.text);
-        if finding.is_by_design {
-            self.live.send(Command::ByDesign)?;
+        let mut commands =
+            finding.is_by_design.then_some(Command::ByDesign).into_iter().chain([Command::Conclude(conclusion)]);
+        let sent = commands.try_for_each(|command| self.live.send(command));
+        // A check that lost its JVM says less than an earlier one.
+        if sent.is_ok() || self.concluded.values().all(|(earlier, _)| earlier.thread_id() != finding.thread_id()) {
+            self.concluded.insert(check.number, (finding, self.live.take_transcript()));
         }
-        self.live.send(Command::Conclude(conclusion))?;
-        self.concluded.insert(check.number, (finding, self.live.take_transcript()));
-        Ok(())
+        sent
+    }
+
+    fn latest_of_each_thread(&self) -> Vec<u32> {
+        let numbers = self.concluded.iter().map(|(&number, (finding, _))| (finding.thread_id(), number));
+        numbers.collect::<BTreeMap<_, _>>().into_values().collect()
     }
 
     /// A loop that keeps its verdict is no news, but someone at a terminal is waiting for it.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use crossbeam_channel::{RecvTimeoutError, bounded};
+use rustix::process::{getpriority_process, setpriority_process};
 
 const INTERVAL: Duration = Duration::from_millis(10);
 /// Most searches are over by then. A longer one is probably about a healthy thread, and gives way.
@@ -36,8 +37,7 @@ pub fn run<T: Send>(
         let (started, mut eager, mut reason) = (Instant::now(), thread_ids.recv().ok().filter(|_| is_brief), None);
         while thread_ids.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
             if let Some(id) = eager.take_if(|_| started.elapsed() > TIME_AT_FULL_PRIORITY) {
-                // This fails if the process is nicer than that already.
-                let _ = rustix::process::setpriority_process(Some(id), NICENESS);
+                let _ = getpriority_process(Some(id)).and_then(|now| setpriority_process(Some(id), now + NICENESS));
             }
             if resident_bytes() > most_memory {
                 reason.get_or_insert("the search needs more memory than the analyzer may take");

@@ -37,6 +37,12 @@ impl Trial {
         Trial::watch(fixture, launch.start(), patience, |jvm| jvm.findings().iter().any(|it| is_right(fixture, it)))
     }
 
+    /// The same, but any finding about its loop will do.
+    pub fn run_until_checked(fixture: &Fixture, launch: Launch, patience: Duration) -> Trial {
+        let is_checked = |jvm: &Jvm| jvm.findings().iter().any(|it| is_check_of_loop(fixture, it));
+        Trial::watch(fixture, launch.start(), patience, is_checked)
+    }
+
     /// Starts the program with no flag, and attaches to it again and again. One that does not end is run until its loop
     /// has been checked, or for `patience`.
     pub fn run_by_attach(fixture: &Fixture, launch: Launch, patience: Duration) -> Trial {

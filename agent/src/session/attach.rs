@@ -24,7 +24,7 @@ use crate::{life, output};
 
 /// A loop that stays unknown is checked again with more effort this often, while the round is still young.
 const RETRIES: u32 = 2;
-const TIME_FOR_RETRIES: Duration = Duration::from_secs(5);
+const TIME_FOR_RETRIES: Duration = Duration::from_millis(2_500);
 /// Far from the numbers of the watchdog's checks, since both name the folders that `save` fills.
 static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1_000_001);
 

@@ -189,6 +189,10 @@ impl Finding {
         self.picture.iter_mut().for_each(|picture| picture.class_path.clear());
     }
 
+    pub fn thread_id(&self) -> u64 {
+        self.check.thread_id
+    }
+
     pub fn spun(&self) -> Duration {
         Duration::from_millis(self.check.spun_millis)
     }

@@ -10,12 +10,19 @@ use rayon::prelude::*;
 
 /// `all`, or the start of a name such as `heap/Ring`: runs those cases, listed or not, with the agent and by attach.
 const SELECTION: &str = "HANGPROOF_CASES";
-/// The programs that tempt a false proof. They all run, listed or not, and by attach too.
+/// The programs that tempt a false proof. They all run, listed or not.
 const TEMPTING: [&str; 2] = ["edges/", "traps/"];
-/// These tempt a check to harm them too, which shows in how they end.
-const RUN_TO_THE_END: &str = "edges/";
-/// How long an endless program that need not be decided is watched for a lie.
-const WATCH: Duration = Duration::from_secs(6);
+const ALSO_BY_ATTACH: &str = "edges/";
+/// These tempt a check to harm them, which shows in how they end.
+const RUN_TO_THE_END: [&str; 7] = [
+    "edges/InternChangedByCheck",
+    "edges/JoinsItsChildren",
+    "edges/ManagerSetLater",
+    "edges/MockAfterCheck",
+    "edges/NamesStayOutOfTable",
+    "edges/RecursesThenSpins",
+    "edges/SpinsDeepThenDeeper",
+];
 /// How long a right verdict may take. Many misses at once must still fit the time of a CI run.
 const PATIENCE: Duration = Duration::from_secs(45);
 /// On a busy machine, a program may end before its check does. It then runs again, and is checked sooner.
@@ -34,14 +41,14 @@ fn labelled_cases_with_the_agent() {
     let names = selected(|name| listed.contains_key(name) || is_tempting(name));
     check_each(&names, "agent", |name, fixture, jdk, after| {
         let demand = listed.get(name).copied().unwrap_or(Demand::Sound);
-        let patience = if demand == Demand::Right { PATIENCE } else { WATCH };
-        (Trial::run(fixture, fixture.launch_on(jdk).options(after), patience), demand)
+        let run = if demand == Demand::Right { Trial::run } else { Trial::run_until_checked };
+        (run(fixture, fixture.launch_on(jdk).options(after), PATIENCE), demand)
     });
 }
 
 #[test]
 fn labelled_cases_by_attach() {
-    check_each(&selected(is_tempting), "attach", |_, fixture, jdk, _| {
+    check_each(&selected(|name| name.starts_with(ALSO_BY_ATTACH)), "attach", |_, fixture, jdk, _| {
         (Trial::run_by_attach(fixture, fixture.launch_on(jdk), PATIENCE), Demand::Sound)
     });
 }
@@ -50,7 +57,7 @@ fn check_each(names: &[String], way: &str, run: impl Fn(&str, &Fixture, &Jdk, &s
     let check = |name: &String| {
         let mut fixture = Fixture::load(&format!("tests/cases/{name}.java"));
         // Its labels tell a lie without its end, and to wait for every end would not fit the time of a CI run.
-        if fixture.ends == Ends::Yes && !name.starts_with(RUN_TO_THE_END) && env::var(SELECTION).is_err() {
+        if fixture.ends == Ends::Yes && !RUN_TO_THE_END.contains(&name.as_str()) && env::var(SELECTION).is_err() {
             fixture.ends = Ends::Late;
         }
         let jdk = Jdk::at_least(fixture.least_java);

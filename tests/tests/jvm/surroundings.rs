@@ -102,11 +102,12 @@ fn attaching_again_to_a_long_ring_takes_no_more_memory() {
 }
 
 #[test]
-fn attach_says_that_the_jvm_has_ended_meanwhile() {
+fn attach_gives_what_it_has_found_if_the_jvm_ends_meanwhile() {
     let jvm = Fixture::load("tests/cases/heap/RingOfMillion.java").launch().start_without_agent();
     jvm.attach_until(&["--ignore", "*"], |output| output.status == Some(0));
     let attach = Process::start(jvm.attach_command(&[]).env("HANGPROOF_LOG", "debug"));
     attach.wait_for("a search", || attach.output().stderr.contains("Revisit").then_some(()));
     jvm.process.signal(Signal::KILL);
-    assert!(attach.wait_for_exit().expect_status(2).stderr.contains("stopped answering"));
+    let output = attach.wait_for_exit().expect_status(2);
+    assert!(output.stderr.contains("stopped answering") && output.stdout.contains("hangproof: UNKNOWN"), "{output}");
 }

@@ -7,7 +7,7 @@ use hangproof_trace::text::escaped;
 
 use super::{Check, Grip};
 use crate::hold::{Goal, Plan, Progress, Record, instrument, overdue};
-use crate::jvm::{Failure, Result};
+use crate::jvm::{Failure, Result, os};
 use crate::life;
 use crate::session::analyzer::Analyzer;
 use crate::session::budget::Leg;
@@ -69,7 +69,8 @@ impl Check<'_> {
             return Ok(lost);
         }
         let plan = self.plan(resume)?;
-        self.hold.resume(plan, time);
+        // On a crowded machine the same steps take longer.
+        self.hold.resume(plan, time * os::crowding());
         self.relay(analyzer)
     }
 

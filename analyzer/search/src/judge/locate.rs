@@ -19,7 +19,7 @@ pub const WATCH_LIMIT: u32 = 12;
 const FIRST_WINDOW: u64 = 12_000;
 /// A thread that pauses in each iteration takes few steps, and is not waited for longer than this at a time.
 const LEG_MILLIS: u32 = 300;
-const STEPS_PER_MILLI: u64 = 2_000;
+const STEPS_PER_MILLI: u64 = 1_000;
 /// Enough to tell a native that keeps giving one result from one that does not.
 const PEEKS_PER_WATCH: u32 = 3;
 

@@ -1,10 +1,11 @@
 //! The moment for which the thread is held.
 
-use hangproof_kernel::machine::{Context, HeldState};
+use hangproof_kernel::machine::{Context, HeldState, Stop};
 use hangproof_trace::question::Question;
 use hangproof_world::{Footprint, Refusal};
 
-use crate::judge::{all_paths, locate, sampling};
+use crate::judge::locate::{self, Level};
+use crate::judge::{all_paths, sampling};
 use crate::prove::Lookahead;
 
 /// The steps after a copy, by which a proof is confirmed.
@@ -35,11 +36,19 @@ fn copy_held(context: &mut Context, depth: u32, footprint: Option<Footprint>) ->
     // An older frame may be one that cannot be read.
     copy_down_to(near.last().unwrap_or(innermost).depth).or_else(|_| copy_down_to(innermost.depth))?;
     if footprint.is_some() {
-        let invocation = innermost.invocation(&mut context.world)?;
-        let mut lookahead = Lookahead::new(HeldState::read(context, &invocation)?.state().clone());
         context.fuel = HELD_INSTRUCTIONS;
-        // It is run only for what it reads.
-        let _ = lookahead.extend(context, &invocation, u64::MAX, HELD_INSTRUCTIONS);
+        for level in levels.iter().take(all_paths::LEVEL_LIMIT) {
+            if !matches!(read_ahead(context, level), Err(Stop::Exit(..))) {
+                break;
+            }
+        }
     }
     Ok(())
+}
+
+/// Runs the loop only for what it reads.
+fn read_ahead(context: &mut Context, level: &Level) -> Result<(), Stop> {
+    let invocation = level.invocation(&mut context.world)?;
+    let mut lookahead = Lookahead::new(HeldState::read(context, &invocation)?.state().clone());
+    lookahead.extend(context, &invocation, u64::MAX, HELD_INSTRUCTIONS)
 }
