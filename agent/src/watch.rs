@@ -259,6 +259,7 @@ impl<'t> Watchdog<'t> {
                 && !is_ignored(env, self.options, &spinner.thread, &stack)
             {
                 due.earlier_checks = history.map_or(due.earlier_checks, |it| it.earlier_checks(due.earlier_checks));
+                due.is_hung = history.is_some_and(|it| it.is_still_hung(due.is_fresh_start));
                 let (thread, is_sleeper) = (env.global(&spinner.thread)?, spinner.is_sleeper());
                 let Spinner { is_virtual, pauses, .. } = *spinner;
                 list.push(Suspect { thread, id, name, is_virtual, fills_heap, pauses, is_sleeper, stack, due });

@@ -11,7 +11,8 @@ use rustix::process::{getpriority_process, setpriority_process};
 const INTERVAL: Duration = Duration::from_millis(10);
 /// Most searches are over by then. A longer one is probably about a healthy thread, and gives way.
 const TIME_AT_FULL_PRIORITY: Duration = Duration::from_millis(100);
-const NICENESS: i32 = 5;
+/// More would starve it just when it is needed: while hung threads spin on every processor.
+const NICENESS: i32 = 2;
 /// Well within the time after which the agent takes the analyzer for stalled.
 const LONGEST_BRIEF_CHECK: Duration = Duration::from_secs(20);
 /// A growing table doubles, so this leaves room below the 300 MB that the analyzer keeps to.

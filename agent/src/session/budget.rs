@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 /// The longest that a brief check holds or steps its thread at a time. Letting it go takes a little more.
 const MOMENT: Duration = Duration::from_millis(16);
-/// A brief check may take this much in all, and twice as much at each of the next two checks of the same loop.
-const BRIEF_LIMIT: Duration = Duration::from_millis(60);
+/// A brief check may take this much in all: the first check of a loop, and any later one.
+const BRIEF_LIMITS: [Duration; 2] = [Duration::from_millis(60), Duration::from_millis(240)];
 /// A suspended thread must be sampled many times.
 const SAMPLING_FACTOR: u32 = 4;
 /// The most that a step and a peek take.
@@ -36,7 +36,7 @@ impl Budget {
     /// Where `crowding` threads want each processor, this one would have had only its share of the time anyway.
     pub fn brief(most: Duration, earlier_checks: u32, is_sampled: bool, crowding: u32) -> Budget {
         let limit =
-            BRIEF_LIMIT * (1 << earlier_checks.min(2)) * crowding * if is_sampled { SAMPLING_FACTOR } else { 1 };
+            BRIEF_LIMITS[usize::from(earlier_checks > 0)] * crowding * if is_sampled { SAMPLING_FACTOR } else { 1 };
         Budget { moment: Some(MOMENT * crowding), ..Budget::long(limit.min(most)) }
     }
 
@@ -115,7 +115,7 @@ mod tests {
     fn a_brief_check_gets_more_later_but_never_more_than_hold() {
         let limits =
             [0, 1, 2, 9].map(|earlier_checks| Budget::brief(HOLD, earlier_checks, false, 1).limit().as_millis());
-        assert_eq!(limits, [60, 120, 240, 240]);
+        assert_eq!(limits, [60, 240, 240, 240]);
         assert_eq!(Budget::brief(Duration::from_millis(5), 0, true, 3).limit(), Duration::from_millis(5));
     }
 

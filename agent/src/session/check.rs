@@ -57,7 +57,9 @@ impl Request<'_, '_> {
         analyzer: &mut Analyzer,
         finish: impl FnOnce(Check, &mut Analyzer, Outcome) -> Result<T>,
     ) -> Result<T> {
-        let (mut is_brief, mut earlier) = (!self.suspect.due.is_by_count, Pauses::default());
+        // A brief check may fail to prove a known hang again, and would then take its verdict back.
+        let mut is_brief = !self.suspect.due.is_by_count && !self.suspect.due.is_hung;
+        let mut earlier = Pauses::default();
         loop {
             let checking = lock(&CHECKING);
             if !is_brief && !self.suspect.due.is_by_count {

@@ -125,6 +125,15 @@ impl History {
             && !matches!(self.standing, Some(Standing { verdict: Verdict::Infinite | Verdict::Stuck, .. }))
     }
 
+    /// No thread gets out of an infinite loop, even if a frame above it looks new.
+    pub(super) fn is_still_hung(&self, is_fresh: bool) -> bool {
+        match self.standing.as_ref().map(|standing| standing.verdict) {
+            Some(Verdict::Infinite) => true,
+            Some(Verdict::Stuck) => !is_fresh,
+            _ => false,
+        }
+    }
+
     /// A loop that has its last word needs no more effort than it took to find that.
     pub(super) fn earlier_checks(&self, count: u32) -> u32 {
         match self.standing {
@@ -164,6 +173,14 @@ mod tests {
     fn a_loop_that_stays_unknown_is_held_for_under_a_hundredth_of_the_time() {
         assert_eq!(after(&[Verdict::Unknown; 2]).1, TOOK * REST_FACTOR);
         assert!(after(&[Verdict::Unknown; 3]).1 > TOOK * 100);
+    }
+
+    #[test]
+    fn only_a_thread_that_cannot_have_left_its_hang_is_still_hung() {
+        let still_hung = |verdict| [false, true].map(|is_fresh| after(&[verdict]).0.is_still_hung(is_fresh));
+        assert_eq!(still_hung(Verdict::Infinite), [true, true]);
+        assert_eq!(still_hung(Verdict::Stuck), [true, false]);
+        assert_eq!(still_hung(Verdict::Waiting), [false, false]);
     }
 
     #[test]

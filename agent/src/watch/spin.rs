@@ -46,12 +46,21 @@ pub struct Due {
     pub(super) is_fresh_start: bool,
     /// Whether a loop's counter did. The thread then waits for its check.
     pub is_by_count: bool,
+    /// Whether an earlier check has proved a hang that the thread is still in.
+    pub is_hung: bool,
 }
 
 impl Due {
     /// For a loop at this depth, whose counter has tripped.
     pub(super) fn by_count(steady_depth: u32) -> Due {
-        Due { steady_depth, spun: Duration::ZERO, earlier_checks: 0, is_fresh_start: true, is_by_count: true }
+        Due {
+            steady_depth,
+            spun: Duration::ZERO,
+            earlier_checks: 0,
+            is_fresh_start: true,
+            is_by_count: true,
+            is_hung: false,
+        }
     }
 }
 
@@ -152,6 +161,7 @@ impl Spin {
             earlier_checks,
             is_fresh_start: earlier_checks == 0,
             is_by_count: false,
+            is_hung: false,
         }
     }
 }

@@ -53,9 +53,10 @@ final class Natives implements Cloneable {
             digest.add(Math.exp(x)).add(Math.expm1(x)).add(Math.log(x)).add(Math.log10(x)).add(Math.log1p(x));
             digest.add(Math.pow(x, 0.3)).add(Math.cbrt(x)).add(Math.hypot(x, 3)).add(Math.IEEEremainder(x, 0.7));
             digest.add(StrictMath.sqrt(x)).add(StrictMath.sin(x)).add(StrictMath.pow(3, x)).add(StrictMath.log(x));
+            digest.add(Math.abs(x)).add(Math.abs((float) x)).add(StrictMath.abs(x));
             // These read the raw bits, and those of a NaN are not known.
             if (!Double.isNaN(x)) {
-                digest.add(Math.floor(x)).add(Math.rint(x)).add(Math.round(x)).add(Math.min(x, 0)).add(Math.abs(x));
+                digest.add(Math.floor(x)).add(Math.rint(x)).add(Math.round(x)).add(Math.min(x, 0));
             }
         }
     }

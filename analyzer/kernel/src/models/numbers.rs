@@ -1,7 +1,7 @@
 //! `Math`, and the bits of floats.
 
 use hangproof_bytecode::Type;
-use hangproof_bytecode::arithmetic::{from_double, to_double, to_float};
+use hangproof_bytecode::arithmetic::{from_double, from_float, to_double, to_float};
 use hangproof_trace::question::Question;
 
 use super::{Call, Modelled, returned};
@@ -12,6 +12,15 @@ const QUESTION_FUEL: u64 = 500;
 
 pub fn square_root(_: &mut Access, call: &Call) -> Modelled {
     returned(call.arguments[0].bits().map_or(Value::Any, |bits| Value::Bits(from_double(to_double(bits).sqrt()))))
+}
+
+/// From JDK 21 on the real code goes through the raw bits, which are not known of a NaN.
+pub fn absolute(_: &mut Access, call: &Call) -> Modelled {
+    returned(match (call.method.signature.parameters[0], call.arguments[0]) {
+        (Type::Float, Value::Bits(bits)) => Value::Bits(from_float(to_float(bits).abs())),
+        (Type::Double, Value::Bits(bits)) => Value::Bits(from_double(to_double(bits).abs())),
+        _ => Value::Any,
+    })
 }
 
 /// These may be off by an ulp or two, in a way that only this JVM knows.

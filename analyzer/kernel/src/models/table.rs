@@ -40,6 +40,7 @@ const DISPATCHERS: Names =
 #[rustfmt::skip]
 pub const MODELS: &[Model] = &[
     model(Pure, MATH, &["sqrt("], numbers::square_root),
+    model(Pure, MATH, &["abs(F", "abs(D"], numbers::absolute),
     model(Pure, MATH, &["sin(", "cos(", "tan(", "asin(", "acos(", "atan(", "atan2(", "sinh(", "cosh(", "tanh(", "exp(",
         "expm1(", "log(", "log10(", "log1p(", "pow(", "cbrt(", "hypot(", "IEEEremainder("], numbers::evaluate),
     model(Pure, FLOATS, &["floatToRawIntBits(", "doubleToRawLongBits("], numbers::to_bits),

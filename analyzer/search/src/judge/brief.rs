@@ -6,9 +6,11 @@
 mod copy;
 mod survey;
 
+use std::rc::Rc;
+
 use copy::copy;
 use hangproof_kernel::checker::Gap;
-use hangproof_kernel::machine::{Context, Stop};
+use hangproof_kernel::machine::{Context, HeldState, LoopInvocation, Stop};
 use hangproof_trace::event::{Check, Recorder};
 use hangproof_world::{Footprint, World};
 pub use survey::depth_to_judge;
@@ -40,6 +42,7 @@ pub fn judge(context: &mut Context, check: &Check, effort: Effort) -> Judged {
         });
         let search = |context: &mut Context, effort| attempt_on_copy(context, check, copied.clone()?, effort);
         let mut attempt = search(context, QUICK);
+        let is_retargeted = finder.retarget(context, &attempt);
         let may_repeat = repeats < MOST_REPEATS && !context.solver.is_cancelled();
         let is_open =
             !is_decided(&context.world, &attempt) && !attempt.as_ref().is_ok_and(|it| it.unseen_call().is_some());
@@ -50,7 +53,11 @@ pub fn judge(context: &mut Context, check: &Check, effort: Effort) -> Judged {
         }
         footprint = Some(copyable(&context.world).unwrap_or_default());
         let world = &mut context.world;
-        if !wants_better_values && !is_decided(world, &attempt) && finder.may_go_better(world, &attempt, second_tries) {
+        let may_try_again = is_retargeted && second_tries < MOST_REPEATS;
+        if !wants_better_values
+            && !is_decided(world, &attempt)
+            && (may_try_again || finder.may_go_better(world, &attempt, second_tries))
+        {
             second_tries += 1;
             continue;
         }
@@ -120,6 +127,21 @@ impl Finder {
         }
     }
 
+    /// Aims the next hold at the head of a loop that could not be followed from the middle of an iteration.
+    fn retarget(&mut self, context: &mut Context, attempt: &Result<Attempt, NoAttempt>) -> bool {
+        let Finder::Survey(survey) = self else { return false };
+        let obstructed = match attempt {
+            Ok(attempt) if attempt.has_left() => unreadable_loop_around(context, attempt.invocation()),
+            Ok(attempt) => {
+                matches!(attempt.outcome.failure(), Some(Failure::Stopped { stop: Stop::Refused(_), lap: 0 }))
+                    .then(|| attempt.invocation().clone())
+            }
+            Err((invocation, _)) => invocation.clone(),
+        };
+        let misplaced = obstructed.filter(|it| locate::is_held_at(&context.world, it) == Ok(false));
+        misplaced.map(|invocation| survey.insist_on_head(invocation)).is_some()
+    }
+
     /// Whether another hold may remove the obstacle.
     fn may_go_better(&mut self, world: &mut World, attempt: &Result<Attempt, NoAttempt>, tries: u32) -> bool {
         match (self, attempt) {
@@ -131,6 +153,12 @@ impl Finder {
                 .is_some_and(|place| tries < locate::WATCH_LIMIT && survey.watch(world, place, tries)),
         }
     }
+}
+
+/// The next loop around this one, if the hold gives no state for it.
+fn unreadable_loop_around(context: &mut Context, inner: &LoopInvocation) -> Option<Rc<LoopInvocation>> {
+    let outer = sampling::loops(&mut context.world, inner.depth - 1).ok()?.into_iter().next()?;
+    HeldState::read(context, &outer).is_err().then_some(outer)
 }
 
 /// Where steps have shown the loop, a bound is sought from that one outwards. So those around it count only if one of

@@ -1,17 +1,21 @@
 //! The moment for which the thread is held.
 
-use hangproof_kernel::machine::{Context, HeldState, Stop};
+use std::collections::BTreeSet;
+use std::iter;
+
+use hangproof_kernel::machine::{Context, HeldState, Machine, Rules, Stop};
+use hangproof_trace::fact::PAGE;
 use hangproof_trace::question::Question;
-use hangproof_world::{Footprint, Refusal};
+use hangproof_world::{Footprint, Location, Refusal};
 
 use crate::judge::locate::{self, Level};
 use crate::judge::{all_paths, sampling};
-use crate::prove::Lookahead;
 
 /// The steps after a copy, by which a proof is confirmed.
 const CONFIRMING_STEPS: u64 = 4_000;
 /// So many instructions are run ahead during a hold, to copy what the loop has moved on to since the last one.
 const HELD_INSTRUCTIONS: u64 = 20_000;
+const OVERWRITTEN_PAGES: usize = 16;
 
 /// Copies the frames down to the outermost loop that may be judged, and the footprint if there is one. The thread is
 /// released whether that works or not.
@@ -46,9 +50,16 @@ fn copy_held(context: &mut Context, depth: u32, footprint: Option<Footprint>) ->
     Ok(())
 }
 
-/// Runs the loop only for what it reads.
+/// Runs the loop only for what it reads and overwrites, since the checker looks at both.
 fn read_ahead(context: &mut Context, level: &Level) -> Result<(), Stop> {
-    let invocation = level.invocation(&mut context.world)?;
-    let mut lookahead = Lookahead::new(HeldState::read(context, &invocation)?.state().clone());
-    lookahead.extend(context, &invocation, u64::MAX, HELD_INSTRUCTIONS)
+    let (invocation, rules) = (level.invocation(&mut context.world)?, Rules::undisturbed());
+    let start = HeldState::read(context, &invocation)?.state().clone();
+    context.stops_for_unseen = true;
+    let mut machine = Machine::new(context, &invocation, &rules, start);
+    let end = iter::repeat_with(|| machine.lap().map(|()| machine.path.forget_forks())).collect();
+    let (world, heap) = machine.view();
+    let pages: BTreeSet<_> = heap.written.keys().map(|&at| Location { slot: at.slot - at.slot % PAGE, ..at }).collect();
+    pages.into_iter().filter(|at| at.slot > 0).take(OVERWRITTEN_PAGES).for_each(|at| drop(world.snapshot.datum(at)));
+    context.stops_for_unseen = false;
+    end
 }

@@ -12,11 +12,15 @@ use crate::judgement::Reason;
 
 /// The steps of the surveys. The longer one takes about 8 ms.
 pub const WINDOWS: [u64; 2] = [12_000, 40_000];
+/// An iteration may be longer than one moment can step, and then only some legs come to the head.
+const LEGS_TO_HEAD: u32 = 6;
 
 #[derive(Default)]
 pub struct Survey {
     runs: Vec<Run>,
     pub target: Option<Rc<LoopInvocation>>,
+    /// The target cannot be followed from the middle of an iteration.
+    needs_head: bool,
     /// The leg to take before the next copy.
     watch: Option<Resume>,
 }
@@ -28,6 +32,10 @@ impl Survey {
         self.watch.is_some()
     }
 
+    pub fn insist_on_head(&mut self, target: Rc<LoopInvocation>) {
+        (self.target, self.needs_head) = (Some(target), true);
+    }
+
     pub fn next_hold(&mut self, world: &mut World, check: &Check) -> Result<(), Reason> {
         if let Some(watch) = self.watch.take() {
             self.record(world, watch)?;
@@ -37,7 +45,17 @@ impl Survey {
             None => self.choose(world, check)?,
         };
         self.target = Some(target.clone());
-        world.resume(leg(WINDOWS[0], Some(Stop { place: target.place(), depth: target.depth, arrivals: 1 })))?;
+        let (window, legs) = if self.needs_head { (WINDOWS[1], LEGS_TO_HEAD) } else { (WINDOWS[0], 1) };
+        for _ in 0..legs {
+            // Each leg starts a moment of its own.
+            if self.needs_head {
+                world.release(0)?;
+            }
+            world.resume(leg(window, Some(Stop { place: target.place(), depth: target.depth, arrivals: 1 })))?;
+            if locate::is_held_at(world, &target)? {
+                break;
+            }
+        }
         Ok(())
     }
 
