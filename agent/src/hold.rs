@@ -116,13 +116,13 @@ pub fn require_means(env: Env) -> Result<()> {
 }
 
 /// Steps are better where the JVM grants them, but not for a sleeper, whose next step may be seconds away.
-pub fn inspector(env: Env, is_sleeper: bool) -> Result<Inspector> {
+pub fn inspector(env: Env, is_sleeper: bool, suspender: Option<Arc<Inspector>>) -> Result<Inspector> {
+    let suspending = || Inspector::suspending(env, suspender.clone());
     if !env.can_step() {
-        return Inspector::suspending(env);
+        return suspending();
     }
-    let suspending =
-        (is_sleeper && suspension::require_readable_frames(env).is_ok()).then(|| Inspector::suspending(env));
-    suspending.and_then(Result::ok).map_or_else(|| Inspector::stepping(env), Ok)
+    let for_sleeper = (is_sleeper && suspension::require_readable_frames(env).is_ok()).then(suspending);
+    for_sleeper.and_then(Result::ok).map_or_else(|| Inspector::stepping(env, suspender), Ok)
 }
 
 /// Why a thread was let go.

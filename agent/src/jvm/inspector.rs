@@ -23,7 +23,7 @@ pub struct Inspector {
     keeps_tags: AtomicBool,
     suspends: bool,
     /// Another inspector that has the means to suspend at present.
-    pub suspender: Option<Arc<Inspector>>,
+    suspender: Option<Arc<Inspector>>,
     /// For how many microseconds it has stopped all threads, in sum and at most at one time.
     stopped: AtomicU64,
     longest_stop: AtomicU64,
@@ -80,22 +80,22 @@ pub enum Visit {
 }
 
 impl Inspector {
-    pub fn stepping(env: Env) -> Result<Inspector> {
-        Inspector::new(env, false)
+    pub fn stepping(env: Env, suspender: Option<Arc<Inspector>>) -> Result<Inspector> {
+        Inspector::new(env, false, suspender)
     }
 
-    /// Only one agent at a time may have the means to suspend.
-    pub fn suspending(env: Env) -> Result<Inspector> {
-        Inspector::new(env, true)
+    /// Only one inspector or agent at a time may have the means to suspend, so those of `suspender` are borrowed.
+    pub fn suspending(env: Env, suspender: Option<Arc<Inspector>>) -> Result<Inspector> {
+        Inspector::new(env, true, suspender)
     }
 
     pub fn suspends(&self) -> bool {
         self.suspends
     }
 
-    fn new(env: Env, suspends: bool) -> Result<Inspector> {
+    fn new(env: Env, suspends: bool, suspender: Option<Arc<Inspector>>) -> Result<Inspector> {
         let mut inspector = Inspector::tagger(env)?;
-        inspector.suspends = suspends;
+        (inspector.suspends, inspector.suspender) = (suspends, suspender);
         inspector.tags = SPARE_TAGS.swap(ptr::null_mut(), Ordering::SeqCst);
         if inspector.tags.is_null() {
             inspector.tags = new_tags(env)?;
@@ -104,7 +104,7 @@ impl Inspector {
         }
         let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_generate_single_step_events(!suspends);
-        capabilities.set_can_suspend(suspends);
+        capabilities.set_can_suspend(suspends && inspector.suspender.is_none());
         capabilities.set_can_signal_thread(suspends);
         let mut callbacks = jvmtiEventCallbacks::default();
         callbacks.SingleStep = Some(events::on_step);
@@ -134,7 +134,7 @@ impl Inspector {
 
     pub fn suspend(&self, thread: &Object) -> Result<()> {
         // SAFETY: The thread reference is live.
-        unsafe { jvmti!(self.jvmti, SuspendThread, thread.0) }
+        unsafe { jvmti!(self.suspender.as_deref().unwrap_or(self).jvmti, SuspendThread, thread.0) }
     }
 
     /// Says for each thread whether this call suspended it. None is while another agent, such as a debugger's, has

@@ -64,17 +64,25 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
     };
 
     let (mut numbers, mut in_grace) = (Vec::new(), Vec::new());
-    for mut suspect in suspects {
-        let finding = round.check_until_decided(&mut suspect)?;
+    let crowd = Crowd::new(env, &suspects, options.hold);
+    for suspect in &suspects {
+        crowd.let_out(suspect);
+        let finding = round.check_until_decided(suspect, &crowd)?;
+        if !finding.was_acted_on {
+            crowd.take_back(suspect, finding.verdict);
+        }
         numbers.push(finding.number);
-        in_grace.extend(finding.awaits_grace.map(|standing| (suspect, standing)));
+        in_grace.extend(finding.awaits_grace.map(|standing| (suspect, standing, finding.earlier_checks)));
     }
+    drop(crowd);
     round.publish(numbers)?;
     if !in_grace.is_empty() {
         life::nap(options.grace);
     }
-    for (suspect, standing) in &in_grace {
-        let finding = round.check(suspect, Some(standing))?;
+    let crowd = Crowd::new(env, &suspects, options.hold);
+    for (suspect, standing, earlier_checks) in in_grace {
+        crowd.let_out(suspect);
+        let finding = round.check(suspect, earlier_checks, &crowd, Some(&standing))?;
         let is_news = finding.awaits_grace.is_some() || !options.hang.contains(&finding.verdict);
         round.publish(is_news.then_some(finding.number).into_iter().collect())?;
     }
@@ -96,33 +104,41 @@ struct Finding {
     number: u32,
     verdict: Verdict,
     has_loop: bool,
+    earlier_checks: u32,
+    was_acted_on: bool,
     /// Set if `on-hang` acts once the same is found after `grace`.
     awaits_grace: Option<Standing>,
 }
 
 impl Round<'_, '_> {
-    fn check_until_decided(&mut self, suspect: &mut Suspect) -> Result<Finding> {
-        loop {
-            let finding = self.check(suspect, None)?;
-            let may_retry = suspect.due.earlier_checks < RETRIES && self.began.elapsed() < TIME_FOR_RETRIES;
-            if finding.verdict != Verdict::Unknown || !finding.has_loop || !may_retry {
-                return Ok(finding);
-            }
-            suspect.due.earlier_checks += 1;
+    fn check_until_decided(&mut self, suspect: &Suspect, crowd: &Crowd) -> Result<Finding> {
+        let mut finding = self.check(suspect, 0, crowd, None)?;
+        while finding.verdict == Verdict::Unknown
+            && finding.has_loop
+            && finding.earlier_checks < RETRIES
+            && self.began.elapsed() < TIME_FOR_RETRIES
+        {
+            finding = self.check(suspect, finding.earlier_checks + 1, crowd, None)?;
         }
+        Ok(finding)
     }
 
-    fn check(&mut self, suspect: &Suspect, before_grace: Option<&Standing>) -> Result<Finding> {
+    fn check(
+        &mut self,
+        suspect: &Suspect,
+        earlier_checks: u32,
+        crowd: &Crowd,
+        before_grace: Option<&Standing>,
+    ) -> Result<Finding> {
         let (began, number) = (Instant::now(), NEXT_NUMBER.fetch_add(1, Ordering::Relaxed));
         let Round { env, jdk, options, is_by_name: is_awaited, .. } = *self;
-        // The means to suspend are needed for the checks themselves.
-        let crowd = &Crowd::new(env, &[], options.hold);
-        let request = Request { env, jdk, suspect, options, number, began, is_awaited, may_walk: true, crowd };
+        let request = Request { env, jdk, suspect, options, number, earlier_checks, began, is_awaited, crowd };
         request.run(self.analyzer, |check, _, Outcome { conclusion, is_by_design, .. }| {
             let now = Instant::now();
             let standing = Standing::after(before_grace, &conclusion, now);
             let action = standing.action(options, Role { test: None, is_by_design, is_sleeper: false }, now);
-            if matches!(action, Action::Throw | Action::Exit) {
+            let was_acted_on = matches!(action, Action::Throw | Action::Exit);
+            if was_acted_on {
                 self.must_exit |= action == Action::Exit;
                 match if action == Action::Throw { check.throw(&conclusion) } else { Ok(()) } {
                     Ok(()) => self.result.acted_on.push(suspect.name.clone()),
@@ -130,7 +146,14 @@ impl Round<'_, '_> {
                 }
             }
             let (verdict, has_loop) = (conclusion.verdict, conclusion.loop_depth > 0 && !is_by_design);
-            Ok(Finding { number, verdict, has_loop, awaits_grace: action.grace_ends().map(|_| standing) })
+            Ok(Finding {
+                number,
+                verdict,
+                has_loop,
+                earlier_checks,
+                was_acted_on,
+                awaits_grace: action.grace_ends().map(|_| standing),
+            })
         })
     }
 

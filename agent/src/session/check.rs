@@ -42,11 +42,11 @@ pub struct Request<'r, 'c> {
     pub suspect: &'r Suspect,
     pub options: &'r Options,
     pub number: u32,
+    /// Each earns the search more effort.
+    pub earlier_checks: u32,
     pub began: Instant,
     /// See [`Setting::is_awaited`].
     pub is_awaited: bool,
-    /// Whether a heap walk may show anything new.
-    pub may_walk: bool,
     pub crowd: &'r Crowd<'c>,
 }
 
@@ -65,9 +65,7 @@ impl Request<'_, '_> {
             if !is_brief && !self.suspect.due.is_by_count {
                 self.crowd.hush_around(self.suspect.id);
             }
-            let mut inspector = hold::inspector(self.env, self.suspect.is_sleeper)?;
-            inspector.suspender = self.crowd.suspender();
-            let inspector = Arc::new(inspector);
+            let inspector = Arc::new(hold::inspector(self.env, self.suspect.is_sleeper, self.crowd.suspender())?);
             let mut check = Check::start(self, &inspector, checking, is_brief, earlier, analyzer.deadline());
             match check.converse(analyzer, self)? {
                 Some(outcome) => return finish(check, analyzer, outcome),
@@ -117,9 +115,9 @@ impl<'t> Check<'t> {
         earlier: Pauses,
         deadline: Instant,
     ) -> Check<'t> {
-        let Request { env, jdk, suspect, options, is_awaited, .. } = *request;
+        let Request { env, jdk, suspect, options, earlier_checks, is_awaited, .. } = *request;
         let budget = match is_brief {
-            true => Budget::brief(options.hold, suspect.due.earlier_checks, inspector.suspends(), os::crowding()),
+            true => Budget::brief(options.hold, earlier_checks, inspector.suspends(), os::crowding()),
             false => Budget::long(options.hold),
         };
         let mut hold = hold::prepare(env, jdk, inspector, &suspect.thread, options.hold, deadline);
@@ -135,7 +133,7 @@ impl<'t> Check<'t> {
                 jdk,
                 inspector,
                 &suspect.thread,
-                if request.may_walk { pause } else { Duration::ZERO },
+                if request.crowd.may_walk_for(suspect) { pause } else { Duration::ZERO },
             ),
             _checking: checking,
             env,
@@ -153,8 +151,8 @@ impl<'t> Check<'t> {
 
     /// None if the analyzer insists on a long hold.
     fn converse(&mut self, analyzer: &mut Analyzer, request: &Request) -> Result<Option<Outcome>> {
-        let Request { number, began, crowd, .. } = *request;
-        let opening = self.opening(number, began);
+        let Request { number, crowd, .. } = *request;
+        let opening = self.opening(request);
         log::info!("check {number} of thread {} begins, after {} ms of spinning", self.suspect.id, opening.spun_millis);
         analyzer.send(&Event::Check(opening), self.deadline)?;
         let mut reply = if self.grip == Grip::Held { self.relay(analyzer)? } else { Event::Released };
@@ -202,8 +200,8 @@ impl<'t> Check<'t> {
         })
     }
 
-    fn opening(&mut self, number: u32, began: Instant) -> event::Check {
-        let suspect = self.suspect;
+    fn opening(&mut self, request: &Request) -> event::Check {
+        let Request { suspect, number, earlier_checks, began, .. } = *request;
         let stack = self.answerer.registry.stack(suspect.stack.len() as u32, &suspect.stack);
         let has_probes = suspect.stack.iter().any(|frame| self.answerer.registry.probed(frame.method).is_some());
         event::Check {
@@ -215,7 +213,7 @@ impl<'t> Check<'t> {
             thread_id: suspect.id,
             is_virtual: suspect.is_virtual,
             spun_millis: suspect.due.spun.as_millis() as u64,
-            earlier_checks: suspect.due.earlier_checks,
+            earlier_checks,
             fills_heap: suspect.fills_heap,
             steady_depth: suspect.due.steady_depth.min(stack.depth),
             stack,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hangproof_bytecode::access;
+use hangproof_trace::Verdict;
 
 use crate::jvm::{Env, Inspector, Object, os};
 use crate::watch::Suspect;
@@ -17,9 +18,10 @@ const LEAST_SIZE: usize = 4;
 pub struct Crowd<'r> {
     env: Env<'r>,
     suspects: &'r [Suspect],
-    /// For how long in all they may be suspended.
+    /// For how long they may be suspended. It takes a new certificate to suspend them again.
     limit: Duration,
     hush: RefCell<Option<Hush<'r>>>,
+    stuck: RefCell<Vec<&'r Suspect>>,
 }
 
 /// The threads go free when this is dropped.
@@ -32,7 +34,7 @@ struct Hush<'r> {
 
 impl<'r> Crowd<'r> {
     pub fn new(env: Env<'r>, suspects: &'r [Suspect], limit: Duration) -> Crowd<'r> {
-        Crowd { env, suspects, limit, hush: RefCell::new(None) }
+        Crowd { env, suspects, limit, hush: RefCell::default(), stuck: RefCell::default() }
     }
 
     /// Suspends the threads that run as this one, if they crowd the machine.
@@ -44,7 +46,7 @@ impl<'r> Crowd<'r> {
             self.suspects.iter().filter(|it| it.id != id && !it.is_virtual && !it.is_sleeper && it.runs_as(like));
         let threads: Vec<&Object> = others.map(|it| &*it.thread).collect();
         if hush.is_none() && threads.len() >= LEAST_SIZE && os::crowding() > 1 {
-            *hush = Inspector::suspending(self.env).ok().map(|inspector| {
+            *hush = Inspector::suspending(self.env, None).ok().map(|inspector| {
                 let until = Instant::now() + self.limit;
                 let mut hush = Hush { inspector: Arc::new(inspector), like, suspended: Vec::new(), until };
                 hush.suspend(self.env, &threads);
@@ -56,21 +58,24 @@ impl<'r> Crowd<'r> {
     /// Comes before each check.
     pub fn let_out(&self, suspect: &Suspect) {
         let mut hush = self.hush.borrow_mut();
-        hush.take_if(|hush| suspect.is_sleeper || !suspect.runs_as(hush.like));
+        hush.take_if(|hush| suspect.is_sleeper || !suspect.runs_as(hush.like) || Instant::now() > hush.until);
         if let Some(hush) = hush.as_mut() {
             let position = hush.suspended.iter().position(|it| self.env.is_same(it, &suspect.thread));
             position.map(|position| hush.suspended.remove(position)).into_iter().for_each(|it| hush.resume(it));
         }
     }
 
-    /// For a thread that has been proved to hang.
-    pub fn take_back(&self, suspect: &'r Suspect) {
-        let is_platform = !suspect.is_virtual;
-        self.hush
-            .borrow_mut()
-            .iter_mut()
-            .filter(|_| is_platform)
-            .for_each(|it| it.suspend(self.env, &[&suspect.thread]));
+    /// Comes after each check that has thrown nothing. Only a thread that has been proved to hang is taken back.
+    pub fn take_back(&self, suspect: &'r Suspect, verdict: Verdict) {
+        self.stuck.borrow_mut().extend((verdict == Verdict::Stuck).then_some(suspect));
+        if matches!(verdict, Verdict::Infinite | Verdict::Stuck) && !suspect.is_virtual {
+            self.hush.borrow_mut().iter_mut().for_each(|it| it.suspend(self.env, &[&suspect.thread]));
+        }
+    }
+
+    /// Where one thread is stuck, a heap walk for the next would stop the program again, and show the same.
+    pub fn may_walk_for(&self, suspect: &Suspect) -> bool {
+        !self.stuck.borrow().iter().any(|stuck| stuck.runs_as(suspect))
     }
 
     /// Is called at short intervals.

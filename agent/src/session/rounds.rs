@@ -43,16 +43,8 @@ pub fn run(env: Env, options: &Options) -> Result<Ending> {
             if alert.suspects.is_empty() {
                 return Ok(false);
             }
-            let round = Round {
-                env,
-                options,
-                jdk,
-                analyzer,
-                watchdog: &mut watchdog,
-                checks: &mut checks,
-                news: Vec::new(),
-                stuck: Vec::new(),
-            };
+            let round =
+                Round { env, options, jdk, analyzer, watchdog: &mut watchdog, checks: &mut checks, news: Vec::new() };
             round.run(&alert.suspects, began)
         });
         match must_exit {
@@ -75,8 +67,6 @@ struct Round<'r, 't> {
     watchdog: &'r mut Watchdog<'t>,
     checks: &'r mut u32,
     news: Vec<News>,
-    /// Where one thread is stuck, a heap walk for the next would stop the program again, and show the same.
-    stuck: Vec<&'r Suspect>,
 }
 
 /// A check that is yet to be published.
@@ -120,8 +110,8 @@ impl<'r, 't: 'r> Round<'r, 't> {
         let Round { env, jdk, options, .. } = *self;
         let (number, test) = (*self.checks, junit::test_of(env, &suspect.thread));
         let is_awaited = test.is_some() || self.watchdog.keeps_jvm_alive(&suspect.thread);
-        let may_walk = !self.stuck.iter().any(|stuck| stuck.runs_as(suspect));
-        let request = Request { env, jdk, suspect, options, number, began, is_awaited, may_walk, crowd };
+        let earlier_checks = suspect.due.earlier_checks;
+        let request = Request { env, jdk, suspect, options, number, earlier_checks, began, is_awaited, crowd };
         let (watchdog, news) = (&mut *self.watchdog, &mut self.news);
         let mut verdict = Verdict::Unknown;
         let action = request.run(self.analyzer, |check, analyzer, outcome| {
@@ -154,10 +144,8 @@ impl<'r, 't: 'r> Round<'r, 't> {
             }
             Ok(assessment.action)
         });
-        self.stuck.extend((verdict == Verdict::Stuck).then_some(suspect));
-        if matches!(verdict, Verdict::Infinite | Verdict::Stuck) && action.as_ref().is_ok_and(|it| *it != Action::Throw)
-        {
-            crowd.take_back(suspect);
+        if action.as_ref().is_ok_and(|it| *it != Action::Throw) {
+            crowd.take_back(suspect, verdict);
         }
         Ok(action.inspect_err(|_| self.watchdog.note_failure(suspect, began.elapsed()))? == Action::Exit)
     }

@@ -3,13 +3,18 @@
 use std::time::Instant;
 
 use hangproof_trace::options::{Options, Pattern};
+use rustc_hash::FxHashMap;
 
 use super::meter::Meter;
 use super::spin::Spin;
 use super::spinners::awaits_collector;
 use super::{SAMPLES_PER_AFTER, SHORTEST_TICK, Suspect, is_ignored};
-use crate::jvm::{Env, Failure, Global, Object, Result};
+use crate::jvm::{Env, Failure, Frame, Global, Object, Result, os};
 use crate::life;
+
+/// A thread shows its stack only once it has a processor. More than this many that compete are stopped together.
+const FEW: usize = 4;
+const SNAPSHOT_DEPTH: usize = 256;
 
 struct Candidate {
     thread: Global,
@@ -49,12 +54,18 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
             });
             busy.push(id);
         }
+        let mut snapshot = if candidates.len() > FEW && os::crowding() > 1 {
+            stacks_at_once(env, &meter)?
+        } else {
+            FxHashMap::default()
+        };
         for (id, candidate) in &mut candidates {
             let state = env.thread_state(&candidate.thread);
             // A thread that only the collector or the scheduler keeps from running is still at work.
             candidate.busy_ticks += u32::from(busy.contains(id) || state.is_running_java());
             candidate.pauses |= state.is_waiting();
-            let stack = env.whole_stack(&candidate.thread, candidate.spin.depth()).unwrap_or_default();
+            let read_alone = || env.whole_stack(&candidate.thread, candidate.spin.depth()).unwrap_or_default();
+            let stack = snapshot.remove(id).unwrap_or_else(read_alone);
             candidate.spin.note_sample(&stack, start.elapsed());
         }
     }
@@ -84,4 +95,10 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
         }
     }
     Ok(suspects)
+}
+
+/// By thread id. Those that are too deep for a snapshot are left out.
+fn stacks_at_once(env: Env, meter: &Meter) -> Result<FxHashMap<u64, Vec<Frame>>> {
+    let whole = env.snapshot_threads(SNAPSHOT_DEPTH)?.into_iter().filter(|(_, stack)| stack.len() < SNAPSHOT_DEPTH);
+    Ok(whole.map(|(thread, stack)| (meter.thread_id(env, &thread), stack)).collect())
 }

@@ -99,3 +99,11 @@ fn many_threads_in_one_loop_are_all_named() {
         jvm.wait_for_finding(|it| it.verdict() == "infinite" && it.names_thread(&format!("thread-{number}")));
     }
 }
+
+#[test]
+fn one_attach_names_many_threads_in_one_loop_and_leaves_them_running() {
+    let names: Vec<String> = (0..8).map(|number| format!("toggle=thread-{number}")).collect();
+    let mut jvm = crate::spinners(&names.iter().map(String::as_str).collect::<Vec<_>>()).start_without_agent();
+    jvm.attach_until(&[], |output| output.stdout.contains("INFINITE") && output.stdout.contains("and 3 more"));
+    crate::expect_normal_end(&mut jvm);
+}

@@ -8,7 +8,7 @@ use hangproof_trace::fact::Fact;
 use hangproof_trace::file::Entry;
 use hangproof_trace::question::Question;
 
-use super::{Leg, Link, out_of_turn};
+use super::{Leg, Link, unexpected};
 use crate::{Refusal, refusal};
 
 /// Clones share one channel.
@@ -93,7 +93,7 @@ impl Link for Live {
             match self.receive().map_err(broken)? {
                 Event::Answer(facts) => return Ok(facts),
                 Event::Released => {}
-                _ => return Err(out_of_turn()),
+                other => return Err(unexpected(other)),
             }
         }
     }

@@ -6,7 +6,7 @@ mod saved;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use hangproof_trace::event::{Event, Hold, Peek, Place, Resume, Run};
+use hangproof_trace::event::{AttachResult, Event, Hold, Peek, Place, Resume, Run};
 use hangproof_trace::fact::Fact;
 use hangproof_trace::question::Question;
 pub use live::Live;
@@ -87,7 +87,7 @@ impl Leg {
                 Event::Hold(hold) => break Ok(hold),
                 Event::Lost(reason) => break Err(refusal!("{reason}")),
                 Event::Released => break Err(refusal!("the thread was never held")),
-                _ => return Err(out_of_turn()),
+                other => return Err(unexpected(other)),
             }
         };
         Ok(Leg { runs, peeks, watched: Vec::new(), hold })
@@ -105,6 +105,14 @@ impl Leg {
 
 fn out_of_turn() -> Refusal {
     refusal!("the agent spoke out of turn")
+}
+
+fn unexpected(event: Event) -> Refusal {
+    match event {
+        // The agent gives up in the middle of a check when its JVM exits.
+        Event::AttachResult(AttachResult { failure: Some(reason), .. }) => refusal!("{reason}"),
+        _ => out_of_turn(),
+    }
 }
 
 pub fn wrong_answer() -> Refusal {
