@@ -126,3 +126,8 @@ pub fn sleep_until(deadline: Instant) -> Wakening {
         default(deadline.saturating_duration_since(Instant::now())) => Wakening::Deadline,
     }
 }
+
+/// When a collection ended that has woken nobody yet.
+pub fn unread_collection() -> Option<Instant> {
+    SIGNALS.collections.1.try_recv().ok()
+}

@@ -117,6 +117,8 @@ impl<'t> Watchdog<'t> {
         let cost = meter::own_cpu_time().saturating_sub(cost_before);
         self.tick = shortest_tick(self.options).max(cost * SAMPLING_SHARE);
         self.spinners.sample_sleepers(self.env)?;
+        // Sampling may have taken so long that the last reading of the heap only seems to have lasted.
+        life::unread_collection().into_iter().for_each(|time| self.heap.note_collection(self.env, time));
         // What an earlier invocation was found to be, and the rest that it earned, say nothing about a new one.
         self.spinners.newcomers.drain(..).for_each(|id| drop(self.histories.remove(&id)));
         self.alert().map(Some)

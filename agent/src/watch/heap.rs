@@ -16,7 +16,8 @@ const LEAST_GROWTH_SHARE: f64 = 1.0 / 16.0;
 const LONGEST_ARRAY: f64 = i32::MAX as f64;
 /// A list that grows by copying needs this many times its size.
 const COPYING_FACTOR: f64 = 3.0;
-const TIME_TO_LAST: Duration = Duration::from_millis(300);
+/// Not every pause frees the young garbage, so a level counts only once it has lasted, and longer where it goes up and down.
+const TIMES_TO_LAST: [Duration; 2] = [Duration::from_millis(40), Duration::from_millis(300)];
 /// In bytes a second.
 const FASTEST_ALLOCATION: f64 = 2e10;
 
@@ -89,9 +90,8 @@ impl Trend {
     }
 
     fn is_filling(&self, now: Instant, after: Duration) -> bool {
-        // Not every pause frees the young garbage. Where the level goes up and down, it counts only once it has lasted.
         let is_uneven = self.last_fall.is_some_and(|time| now - time < WINDOW);
-        let latest = self.survivors.iter().rfind(|&&(time, _)| !is_uneven || now - time >= TIME_TO_LAST);
+        let latest = self.survivors.iter().rfind(|&&(time, _)| now - time >= TIMES_TO_LAST[usize::from(is_uneven)]);
         let (Some(&(start, low)), Some(&(end, used))) = (self.survivors.front(), latest) else { return false };
         let growth = used - low;
         let rate = growth / (end - start).min(WINDOW).as_secs_f64();
@@ -107,7 +107,7 @@ mod tests {
     use super::*;
 
     /// The levels are in MiB, a tenth of a second apart.
-    fn is_filling(limit: u32, levels: &[u32]) -> bool {
+    fn is_filling_after(waited: Duration, limit: u32, levels: &[u32]) -> bool {
         let bytes = |mebibytes| f64::from(mebibytes) * f64::from(1 << 20);
         let mut trend = Trend { limit: bytes(limit), survivors: VecDeque::new(), last_fall: None };
         let mut now = Instant::now();
@@ -115,7 +115,11 @@ mod tests {
             now += Duration::from_millis(100);
             trend.note(now, bytes(level));
         }
-        trend.is_filling(now, Duration::from_secs(2))
+        trend.is_filling(now + waited, Duration::from_secs(2))
+    }
+
+    fn is_filling(limit: u32, levels: &[u32]) -> bool {
+        is_filling_after(TIMES_TO_LAST[0], limit, levels)
     }
 
     #[test]
@@ -123,6 +127,7 @@ mod tests {
         assert!(is_filling(1024, &[2, 40, 90]));
         assert!(is_filling(32_768, &[2, 70, 200]));
         assert!(!is_filling(1024, &[2, 10, 20]));
+        assert!(!is_filling_after(Duration::ZERO, 1024, &[2, 300]));
         assert!(!is_filling(1024, &[600, 600, 601]));
         assert!(!is_filling(1024, &[2, 300, 4]));
         assert!(!is_filling(1024, &[2, 300, 4, 300]));

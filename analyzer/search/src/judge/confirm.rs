@@ -92,7 +92,8 @@ impl Judged {
             Verdict::Waiting => Ok(None),
             Verdict::Finite => {
                 let let_go = |context: &mut Context| hold.confirm(context, held, rules, None);
-                timing::forecast(context, start, &evidence.proposal, held.invocation(), let_go).map(Some)
+                timing::forecast(context, start, &evidence.proposal, held.invocation(), self.is_enclosed, let_go)
+                    .map(Some)
             }
             _ => hold.confirm(context, held, rules, Some(invocation)).map(|()| None),
         };
