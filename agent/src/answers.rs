@@ -105,6 +105,10 @@ impl<'t> Answerer<'t> {
         let env = self.env;
         let fact = match question {
             Question::Frames(count) => Fact::Frames(self.frames(count, hold)?),
+            Question::Glimpse(count) => Fact::Frames(self.glimpse(count, hold)?),
+            Question::Position(descriptor) => {
+                Fact::Position(descriptors::position(descriptor).ok_or("it is no regular file")?)
+            }
             Question::Owner(method) => self.describe(&*env.declaring_class(self.registry.method(method)?)?)?,
             Question::Class(class) => self.describe(&self.registry.class(class)?.mirror)?,
             Question::Resolve { from, name } => self.resolve(from, &name)?,
@@ -167,7 +171,7 @@ impl<'t> Answerer<'t> {
                 let may_keep = hold.may_keep_values() && self.has_had_company(hold).unwrap_or(true);
                 Fact::Value(Datum::Bits(may_keep.into()))
             }
-            Question::Pauses | Question::Setting => return Err("only the check knows that".into()),
+            Question::Pauses | Question::Setting | Question::Clocks => return Err("only the check knows that".into()),
         };
         Ok(vec![fact])
     }
@@ -179,6 +183,13 @@ impl<'t> Answerer<'t> {
             );
         }
         hold.frames(count)?.into_iter().map(|frame| self.frame_values(frame)).collect()
+    }
+
+    /// The references of a suspended thread cost a stop of all others, and are left out once `pause` is used up.
+    fn glimpse(&mut self, count: u32, hold: &dyn Hold) -> Result<Vec<FrameValues>> {
+        let time_left = self.pause.saturating_sub(Duration::from_micros(self.inspector.stops()[0]));
+        let may_stop = self.inspector.suspends() && self.time_for_frames()?.is_some_and(|time| time <= time_left);
+        hold.glimpse(count, may_stop)?.into_iter().map(|frame| self.frame_values(frame)).collect()
     }
 
     /// A peek can show a method handle that only a call site holds. No heap walk finds that reference, though every

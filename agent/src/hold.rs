@@ -58,6 +58,11 @@ pub trait Hold {
     /// The newest frames, with their values.
     fn frames(&self, count: u32) -> Result<Vec<LiveFrame>>;
 
+    /// The same, as far as they can be read. `may_stop` says whether other threads may be stopped for it.
+    fn glimpse(&self, count: u32, _may_stop: bool) -> Result<Vec<LiveFrame>> {
+        self.frames(count)
+    }
+
     /// The keys of the monitors that the thread owns. This serves explanations, so it may come up empty.
     fn owned_monitors(&self, _monitors: Vec<(usize, Global)>) -> Vec<usize> {
         Vec::new()

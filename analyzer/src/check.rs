@@ -3,12 +3,17 @@
 use hangproof_kernel::machine::Context;
 use hangproof_report::{Explainer, Finding};
 use hangproof_search::judge::{self, Judged};
+use hangproof_search::judgement::Confirmation;
+use hangproof_search::trend;
+use hangproof_trace::Verdict;
 use hangproof_trace::event::Check;
+use hangproof_trace::options::Options;
 use hangproof_words::redact;
 
 /// The judgement is put into words while the heap is still that of the proof. Only then does the thread move on.
-pub fn conclude(context: &mut Context, check: &Check, wants_picture: bool, judged: Judged) -> Finding {
-    let explainer = Explainer { check: &Check { recorder: judged.recorder, ..check.clone() }, wants_picture };
+pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged: Judged) -> Finding {
+    let explained = &Check { recorder: judged.recorder, ..check.clone() };
+    let explainer = Explainer { check: explained, wants_picture: options.save.is_some(), app: &options.app };
     let explain = |context: &mut Context, judgement| {
         let mut finding = explainer.explain(context, judgement);
         finding.is_by_design = judge::is_by_design(&mut context.world, check, judgement);
@@ -17,7 +22,19 @@ pub fn conclude(context: &mut Context, check: &Check, wants_picture: bool, judge
     };
     let finding = explain(context, &judged.judgement);
     let fallback = judged.fallback.as_ref().map(|fallback| explain(context, fallback));
-    let confirmation = judged.confirm(context);
+    let mut confirmation = judged.confirm(context);
+    if let Confirmation::Ends { forecast, .. } = &mut confirmation {
+        forecast.seconds = trend::measured_seconds(context, check, &judged.judgement).or(forecast.seconds);
+    }
+    let may_stand = matches!(confirmation, Confirmation::Stands);
     log::info!("{} instructions were executed", redact::count(context.executed));
-    explainer.amend(&mut context.world, &judged.judgement.about, finding, fallback, confirmation)
+    let mut finding = explainer.amend(&mut context.world, &judged.judgement.about, finding, fallback, confirmation);
+    if finding.verdict == Verdict::Unknown && !finding.is_by_design && trend::is_due(&context.world, check) {
+        let may_stand = may_stand && trend::may_be_endless(&judged.judgement.outcome);
+        if let Some(trend) = trend::watch(context, check, may_stand) {
+            finding = explainer.explain_trend(&mut context.world, &finding, &trend);
+        }
+    }
+    explainer.finish(context, &mut finding);
+    finding
 }

@@ -15,7 +15,7 @@ use hangproof_trace::options::Options;
 pub use hangproof_words::{printable, redact};
 pub use serve::{Host, attach, serve};
 
-/// Judges a saved trace again, without a JVM. Of the options, it heeds `save` and `redact`.
+/// Judges a saved trace again, without a JVM. Of the options, it heeds `app`, `save` and `redact`.
 pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Report)> {
     if options.redact {
         redact::begin();
@@ -25,7 +25,7 @@ pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Repo
     let world = hangproof_world::World::new(Box::new(saved));
     let context = &mut hangproof_kernel::context(world, &check);
     let judged = judge::saved(context, &check, legs);
-    let mut finding = check::conclude(context, &check, options.save.is_some(), judged);
+    let mut finding = check::conclude(context, &check, options, judged);
     finding.millis = started.elapsed().as_millis() as u64;
     if let Some(folder) = &options.save {
         save::save_finding(folder, &finding, &[])?;

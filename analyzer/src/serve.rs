@@ -58,7 +58,7 @@ pub fn attach(
 ) -> anyhow::Result<AttachResult> {
     let lost = |error| anyhow::anyhow!("JVM {} stopped answering: {error}", host.pid);
     let mut session = Session::new(end, options, Some(&host));
-    let for_agent = Options { report: None, save: None, ..options.clone() };
+    let for_agent = Options { app: Vec::new(), report: None, save: None, ..options.clone() };
     session
         .live
         .send(Command::AttachRequest(AttachRequest { options: for_agent.to_string(), threads }))
@@ -106,7 +106,6 @@ impl<'a> Session<'a> {
 
     fn judge(&mut self, check: Check) -> Result<(), ChannelError> {
         let (started, live, options) = (Instant::now(), &self.live, self.options);
-        let wants_picture = options.save.is_some();
         // If the JVM is gone, the next command finds that out.
         let first_leg = live.leg();
         let (judged, cut_short) = thrift::run(live.was_late(), |cancellation| {
@@ -116,7 +115,7 @@ impl<'a> Session<'a> {
             context.solver.cancellation = cancellation;
             let judged = judge::live(context, &check);
             let insists = judged.judgement.outcome.needs_long_hold();
-            let finding = (!insists).then(|| check::conclude(context, &check, wants_picture, judged))?;
+            let finding = (!insists).then(|| check::conclude(context, &check, options, judged))?;
             // An error can be thrown only at a thread that is still held where it was judged.
             let setting = context.world.setting();
             let may_throw = options.on_hang == OnHang::Throw || setting.is_awaited;

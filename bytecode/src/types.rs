@@ -36,6 +36,18 @@ pub enum Type {
     Reference,
 }
 
+impl From<Kind> for Type {
+    fn from(kind: Kind) -> Type {
+        match kind {
+            Kind::Int => Type::Int,
+            Kind::Long => Type::Long,
+            Kind::Float => Type::Float,
+            Kind::Double => Type::Double,
+            Kind::Reference => Type::Reference,
+        }
+    }
+}
+
 impl Type {
     /// The type of a field descriptor. `V` has none.
     pub fn of(descriptor: &str) -> Option<Type> {

@@ -35,6 +35,14 @@ impl Finding {
         self.json["stack"].as_array().into_iter().flatten().filter_map(|frame| text(frame).split('(').next())
     }
 
+    /// Fails unless a line with this label holds this text.
+    #[track_caller]
+    pub fn expect_line(&self, label: &str, part: &str) -> &Finding {
+        let mut lines = self.json["explanation"].as_array().into_iter().flatten().filter(|line| line["label"] == label);
+        assert!(lines.any(|line| text(&line["text"]).contains(part)), "no {label}: {part}\n{:#}", self.json);
+        self
+    }
+
     pub fn names_thread(&self, name: &str) -> bool {
         self.thread() == name || self.threads().contains(&name)
     }

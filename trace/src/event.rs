@@ -3,7 +3,7 @@
 //! ```text
 //! agent                                    analyzer
 //! Check, then Hold, Lost or Released ->
-//!                                    <-    Resume, Coast, Seize (any number of times)
+//!                                    <-    Resume, Coast, Seize, Glance (any number of times)
 //! (Steps | Peek)*, Hold or Lost      ->
 //!                                    <-    Release              (any number of times)
 //! Steps*, Released                   ->
@@ -80,6 +80,9 @@ pub enum Command {
     Insist,
     /// The loop of the conclusion that follows is meant to be endless.
     ByDesign,
+    /// As `Coast`, once the search is over, and even if that has used up the time for holds. A long hold that is given no
+    /// time stays where it is.
+    Glance(u32),
 }
 
 /// Asks for one round of checks.

@@ -38,6 +38,12 @@ pub struct Stack {
     pub frames: Vec<Place>,
 }
 
+impl Stack {
+    pub fn at(&self, depth: u32) -> Option<Place> {
+        self.frames.get(self.depth.checked_sub(depth)? as usize).copied()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Datum {
     Null,
@@ -79,6 +85,23 @@ pub enum Fact {
     /// Each is a clause in words for the user.
     Reasons(Vec<String>),
     Setting(Setting),
+    Clocks(Clocks),
+    Position(Position),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Clocks {
+    /// For how long the thread has run freely since the check began.
+    pub free_micros: u64,
+    /// The processor time that it has used in its life, if the JVM tells that.
+    pub used_nanos: Option<u64>,
+}
+
+/// In bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    pub offset: u64,
+    pub length: u64,
 }
 
 /// How the thread is held in this check, and what the watchdog has seen of it.
@@ -93,6 +116,8 @@ pub struct Setting {
     /// A test or the JVM's exit waits for it, or someone has asked about it, so even a loop that is meant to be endless
     /// may be a hang.
     pub is_awaited: bool,
+    /// The check was asked for, so it may be the only one, and nobody knows for how long the thread has been at it.
+    pub is_by_attach: bool,
 }
 
 /// What a suspended thread was doing in its newest frame.

@@ -26,6 +26,7 @@ pub struct Options {
     /// Set if `after` was given as a count. The time is then the default, for the loops that have no counter.
     pub after_iterations: Option<u32>,
     pub show: Show,
+    pub app: Vec<Pattern>,
     /// As it was given: `%p` is not yet replaced.
     pub report: Option<PathBuf>,
     pub on_hang: OnHang,
@@ -92,6 +93,12 @@ pub const SPECS: &[OptionSpec] = &[
         value_name: "WHAT",
         default: Some("hangs"),
         help: "What to print: hangs at once and other findings after 15 times 'after', or all at once",
+    },
+    OptionSpec {
+        name: "app",
+        value_name: "PATTERNS",
+        default: None,
+        help: "Your own classes, such as com.acme.*, for the line 'yours' of a finding; guessed if not given",
     },
     OptionSpec {
         name: "report",
@@ -173,6 +180,7 @@ impl Default for Options {
             after: Duration::from_secs(2),
             after_iterations: None,
             show: Show::Hangs,
+            app: Vec::new(),
             report: None,
             on_hang: OnHang::Report,
             hang: vec![Verdict::Infinite, Verdict::Stuck],
@@ -226,6 +234,7 @@ impl Options {
             }
             "after" => (self.after, self.after_iterations) = (parse_time(name, value)?, None),
             "show" => self.show = parse_choice(name, value, &[Show::Hangs, Show::All], Show::name)?,
+            "app" => self.app = parse_list(name, value, |item| parse_class_pattern(name, item))?,
             "report" => self.report = Some(value.into()),
             "on-hang" => self.on_hang = parse_choice(name, value, &OnHang::ALL, OnHang::name)?,
             "hang" => {
@@ -264,6 +273,7 @@ impl Options {
         [
             self.after_iterations.map_or_else(|| time(self.after), |count| format!("{count}x")),
             self.show.name().to_owned(),
+            patterns(&self.app),
             path(&self.report),
             self.on_hang.name().to_owned(),
             self.hang.iter().map(|verdict| verdict.name()).collect::<Vec<_>>().join(":"),

@@ -110,6 +110,11 @@ pub enum Question {
     Setting,
     /// Whether a class that the check has looked at has been redefined since. Answered by `Value`, with 0 or 1.
     WasRedefined,
+    /// As `Frames`, for evidence and not for a proof: whatever cannot be read is `Unread`. Answered by `Frames`.
+    Glimpse(u32),
+    Clocks,
+    /// Refused unless the descriptor is that of a regular file.
+    Position(i32),
 }
 
 /// A file, pipe, socket or device of the JVM's process.
@@ -126,7 +131,7 @@ impl Question {
     /// The answer to such a question may change as the thread reads and writes.
     pub fn is_about_a_file(&self) -> bool {
         use Question::*;
-        matches!(self, IsAtEnd(_) | AcceptsWrites(_) | MayBlock(_) | Feeds(..) | IsAllocated(_))
+        matches!(self, IsAtEnd(_) | AcceptsWrites(_) | MayBlock(_) | Feeds(..) | IsAllocated(_) | Position(_))
     }
 
     /// Such a question is also answered while the thread runs. The answer is then newer than the hold.
@@ -140,7 +145,7 @@ impl Question {
         use Question::*;
         let is_about_values = matches!(self, Frames(_) | Stance | Statics(_) | Objects(_) | Chain { .. } | Page { .. });
         is_about_values
-            || *self == MayKeepOldValues
+            || matches!(self, MayKeepOldValues | Glimpse(_))
             || matches!(self, Threads | Reach | Reachers(_) | Anchored { .. } | UnlistedThreads | UnseenSharing)
     }
 }

@@ -7,7 +7,7 @@ pub const HANG_STATUS: u8 = 77;
 
 /// What a check concluded about one invocation of one loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "kebab-case")]
 pub enum Verdict {
     Infinite,
     Stuck,
@@ -15,11 +15,26 @@ pub enum Verdict {
     Overflow,
     Finite,
     Unknown,
+    LikelyInfinite,
+    LikelyFinite,
 }
 
 impl Verdict {
-    pub const ALL: [Verdict; 6] =
-        [Verdict::Infinite, Verdict::Stuck, Verdict::Waiting, Verdict::Overflow, Verdict::Finite, Verdict::Unknown];
+    /// The worst first.
+    pub const ALL: [Verdict; 8] = [
+        Verdict::Infinite,
+        Verdict::Stuck,
+        Verdict::Overflow,
+        Verdict::LikelyInfinite,
+        Verdict::Waiting,
+        Verdict::Unknown,
+        Verdict::LikelyFinite,
+        Verdict::Finite,
+    ];
+
+    pub fn is_proof(self) -> bool {
+        !matches!(self, Verdict::Unknown | Verdict::LikelyInfinite | Verdict::LikelyFinite)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -29,6 +44,8 @@ impl Verdict {
             Verdict::Overflow => "overflow",
             Verdict::Finite => "finite",
             Verdict::Unknown => "unknown",
+            Verdict::LikelyInfinite => "likely-infinite",
+            Verdict::LikelyFinite => "likely-finite",
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 
+use hangproof_trace::fact::Position;
 use rustix::process::{Resource, getrlimit};
 
 use crate::jvm::os;
@@ -22,6 +23,11 @@ pub(super) fn is_at_end(descriptor: i32) -> Option<bool> {
         return Some(metadata.rdev() == fs::metadata("/dev/null").ok()?.rdev());
     }
     (kind.is_fifo() || kind.is_socket()).then(|| os::is_drained_and_hung_up(descriptor))
+}
+
+pub(super) fn position(descriptor: i32) -> Option<Position> {
+    let metadata = fs::metadata(format!("/proc/self/fd/{descriptor}")).ok().filter(fs::Metadata::is_file)?;
+    Some(Position { offset: info(descriptor, "pos:", 10)?, length: metadata.len() })
 }
 
 /// None for a device of which that cannot be told.

@@ -199,6 +199,16 @@ impl<'t> Suspension<'t> {
         }
         Ok(LiveFrame { frame: place, is_compiled: true, locals, operands, monitors: Vec::new() })
     }
+
+    /// For a frame that could not be read from memory.
+    fn references(&self, place: Frame, roots: &[StackRoot]) -> Result<LiveFrame> {
+        let local = |slot| match roots.iter().find(|root| (root.frame, root.slot) == (place, Some(slot))) {
+            Some(root) => self.env.global(&root.object).map(Slot::Object),
+            None => Ok(Slot::Unread),
+        };
+        let locals = (0..self.env.max_locals(place.method).map_or(0, usize::from)).map(local).collect::<Result<_>>()?;
+        Ok(LiveFrame { frame: place, is_compiled: true, locals, operands: Vec::new(), monitors: Vec::new() })
+    }
 }
 
 impl Hold for Suspension<'_> {
@@ -259,6 +269,24 @@ impl Hold for Suspension<'_> {
         let roots = self.inspector.stack_roots(env, self.thread, places.len())?;
         let frames = places.into_iter().zip(walk.frames).enumerate();
         frames.map(|(index, (place, raw))| self.join(place, raw, &roots[index])).collect()
+    }
+
+    fn glimpse(&self, count: u32, may_stop: bool) -> Result<Vec<LiveFrame>> {
+        let env = self.env;
+        self.ensure_held()?;
+        let places = env.frames(self.thread, count.min(env.frame_count(self.thread)?) as usize)?;
+        let walked = self.walk(&places).map(|(mut walk, _)| {
+            while walk.frames.len() < places.len() && walk.pass_caller().is_ok() {}
+            walk.frames
+        });
+        let mut raw = walked.unwrap_or_default().into_iter();
+        let roots = if may_stop { self.inspector.stack_roots(env, self.thread, places.len())? } else { Vec::new() };
+        let read = |(index, place): (usize, Frame)| {
+            let roots = roots.get(index).map_or(&[][..], Vec::as_slice);
+            let whole = raw.next().and_then(|raw| self.join(place, raw, roots).ok());
+            whole.map_or_else(|| self.references(place, roots), Ok)
+        };
+        places.into_iter().enumerate().map(read).collect()
     }
 
     fn release(&mut self) {

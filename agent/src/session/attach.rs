@@ -25,6 +25,8 @@ use crate::{life, output};
 /// A loop that stays unknown is checked again with more effort this often, while the round is still young.
 const RETRIES: u32 = 2;
 const TIME_FOR_RETRIES: Duration = Duration::from_millis(2_500);
+/// Someone is waiting, and a `likely-` verdict is an answer already.
+const TIME_TO_IMPROVE: Duration = Duration::from_millis(1_500);
 /// Far from the numbers of the watchdog's checks, since both name the folders that `save` fills.
 static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1_000_001);
 
@@ -71,7 +73,8 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
         if !finding.was_acted_on {
             crowd.take_back(suspect, finding.verdict);
         }
-        numbers.push(finding.number);
+        // Most services have threads that sleep between laps, and are meant to.
+        numbers.extend(Some(finding.number).filter(|_| !suspect.is_sleeper || finding.has_loop));
         in_grace.extend(finding.awaits_grace.map(|standing| (suspect, standing, finding.earlier_checks)));
     }
     drop(crowd);
@@ -113,10 +116,11 @@ struct Finding {
 impl Round<'_, '_> {
     fn check_until_decided(&mut self, suspect: &Suspect, crowd: &Crowd) -> Result<Finding> {
         let mut finding = self.check(suspect, 0, crowd, None)?;
-        while finding.verdict == Verdict::Unknown
+        while !finding.verdict.is_proof()
             && finding.has_loop
             && finding.earlier_checks < RETRIES
-            && self.began.elapsed() < TIME_FOR_RETRIES
+            && self.began.elapsed()
+                < if finding.verdict == Verdict::Unknown { TIME_FOR_RETRIES } else { TIME_TO_IMPROVE }
         {
             finding = self.check(suspect, finding.earlier_checks + 1, crowd, None)?;
         }
@@ -132,11 +136,23 @@ impl Round<'_, '_> {
     ) -> Result<Finding> {
         let (began, number) = (Instant::now(), NEXT_NUMBER.fetch_add(1, Ordering::Relaxed));
         let Round { env, jdk, options, is_by_name: is_awaited, .. } = *self;
-        let request = Request { env, jdk, suspect, options, number, earlier_checks, began, is_awaited, crowd };
+        let request = Request {
+            env,
+            jdk,
+            suspect,
+            options,
+            number,
+            earlier_checks,
+            began,
+            is_awaited,
+            is_by_attach: true,
+            crowd,
+        };
         request.run(self.analyzer, |check, _, Outcome { conclusion, is_by_design, .. }| {
             let now = Instant::now();
             let standing = Standing::after(before_grace, &conclusion, now);
-            let action = standing.action(options, Role { test: None, is_by_design, is_sleeper: false }, now);
+            let action =
+                standing.action(options, Role { test: None, is_by_design, is_sleeper: suspect.is_sleeper }, now);
             let was_acted_on = matches!(action, Action::Throw | Action::Exit);
             if was_acted_on {
                 self.must_exit |= action == Action::Exit;

@@ -18,6 +18,8 @@ pub struct Budget {
     /// Set while the thread is held or stepped.
     since: Option<Instant>,
     limit: Duration,
+    /// Not even glances go beyond this.
+    most: Duration,
     /// Set if the check is brief.
     moment: Option<Duration>,
 }
@@ -30,14 +32,14 @@ pub struct Leg {
 
 impl Budget {
     pub fn long(limit: Duration) -> Budget {
-        Budget { used: Duration::ZERO, since: None, limit, moment: None }
+        Budget { used: Duration::ZERO, since: None, limit, most: limit, moment: None }
     }
 
     /// Where `crowding` threads want each processor, this one would have had only its share of the time anyway.
     pub fn brief(most: Duration, earlier_checks: u32, is_sampled: bool, crowding: u32) -> Budget {
         let limit =
             BRIEF_LIMITS[usize::from(earlier_checks > 0)] * crowding * if is_sampled { SAMPLING_FACTOR } else { 1 };
-        Budget { moment: Some(MOMENT * crowding), ..Budget::long(limit.min(most)) }
+        Budget { moment: Some(MOMENT * crowding), limit: limit.min(most), ..Budget::long(most) }
     }
 
     pub fn is_brief(&self) -> bool {
@@ -54,6 +56,11 @@ impl Budget {
 
     pub fn is_spent(&self) -> bool {
         self.used() > self.limit
+    }
+
+    /// The analyzer takes only a few, and the thread's next rest makes up for them.
+    pub fn allow_glance(&mut self) {
+        self.limit = self.limit.max(self.used() + MOMENT).min(self.most);
     }
 
     pub fn start(&mut self) {

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use hangproof_trace::event::{self, Command, Conclusion, Event, Place};
-use hangproof_trace::fact::{Fact, Pauses, Setting};
+use hangproof_trace::fact::{Clocks, Fact, Pauses, Setting};
 use hangproof_trace::options::Options;
 use hangproof_trace::question::Question;
 
@@ -47,6 +47,7 @@ pub struct Request<'r, 'c> {
     pub began: Instant,
     /// See [`Setting::is_awaited`].
     pub is_awaited: bool,
+    pub is_by_attach: bool,
     pub crowd: &'r Crowd<'c>,
 }
 
@@ -90,6 +91,7 @@ pub struct Check<'t> {
     /// What the brief check before this one cost.
     earlier: Pauses,
     suspect: &'t Suspect,
+    began: Instant,
     deadline: Instant,
     grip: Grip,
     holds: u32,
@@ -115,7 +117,7 @@ impl<'t> Check<'t> {
         earlier: Pauses,
         deadline: Instant,
     ) -> Check<'t> {
-        let Request { env, jdk, suspect, options, earlier_checks, is_awaited, .. } = *request;
+        let Request { env, jdk, suspect, options, earlier_checks, is_awaited, is_by_attach, .. } = *request;
         let budget = match is_brief {
             true => Budget::brief(options.hold, earlier_checks, inspector.suspends(), os::crowding()),
             false => Budget::long(options.hold),
@@ -139,9 +141,16 @@ impl<'t> Check<'t> {
             env,
             inspector,
             budget,
-            setting: Setting { is_brief, pauses: suspect.pauses, is_sleeper: suspect.is_sleeper, is_awaited },
+            setting: Setting {
+                is_brief,
+                pauses: suspect.pauses,
+                is_sleeper: suspect.is_sleeper,
+                is_awaited,
+                is_by_attach,
+            },
             earlier,
             suspect,
+            began: request.began,
             deadline,
             grip: if is_brief { Grip::Released } else { Grip::Held },
             holds: 0,
@@ -166,6 +175,7 @@ impl<'t> Check<'t> {
             reply = match command {
                 Command::Resume(resume) => self.resume(analyzer, resume)?,
                 Command::Coast(millis) => self.coast(analyzer, Duration::from_millis(millis.into()))?,
+                Command::Glance(millis) => self.glance(analyzer, Duration::from_millis(millis.into()))?,
                 Command::Seize => self.coast(analyzer, Duration::ZERO)?,
                 Command::Release(steps) => self.release_after(analyzer, steps)?,
                 Command::Ask(question) => {
@@ -201,7 +211,7 @@ impl<'t> Check<'t> {
     }
 
     fn opening(&mut self, request: &Request) -> event::Check {
-        let Request { suspect, number, earlier_checks, began, .. } = *request;
+        let Request { suspect, number, earlier_checks, .. } = *request;
         let stack = self.answerer.registry.stack(suspect.stack.len() as u32, &suspect.stack);
         let has_probes = suspect.stack.iter().any(|frame| self.answerer.registry.probed(frame.method).is_some());
         event::Check {
@@ -217,7 +227,7 @@ impl<'t> Check<'t> {
             fills_heap: suspect.fills_heap,
             steady_depth: suspect.due.steady_depth.min(stack.depth),
             stack,
-            elapsed_micros: began.elapsed().as_micros() as u64,
+            elapsed_micros: self.began.elapsed().as_micros() as u64,
         }
     }
 
@@ -248,6 +258,10 @@ impl<'t> Check<'t> {
     fn answer(&mut self, question: Question) -> Vec<Fact> {
         match question {
             Question::Pauses => vec![Fact::Pauses(self.pauses())],
+            Question::Clocks => vec![Fact::Clocks(Clocks {
+                free_micros: self.began.elapsed().saturating_sub(self.budget.used()).as_micros() as u64,
+                used_nanos: self.env.cpu_time(&self.suspect.thread).ok().map(|time| time.as_nanos() as u64),
+            })],
             Question::Setting => vec![Fact::Setting(self.setting)],
             Question::Reach | Question::Reachers(_) | Question::Anchored { .. } if self.budget.is_brief() => {
                 vec![Fact::Refused("the heap is not walked for a thread that may be healthy".into())]

@@ -1,12 +1,12 @@
 //! A short look at a JVM that nobody was watching.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hangproof_trace::options::{Options, Pattern};
 use rustc_hash::FxHashMap;
 
 use super::meter::Meter;
-use super::spin::Spin;
+use super::spin::{Due, Spin};
 use super::spinners::awaits_collector;
 use super::{SAMPLES_PER_AFTER, SHORTEST_TICK, Suspect, is_ignored};
 use crate::jvm::{Env, Failure, Frame, Global, Object, Result, os};
@@ -24,7 +24,8 @@ struct Candidate {
     pauses: bool,
 }
 
-/// Samples for the time of `after`. Gives the threads with one of these names, or else those that spin.
+/// Samples for the time of `after`. Gives the threads with one of these names, or else those that spin, and those that
+/// wake from one sleep and go on to the next.
 pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Suspect>> {
     let (mut meter, tick) = (Meter::new(env)?, SHORTEST_TICK.max(options.after / SAMPLES_PER_AFTER));
     let mut candidates = std::collections::BTreeMap::new();
@@ -33,6 +34,8 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
     };
     // The first reading covers each thread's whole life.
     meter.census(env, tick)?;
+    let asleep = if names.is_empty() { sleeping_threads(env)? } else { Vec::new() };
+    let began = Instant::now();
     for _ in 0..SAMPLES_PER_AFTER {
         let start = Instant::now();
         life::nap(tick);
@@ -94,6 +97,12 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
             });
         }
     }
+    for (thread, time_used) in asleep {
+        let (id, has_woken) = (meter.thread_id(env, &thread), env.cpu_time(&thread).is_ok_and(|now| now != time_used));
+        if has_woken && env.thread_state(&thread).is_sleeping() && suspects.iter().all(|suspect| suspect.id != id) {
+            suspects.extend(sleeper(env, options, thread, id, began.elapsed()));
+        }
+    }
     Ok(suspects)
 }
 
@@ -101,4 +110,17 @@ pub fn glance(env: Env, options: &Options, names: &[Pattern]) -> Result<Vec<Susp
 fn stacks_at_once(env: Env, meter: &Meter) -> Result<FxHashMap<u64, Vec<Frame>>> {
     let whole = env.snapshot_threads(SNAPSHOT_DEPTH)?.into_iter().filter(|(_, stack)| stack.len() < SNAPSHOT_DEPTH);
     Ok(whole.map(|(thread, stack)| (meter.thread_id(env, &thread), stack)).collect())
+}
+
+/// Each with the processor time that it has used.
+fn sleeping_threads(env: Env) -> Result<Vec<(Global, Duration)>> {
+    let threads = env.platform_threads()?;
+    let asleep = threads.iter().filter(|it| env.thread_state(it).is_sleeping() && !life::is_own_thread(env, it));
+    Ok(asleep.filter_map(|thread| env.global(thread).ok().zip(env.cpu_time(thread).ok())).collect())
+}
+
+fn sleeper(env: Env, options: &Options, thread: Global, id: u64, watched: Duration) -> Option<Suspect> {
+    let stack = env.whole_stack(&thread, 0).ok().filter(|stack| !is_ignored(env, options, &thread, stack))?;
+    let (name, due) = (env.thread_info(&thread).ok()?.name, Due::at_once(stack.len() as u32, watched));
+    Some(Suspect { thread, id, name, is_virtual: false, fills_heap: false, pauses: true, is_sleeper: true, stack, due })
 }

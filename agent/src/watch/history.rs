@@ -28,7 +28,7 @@ pub(super) struct History {
     shown: FxHashMap<String, Verdict>,
     standing: Option<Standing>,
     checks: u32,
-    /// How many checks in a row have left the same loop unknown.
+    /// How many checks in a row have left the same loop without a proof.
     undecided: u32,
     /// How many checks have found neither `infinite` nor `finite`.
     open_checks: u32,
@@ -78,7 +78,7 @@ impl History {
         self.checks += 1;
         self.open_checks += u32::from(!matches!(verdict, Verdict::Infinite | Verdict::Finite));
         let is_same_loop = !is_fresh && self.standing.as_ref().is_some_and(|it| it.loop_key == *loop_key);
-        self.undecided = if *verdict == Verdict::Unknown { 1 + self.undecided * u32::from(is_same_loop) } else { 0 };
+        self.undecided = if verdict.is_proof() { 0 } else { 1 + self.undecided * u32::from(is_same_loop) };
         let factor = match self.undecided {
             LEVELS_OF_EFFORT.. => LARGEST_REST_FACTOR,
             _ => REST_FACTOR << self.checks.saturating_sub(EAGER_CHECKS).min(8),
@@ -92,13 +92,18 @@ impl History {
 
         let standing = Standing::after(self.standing.as_ref().filter(|_| !is_fresh), conclusion, now);
         let action = self.standing.insert(standing).action(options, role, now);
-        // Near its end a loop is too short to explain the spin, which takes nothing from its proof.
-        let is_ending =
-            !is_fresh && *verdict == Verdict::Unknown && self.reported.get(loop_key) == Some(&Verdict::Finite);
+        // Near its end a loop is too short to explain the spin, and glances may be unlucky. Neither takes anything back.
+        let says_less = !is_fresh
+            && matches!(
+                (self.reported.get(loop_key), verdict),
+                (Some(Verdict::Finite), Verdict::Unknown | Verdict::LikelyFinite)
+                    | (Some(Verdict::LikelyFinite | Verdict::LikelyInfinite), Verdict::Unknown)
+            );
         let is_new_to =
-            |known: &mut FxHashMap<_, _>| !is_ending && known.insert(loop_key.clone(), *verdict) != Some(*verdict);
+            |known: &mut FxHashMap<_, _>| !says_less && known.insert(loop_key.clone(), *verdict) != Some(*verdict);
         let is_acted_on = matches!(action, Action::Throw | Action::Exit);
-        let wait = if is_hang || is_acted_on { Duration::ZERO } else { options.time_to_show().saturating_sub(spun) };
+        let is_urgent = is_hang || is_acted_on || *verdict == Verdict::LikelyInfinite;
+        let wait = if is_urgent { Duration::ZERO } else { options.time_to_show().saturating_sub(spun) };
         let may_show = !role.is_by_design && wait.is_zero();
         let show_at = (!role.is_by_design && !wait.is_zero()).then(|| owed.max(now + wait));
         Assessment {

@@ -53,14 +53,12 @@ pub struct Due {
 impl Due {
     /// For a loop at this depth, whose counter has tripped.
     pub(super) fn by_count(steady_depth: u32) -> Due {
-        Due {
-            steady_depth,
-            spun: Duration::ZERO,
-            earlier_checks: 0,
-            is_fresh_start: true,
-            is_by_count: true,
-            is_hung: false,
-        }
+        Due { is_by_count: true, ..Due::at_once(steady_depth, Duration::ZERO) }
+    }
+
+    /// For a thread whose stack was not sampled.
+    pub(super) fn at_once(steady_depth: u32, spun: Duration) -> Due {
+        Due { steady_depth, spun, earlier_checks: 0, is_fresh_start: true, is_by_count: false, is_hung: false }
     }
 }
 

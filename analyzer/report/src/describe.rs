@@ -48,14 +48,19 @@ impl Viewer<'_> {
         self.letters(string, SHOWN_LETTERS)
     }
 
-    pub fn letters(&mut self, string: Ref, limit: u32) -> Option<String> {
+    /// A string's array, its coder and the number of its units.
+    fn storage(&mut self, string: Ref) -> Option<(Ref, Option<u32>, u32)> {
         let class = self.class(string).filter(|class| class.is("java/lang/String"))?;
         // On JDK 8 a string has no coder, and each element is a whole unit.
         let coder =
             if class.slot("coder").is_some() { Some(self.field(string, "coder")?.bits()? as u32) } else { None };
-        let (bytes, width) = (self.follow(string, "value")?, 1 + coder.unwrap_or(0) % 2);
-        let length = self.length(bytes)? / width;
-        let mut units = Vec::new();
+        let bytes = self.follow(string, "value")?;
+        Some((bytes, coder, self.length(bytes)? / width(coder)))
+    }
+
+    pub fn letters(&mut self, string: Ref, limit: u32) -> Option<String> {
+        let (bytes, coder, length) = self.storage(string)?;
+        let (width, mut units) = (width(coder), Vec::new());
         for index in 0..length.min(limit) {
             let mut element = |offset| self.element(bytes, index * width + offset)?.bits();
             units.push(match (coder, width) {
@@ -71,6 +76,13 @@ impl Viewer<'_> {
     pub fn value(&mut self, declared: Type, value: Value) -> String {
         let described = self.plain(declared, value).or_else(|| self.object(value.object()?));
         described.unwrap_or_else(|| "?".to_owned())
+    }
+
+    /// The same, and for a string that is cut, how long it is.
+    pub fn with_length(&mut self, declared: Type, value: Value) -> String {
+        let length = value.object().and_then(|string| self.storage(string)).map(|(.., length)| length);
+        let length = length.filter(|&length| length > SHOWN_LETTERS).map(|it| names::count(it.into()));
+        self.value(declared, value) + &length.map(|length| format!(" ({length} characters)")).unwrap_or_default()
     }
 
     /// A value that reads as a literal: a number, null, a string, a box or an enum constant.
@@ -120,9 +132,26 @@ impl Viewer<'_> {
         for field in class.slots.iter().filter(|field| !is_entry || field.name == "key") {
             let value = self.heap.cell(self.world, object, field.reference.slot).ok()?;
             if fields.len() < SHOWN_FIELDS && value != Value::Null {
-                fields.extend(self.plain(field.reference.declared, value).map(|text| format!("{}={text}", field.name)));
+                let text = self.plain(field.reference.declared, value).or_else(|| is_entry.then(|| self.key(value))?);
+                fields.extend(text.map(|text| format!("{}={text}", field.name)));
             }
         }
         Some(if fields.is_empty() { name } else { format!("{name}({})", fields.join(", ")) })
     }
+
+    /// A key of the user's own class, by its values alone, as in `Key["acme", 192]`.
+    fn key(&mut self, key: Value) -> Option<String> {
+        let (key, class) = (key.object()?, self.class(key.object()?)?);
+        let values = class.slots.iter().filter_map(|field| {
+            let value = self.heap.cell(self.world, key, field.reference.slot).ok()?;
+            self.plain(field.reference.declared, value)
+        });
+        let values: Vec<String> = values.take(SHOWN_FIELDS).collect();
+        (!values.is_empty()).then(|| format!("{}[{}]", names::simple(&class), values.join(", ")))
+    }
+}
+
+/// How many elements of a string's array one unit takes.
+fn width(coder: Option<u32>) -> u32 {
+    1 + coder.unwrap_or(0) % 2
 }

@@ -124,6 +124,7 @@ fn fact(side: &Expression, seen: &Observation, is_null_test: bool) -> Option<Str
         _ if is_null_test && !series.has_null => format!("{name} is never null"),
         [value] if side.declared == Type::Boolean => format!("{name} is always {value}"),
         [value] => format!("{name} stays {value}"),
+        [_, _] if side.declared == Type::Boolean => return None,
         _ if series.has_more || series.returns_after.is_none() => {
             format!("{name} goes {}, ...", values[..3.min(values.len())].join(", "))
         }

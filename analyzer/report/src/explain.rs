@@ -4,20 +4,24 @@ use hangproof_kernel::machine::{Context, LoopInvocation, State};
 use hangproof_kernel::models::NEWEST_TESTED_JDK;
 use hangproof_search::judgement::{About, Confirmation, Evidence, Judgement, Outcome};
 use hangproof_search::prove::Hypothesis;
+use hangproof_search::trend::{Kind, Trend};
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Check, Stack};
+use hangproof_trace::event::Check;
+use hangproof_trace::options::Pattern;
 use hangproof_world::World;
 
 use crate::course::{self, Round};
 use crate::finding::Finding;
 use crate::observe::Observation;
 use crate::picture::{Picture, Ring};
-use crate::{exits, names, outside, proof, reason, rhino, route};
+use crate::{advice, exits, likely, outside, proof, reason, rhino, route, scene};
 
 pub struct Explainer<'a> {
     pub check: &'a Check,
     /// Whether the finding is to get a page, which takes more questions.
     pub wants_picture: bool,
+    /// The user's own classes, if they have been named.
+    pub app: &'a [Pattern],
 }
 
 impl Explainer<'_> {
@@ -60,16 +64,49 @@ impl Explainer<'_> {
         finding
     }
 
+    /// The finding that takes the place of one without a proof. The thread is at its last glance.
+    pub fn explain_trend(&self, world: &mut World, unproved: &Finding, trend: &Trend) -> Finding {
+        let (about, place, depth) = match &trend.kind {
+            Kind::Standstill(it, _) | Kind::Progress(it, _) => (About::Loop(it.clone(), None), it.place(), it.depth),
+            Kind::Recursion(it) => (About::Recursion, it.place, it.depth),
+            Kind::Backtracking(it) => (About::Recursion, it.place, it.depth),
+        };
+        let mut finding = self.located(world, trend.verdict(), &about);
+        finding.locate(world, place, depth);
+        finding.is_sleeper = unproved.is_sleeper;
+        likely::explain(&mut finding, world, trend);
+        let is_same_loop = finding.conclusion().loop_key == unproved.conclusion().loop_key;
+        let calls = unproved.lines.iter().filter(|(label, text)| *label == "seen" && !text.starts_with("it leaves"));
+        finding.lines.extend(calls.filter(|_| is_same_loop && trend.verdict() == Verdict::LikelyInfinite).cloned());
+        let reason = unproved.reason.clone().filter(|_| is_same_loop).unwrap_or_else(|| match about {
+            About::Recursion => "only loops are proved, and this is a recursion".to_owned(),
+            _ => "one iteration is too long to follow".to_owned(),
+        });
+        finding.add("unproved", reason.clone());
+        finding.reason = Some(reason);
+        if let Some(invocation) = invocation_of(&about).filter(|_| self.wants_picture) {
+            finding.picture = Picture::of(world, invocation, &Observation::default(), None);
+        }
+        finding
+    }
+
+    /// Says where the thread is, and what to do about it.
+    pub fn finish(&self, context: &mut Context, finding: &mut Finding) {
+        let may_glance = !finding.is_by_design;
+        scene::show(finding, context, self.app, may_glance);
+        finding.finish();
+    }
+
     fn located(&self, world: &mut World, verdict: Verdict, about: &About) -> Finding {
-        let stack = world.held().map_or(&self.check.stack, |hold| &hold.stack).clone();
         let mut finding = Finding::new(verdict, self.check);
+        finding.frames = world.held().map_or(&self.check.stack, |hold| &hold.stack).clone();
         finding.about = match about {
             About::Loop(..) => Some("loop"),
             About::Recursion => Some("recursion"),
             About::Wait => Some("wait"),
             About::Nothing => None,
         };
-        show_frames(&mut finding, world, &stack, invocation_of(about));
+        invocation_of(about).into_iter().for_each(|it| finding.locate(world, it.place(), it.depth));
         let release = self.check.java_version;
         if release > NEWEST_TESTED_JDK {
             let tested = format!("hangproof was tested up to JDK {NEWEST_TESTED_JDK}, and this is JDK {release}");
@@ -127,6 +164,11 @@ impl Explainer<'_> {
 
         let cycles = course::cycles(world, invocation, &seen, hypothesis.unwrap_or(Hypothesis::EVERY_LAP));
         finding.add_all("ring", cycles.rings.iter().map(Round::text));
+        if matches!(outcome.verdict(), Verdict::Infinite | Verdict::Stuck) {
+            let fix = cycles.rings.first().and_then(|_| advice::on_ring(invocation));
+            let fix = fix.or_else(|| advice::on_ended_input(world, invocation, &seen));
+            finding.add_all("fix", fix.or_else(|| advice::on_dropped_result(world, invocation)));
+        }
         finding.add_all("values", cycles.values.iter().map(Round::text));
         if let Some(picture) = &mut finding.picture {
             picture.ring = cycles.rings.first().or(cycles.values.first()).map(|it| Ring::of(world, &held.heap, it));
@@ -158,32 +200,4 @@ fn explain_doubt(finding: &mut Finding, world: &mut World, invocation: Option<&L
         Outcome::Likely(_, gap) => finding.explain_unknown(reason::of_gap(*gap).to_owned()),
         Outcome::Unknown(why) => finding.explain_unknown(reason::text(world, invocation, why)),
     }
-}
-
-/// The loop's frame or else the newest, then its caller, and the newest frame that is not the JDK's.
-fn show_frames(finding: &mut Finding, world: &mut World, stack: &Stack, invocation: Option<&LoopInvocation>) {
-    let above = invocation.map_or(0, |invocation| stack.depth.saturating_sub(invocation.depth) as usize);
-    let mut places = stack.frames.get(above..).unwrap_or_default().to_vec();
-    if let Some(invocation) = invocation {
-        if places.first().is_none_or(|place| place.method != invocation.method.id) {
-            places.clear();
-        }
-        places.splice(..places.len().min(1), [invocation.place()]);
-        finding.locate(invocation);
-    }
-    let frames: Vec<_> = places.into_iter().take(64).filter_map(|place| names::Frame::at(world, place)).collect();
-    let Some((newest, callers)) = frames.split_first() else { return };
-    finding.add(if invocation.is_some() { "loop" } else { "running" }, format!("at {newest}"));
-    let mut callers = callers.iter().filter(|frame| !frame.method.class.is_hidden());
-    let yours = callers.clone().find(|frame| !frame.method.class.is_jdk()).filter(|_| newest.method.class.is_jdk());
-    match yours {
-        Some(frame) => finding.add("yours", format!("at {frame}")),
-        None => finding.add_all("from", callers.next().map(|frame| format!("at {frame}"))),
-    }
-    // A loop in a library is best understood from the first caller in another one, unless that only runs tests.
-    let family = |frame: &names::Frame| frame.method.class.package().split('/').take(2).collect::<String>();
-    let mut callers = callers.take_while(|frame| !frame.method.class.package().starts_with("org/junit/"));
-    let foreign = callers.find(|frame| !frame.method.class.is_jdk() && family(frame) != family(newest));
-    finding.add_all("yours", foreign.filter(|_| !newest.method.class.is_jdk()).map(|frame| format!("at {frame}")));
-    finding.stack = frames.iter().map(ToString::to_string).collect();
 }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Check, Conclusion, Report};
+use hangproof_trace::event::{Check, Conclusion, Place, Report, Stack};
 use hangproof_trace::fact::Pauses;
 use hangproof_trace::text::labelled;
 use hangproof_words::{json_line, printable};
@@ -13,21 +13,24 @@ use serde_json::json;
 
 use super::names::{count, duration};
 use super::picture::Picture;
-use super::redact;
-use hangproof_kernel::machine::{Assumption, LoopInvocation};
+use super::{advice, redact};
+use hangproof_kernel::machine::Assumption;
 use hangproof_search::judgement::{Evidence, Forecast};
+use hangproof_world::World;
 
 const FORMAT: u32 = 1;
 const NAMED_THREADS: usize = 5;
+/// What someone in a hurry reads first. Any other line keeps its order, after these.
+const FIRST_LABELS: [&str; 9] = ["advice", "yours", "request", "test", "loop", "running", "from", "fix", "ends"];
 
-/// What one check found. It holds no ids, so it outlives its check.
+/// What one check found. Once it is finished it needs no ids, so it outlives its check.
 pub struct Finding {
     pub verdict: Verdict,
     /// From the start of the check to the verdict.
     pub millis: u64,
     /// The SMT-LIB scripts that the proof rests on.
     pub obligations: Vec<String>,
-    /// For `Finite`, how long it has left.
+    /// How long a thread that will finish has left.
     pub seconds: Option<f64>,
     /// Whether `attach` found it, which cannot know for how long the thread has spun.
     pub is_by_attach: bool,
@@ -43,7 +46,9 @@ pub struct Finding {
     /// An estimate, until the first wrap-around or the end.
     pub(super) iterations: Option<u64>,
     pub(super) stack: Vec<String>,
-    reason: Option<String>,
+    /// The thread's stack, until it has been put into words. The loop's frame stands at its head.
+    pub(super) frames: Stack,
+    pub(super) reason: Option<String>,
     pauses: Option<Pauses>,
     pub(super) check: Check,
     pub(super) place: Option<LoopPlace>,
@@ -60,7 +65,7 @@ pub(super) struct LoopPlace {
     descriptor: String,
     offset: u16,
     #[serde(skip)]
-    depth: u32,
+    pub depth: u32,
 }
 
 impl Finding {
@@ -84,6 +89,7 @@ impl Finding {
             depends_on: Vec::new(),
             iterations: None,
             stack: Vec::new(),
+            frames: Stack::default(),
             reason: None,
             pauses: None,
             check,
@@ -106,17 +112,34 @@ impl Finding {
         finding
     }
 
-    pub(super) fn locate(&mut self, invocation: &LoopInvocation) {
-        let (method, offset) = (&invocation.method, invocation.place().pc);
+    /// `place` is the head of the loop, or the call in a recursion's outermost frame.
+    pub(super) fn locate(&mut self, world: &mut World, place: Place, depth: u32) {
+        let Ok((method, body, _)) = world.classes.instruction_at(place) else { return };
+        let above = self.frames.depth.checked_sub(depth).map(|above| above as usize);
+        match above.and_then(|above| self.frames.frames.get_mut(above)) {
+            Some(frame) if frame.method == place.method => *frame = place,
+            // The thread has left it, so its callers are not known.
+            _ => self.frames = Stack { depth, frames: vec![place] },
+        }
         self.place = Some(LoopPlace {
             class: method.class.java_name(),
             method: method.name.clone(),
             file: method.class.source_file.clone(),
-            line: invocation.body.line(offset),
+            line: body.line(place.pc),
             descriptor: method.descriptor.clone(),
-            offset,
-            depth: invocation.depth,
+            offset: place.pc,
+            depth,
         });
+    }
+
+    /// Adds the advice, and puts the lines in the order in which they are read.
+    pub(super) fn finish(&mut self) {
+        let advice = advice::on_waiting(self.verdict, self.seconds, self.about == Some("recursion"));
+        self.add(
+            "advice",
+            if self.is_by_design { "leave it: this loop is meant to be endless".to_owned() } else { advice },
+        );
+        self.lines.sort_by_key(|(label, _)| FIRST_LABELS.iter().position(|first| first == label).unwrap_or(usize::MAX));
     }
 
     pub(super) fn add(&mut self, label: &'static str, line: String) {
@@ -154,7 +177,7 @@ impl Finding {
             evidence.accepted.obligations().iter().filter(|_| !redact::is_on()).map(ToString::to_string).collect();
     }
 
-    /// Says when a `Finite` loop ends, right under its frames.
+    /// Says when a `Finite` loop ends.
     pub(super) fn foretell(&mut self, bound: u128, forecast: Forecast, is_enclosed: bool) {
         self.bound = u64::try_from(bound).ok();
         self.iterations = forecast.iterations.map(|estimate| (estimate as u64).min(self.bound.unwrap_or(u64::MAX)));
@@ -167,9 +190,8 @@ impl Finding {
         if let Some(seconds) = forecast.seconds {
             text = format!("in about {} at the measured rate, {text}", duration(seconds));
         }
-        let position = self.lines.iter().take_while(|(label, _)| matches!(*label, "loop" | "from" | "yours")).count();
-        let caveat = is_enclosed.then(|| ("ends", "a loop around this one may go on after it".to_owned()));
-        self.lines.splice(position..position, [("ends", text)].into_iter().chain(caveat));
+        self.add("ends", text);
+        self.add_all("ends", is_enclosed.then(|| "a loop around this one may go on after it".to_owned()));
     }
 
     /// Says what the check has cost the program.
@@ -197,7 +219,7 @@ impl Finding {
         Duration::from_millis(self.check.spun_millis)
     }
 
-    /// For a later check of a `Finite` loop.
+    /// For a later check of a loop that will end.
     pub fn progress(&self) -> Option<String> {
         let (left, spun) = (self.seconds?, self.check.spun_millis as f64 / 1000.0);
         let (thread, percent) = (printable(&self.check.thread_name), (100.0 * spun / (spun + left)).floor());
@@ -266,7 +288,7 @@ impl Finding {
     }
 }
 
-/// One report for the threads that have the same verdict in the same loop.
+/// One report for the threads that have the same verdict in the same loop, the worst first.
 pub fn reports(findings: &[&Finding]) -> Vec<(Verdict, Report)> {
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for &finding in findings {
@@ -278,6 +300,7 @@ pub fn reports(findings: &[&Finding]) -> Vec<(Verdict, Report)> {
             None => groups.push(vec![finding]),
         }
     }
+    groups.sort_by_key(|group| Verdict::ALL.iter().position(|&verdict| verdict == group[0].verdict));
     let report = |group: &[&Finding]| Report { text: group[0].text(group), json: group[0].json(group) };
     groups.iter().map(|group| (group[0].verdict, report(group))).collect()
 }

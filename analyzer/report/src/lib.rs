@@ -1,10 +1,12 @@
 //! The finding, in the user's own names. Nothing here can change a verdict: what cannot be explained is left out.
 
+mod advice;
 mod course;
 mod describe;
 mod exits;
 mod explain;
 mod finding;
+mod likely;
 mod names;
 mod observe;
 mod outside;
@@ -12,8 +14,10 @@ mod page;
 mod picture;
 mod proof;
 mod reason;
+mod regex;
 mod rhino;
 mod route;
+mod scene;
 mod series;
 mod source;
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use hangproof_bytecode::access;
 use hangproof_bytecode::class_file::Variable;
+use hangproof_kernel::machine::LoopInvocation;
 use hangproof_trace::event::Place;
 pub use hangproof_words::{count, duration, listed, simple_name};
 
@@ -37,6 +38,12 @@ impl fmt::Display for Frame {
 
 pub fn simple(class: &Class) -> String {
     simple_name(&class.name)
+}
+
+/// As in " at line 12", or nothing for code without line numbers.
+pub fn at_line(invocation: &LoopInvocation, index: u32) -> String {
+    let line = invocation.body.line(invocation.body.code.offsets[index as usize]);
+    line.map_or_else(String::new, |line| format!(" at line {line}"))
 }
 
 /// The locals of one method.

@@ -15,9 +15,10 @@ use super::picture::{Column, Outline, Picture};
 use super::{Finding, printable, redact};
 
 const STYLE: &str = include_str!("page/style.css");
+const OPENING_LABELS: [&str; 5] = ["advice", "yours", "request", "test", "fix"];
 const PROOF_LABELS: [&str; 2] = ["proof", "assumes"];
 /// These lines are sentences of ours, without names or values.
-const PROSE_LABELS: [&str; 3] = ["assumes", "ends", "grows"];
+const PROSE_LABELS: [&str; 4] = ["advice", "assumes", "ends", "grows"];
 const SHOWN_OBLIGATIONS: usize = 3;
 const OBLIGATION_LINES: usize = 60;
 
@@ -42,15 +43,16 @@ pub fn page(finding: &Finding) -> String {
             body class=(verdict) {
                 (heading(finding, &title))
                 main {
+                    section { (lines(finding, |label| OPENING_LABELS.contains(&label))) }
                     @if let Some(picture) = picture {
                         div.figures {
                             (code::section(finding, picture))
                             @if let Some(ring) = &picture.ring { (ring::section(ring)) }
                         }
                     }
-                    section { h2 { "The finding" } (lines(finding, |label| !PROOF_LABELS.contains(&label))) }
+                    section { h2 { "The finding" } (lines(finding, |label| !PROOF_LABELS.contains(&label) && !OPENING_LABELS.contains(&label))) }
                     @if let Some(picture) = picture.filter(|it| !it.columns.is_empty()) { (values(picture)) }
-                    @if finding.verdict != Verdict::Unknown { (proof(finding)) }
+                    @if finding.verdict.is_proof() { (proof(finding)) }
                     section {
                         details {
                             summary { "The stack" }
@@ -73,6 +75,8 @@ fn heading(finding: &Finding, title: &str) -> Markup {
         Verdict::Waiting => "The thread polls something that is meant to change, and stays until it does.",
         Verdict::Overflow => "The thread never leaves this loop, unless a number wraps around.",
         Verdict::Finite => "The thread will leave this loop, if no other thread interferes.",
+        Verdict::LikelyInfinite => "The thread seems to get nowhere in this loop. That is not proved.",
+        Verdict::LikelyFinite => "The thread seems to be getting through its work. That is not proved.",
         Verdict::Unknown => "Nothing was proved. The thread may leave, or it may not.",
     };
     html! {

@@ -39,7 +39,7 @@ pub fn summary(context: &mut Context, invocation: &LoopInvocation, evidence: &Ev
     let changing: Vec<String> = changing.map(name).take(SHOWN_INVARIANTS).collect();
     let whatever =
         if changing.is_empty() { String::new() } else { format!(", whatever becomes of {}", listed(&changing, "and")) };
-    Some(format!("all that decides its way is the same again {every}{whatever}"))
+    Some(format!("the values that its exits test repeat {every}{whatever}"))
 }
 
 /// What makes a loop end.

@@ -10,9 +10,9 @@ use crate::names;
 
 pub fn text(world: &mut World, invocation: Option<&LoopInvocation>, reason: &Reason) -> String {
     match reason {
-        Reason::NoLoop(steps) => format!("no loop came round twice in {steps} steps"),
+        Reason::NoLoop(steps) => format!("no loop came round twice in {} instructions", names::count(*steps)),
         Reason::OnlyShortLoops(steps) => {
-            format!("each loop that was seen ended, and no loop around it came round in {steps} steps")
+            format!("one iteration is too long to follow (over {} instructions)", names::count(*steps))
         }
         Reason::NoLoopInSteadyFrames => "the frames that stay put are in no loop".to_owned(),
         Reason::NeverReadable(obstacle) => format!("it was never suspended where its values can be read: {obstacle}"),
@@ -47,8 +47,7 @@ fn of_failure(world: &mut World, invocation: Option<&LoopInvocation>, failure: &
     };
     match (stop, failure) {
         (Stop::Exit(index, thrown), _) => {
-            let line = invocation.and_then(|it| it.body.line(it.method.place(&it.body, *index).pc));
-            let at = line.map_or_else(String::new, |line| format!(" at line {line}"));
+            let at = invocation.map(|invocation| names::at_line(invocation, *index)).unwrap_or_default();
             let by = thrown
                 .and_then(|class| world.classes.class(class).ok())
                 .map(|class| format!(" by {}", names::simple(&class)));

@@ -43,16 +43,6 @@ impl Expression {
     }
 }
 
-fn type_of(kind: Kind) -> Type {
-    match kind {
-        Kind::Int => Type::Int,
-        Kind::Long => Type::Long,
-        Kind::Float => Type::Float,
-        Kind::Double => Type::Double,
-        Kind::Reference => Type::Reference,
-    }
-}
-
 impl Source {
     pub fn of(world: &mut World, method: &Method) -> Option<Source> {
         let (body, loops) = (world.classes.body(method).ok()?, world.classes.loops(method).ok()?);
@@ -73,7 +63,7 @@ impl Source {
         variable
             .and_then(|variable| Type::of(&variable.descriptor))
             .filter(|it| it.kind() == kind)
-            .unwrap_or(type_of(kind))
+            .unwrap_or(Type::from(kind))
     }
 
     /// What the instruction takes from the operand stack.
@@ -120,7 +110,7 @@ impl Source {
             instruction => {
                 let Ok((_, Some(kind))) = effect(instruction, &self.pool) else { return };
                 let result = self.compose(index, &taken.into_iter().flatten().collect::<Vec<_>>());
-                slots.push(result.or_else(|| Some(Expression::new("...".to_owned(), type_of(kind)))));
+                slots.push(result.or_else(|| Some(Expression::new("...".to_owned(), Type::from(kind)))));
                 slots.extend((kind.slots() == 2).then_some(None));
             }
         }
@@ -131,7 +121,7 @@ impl Source {
         let literal = |kind, bits| {
             Some(Expression {
                 literal: Some(bits),
-                ..Expression::new(describe::literal(type_of(kind), bits), type_of(kind))
+                ..Expression::new(describe::literal(Type::from(kind), bits), Type::from(kind))
             })
         };
         let made = |text, declared| Some(Expression { producer: Some(index), ..Expression::new(text, declared) });
@@ -157,18 +147,18 @@ impl Source {
                 made(format!("{}[{}]", array.operand(), position.text), element)
             }
             (I::ArrayLength, [array]) => made(array.operand() + ".length", Type::Int),
-            (I::Unary(Unary::Negate(kind)), [value]) => made(format!("-{}", value.operand()), type_of(kind)),
+            (I::Unary(Unary::Negate(kind)), [value]) => made(format!("-{}", value.operand()), Type::from(kind)),
             (I::Unary(Unary::Convert(Kind::Int, Kind::Long)), [value]) => Some(value.clone()),
             (I::Unary(operator), [value]) => {
                 let narrowed =
                     [Type::Byte, Type::Char, Type::Short].into_iter().find(|to| to.narrowing() == Some(operator));
-                let to = narrowed.unwrap_or(type_of(operator.result()));
+                let to = narrowed.unwrap_or(Type::from(operator.result()));
                 compound(format!("({}) {}", to.names().1, value.operand()), to)
             }
             (I::Binary(kind, operator), [left, right]) => {
                 let text = format!("{} {} {}", left.operand(), symbol(operator), right.operand());
                 let compares = if operator.is_comparison() { operands.to_vec() } else { Vec::new() };
-                compound(text, type_of(operator.result(kind))).map(|it| Expression { compares, ..it })
+                compound(text, Type::from(operator.result(kind))).map(|it| Expression { compares, ..it })
             }
             (I::GetStatic(field) | I::GetField(field), _) => {
                 let member = self.pool.member(field).ok()?;

@@ -26,7 +26,7 @@ pub fn command() -> Command {
         .about("Judge a saved trace again, without a JVM")
         .args(
             options::arguments()
-                .filter(|option| matches!(option.get_id().as_str(), "report" | "hang" | "save" | "redact")),
+                .filter(|option| matches!(option.get_id().as_str(), "app" | "report" | "hang" | "save" | "redact")),
         )
         .arg(trace)
         .after_help(EXAMPLES)

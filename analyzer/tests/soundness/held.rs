@@ -59,6 +59,6 @@ pub fn is_refuted(verdict: Verdict, fate: Fate) -> bool {
     match verdict {
         Verdict::Infinite | Verdict::Stuck | Verdict::Waiting => fate.ends,
         Verdict::Overflow => fate.ends && !fate.has_wrapped,
-        Verdict::Finite | Verdict::Unknown => false,
+        Verdict::Finite | Verdict::Unknown | Verdict::LikelyFinite | Verdict::LikelyInfinite => false,
     }
 }

@@ -141,6 +141,12 @@ impl Class {
         self.name.rsplit_once('/').map_or("", |(package, _)| package)
     }
 
+    /// The start of its package, such as `com/acme`, which mostly tells one library or application from another.
+    pub fn family(&self) -> &str {
+        let package = self.package();
+        package.match_indices('/').nth(1).map_or(package, |(end, _)| &package[..end])
+    }
+
     pub fn shares_package(&self, other: &Class) -> bool {
         self.loader == other.loader && self.package() == other.package()
     }

@@ -121,6 +121,13 @@ impl World {
         self.held().map(drop)
     }
 
+    /// The same once the search is over, even if that has lost its hold.
+    pub fn glance(&mut self, millis: u32) -> Result<(), Refusal> {
+        let leg = self.link.0.borrow_mut().glance(millis)?;
+        self.advance(leg);
+        self.held().map(drop)
+    }
+
     /// Moves on to the hold that ends this leg. Nothing that was read at another hold survives.
     pub fn advance(&mut self, leg: Leg) -> Vec<Run> {
         (self.hold, self.legs) = (leg.hold, self.legs + 1);

@@ -12,10 +12,9 @@ fn finding(path: &str) -> Finding {
 /// Each is a label, and a part of one of its lines.
 #[track_caller]
 fn check(path: &str, expected: &[(&str, &str)]) {
-    let json = finding(path).json;
+    let finding = finding(path);
     for (label, part) in expected {
-        let mut lines = json["explanation"].as_array().unwrap().iter().filter(|line| line["label"] == *label);
-        assert!(lines.any(|line| line["text"].as_str().unwrap().contains(part)), "no {label}: {part}\n{json:#}");
+        finding.expect_line(label, part);
     }
 }
 
@@ -23,6 +22,7 @@ fn check(path: &str, expected: &[(&str, &str)]) {
 fn a_shared_map_is_traced_to_its_field_and_its_threads() {
     let expected = [
         ("yours", "at HashMapTreeBinShared.handle(HashMapTreeBinShared.java:29)"),
+        ("fix", "a HashMap never builds this shape by itself"),
         ("ring", "TreeNode(key=64)"),
         ("object", "bucket 0 of the HashMap in static HashMapTreeBinShared.PRICES"),
         ("unless", "TreeNode.parent"),
@@ -35,6 +35,8 @@ fn a_shared_map_is_traced_to_its_field_and_its_threads() {
 fn an_exhausted_stream_is_shown_down_to_its_source() {
     let expected = [
         ("why", "it leaves when left <= 0, but left stays 1021"),
+        ("advice", "do not wait"),
+        ("fix", "gives 0 at the end of its input"),
         ("why", "in.skip(left) returns 0 every time"),
         ("input", "DataInputStream > BufferedInputStream > ByteArrayInputStream, at 7 of 7"),
     ];

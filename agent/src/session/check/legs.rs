@@ -48,7 +48,7 @@ impl Check<'_> {
         let rest = if self.grip == Grip::Slipped { LEAST_REST } else { Duration::ZERO };
         self.let_run(Grip::Released);
         if self.budget.is_spent() && self.grip != Grip::Lost {
-            self.lose("the search needs the thread for longer than a working thread may be held".into());
+            return Ok(Event::Lost("the search needs the thread for longer than a working thread may be held".into()));
         }
         if self.grip != Grip::Lost {
             life::nap(time.max(rest).min(self.deadline.saturating_duration_since(Instant::now())));
@@ -56,6 +56,14 @@ impl Check<'_> {
             self.grip = Grip::Held;
         }
         self.relay(analyzer)
+    }
+
+    pub(super) fn glance(&mut self, analyzer: &mut Analyzer, time: Duration) -> Result<Event> {
+        if time.is_zero() && self.grip == Grip::Held && !self.budget.is_brief() {
+            return self.note_hold();
+        }
+        self.budget.allow_glance();
+        self.coast(analyzer, time)
     }
 
     pub(super) fn resume(&mut self, analyzer: &mut Analyzer, resume: Resume) -> Result<Event> {

@@ -130,7 +130,7 @@ fn fate(verdict: Verdict, test: Mark) -> &'static str {
         Verdict::Infinite => "exit never taken:",
         Verdict::Stuck | Verdict::Waiting => "exit not taken until something changes:",
         Verdict::Overflow => "exit not taken before a wrap-around:",
-        Verdict::Finite | Verdict::Unknown if test == Mark::Idle => "exit, not reached so far:",
-        Verdict::Finite | Verdict::Unknown => "exit:",
+        _ if test == Mark::Idle => "exit, not reached so far:",
+        _ => "exit:",
     }
 }

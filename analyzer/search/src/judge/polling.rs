@@ -43,6 +43,9 @@ pub fn polled(
     let (start, constraints) = at_head.map_or((lookahead.held(), &[][..]), |cut| (&cut.state, &cut.constraints));
     let (mut polled, mut possible) = (Vec::new(), Vec::new());
     for (&dependency, first_use) in synchronized.rev().take(CANDIDATE_LIMIT) {
+        if matches!(dependency, Dependency::Shared(_)) && is_internal(&mut context.world, invocation, first_use) {
+            continue;
+        }
         let Ok(Some(escape)) = escape(&mut context.world, dependency, first_use, notes.pauses) else { continue };
         let rules = Rules { freedom: Freedom::One(dependency), ..evidence.accepted.rules().clone() };
         let mut paths = Paths::new(invocation, &rules, start, constraints, laps);
@@ -63,6 +66,15 @@ pub fn polled(
         }
     }
     if polled.is_empty() { possible } else { polled }
+}
+
+/// Whether it is read so deep inside someone else's library that the loop cannot mean to poll it.
+fn is_internal(world: &mut World, invocation: &LoopInvocation, first_use: &Use) -> bool {
+    let is_foreign = |place: &&Place| {
+        let method = world.classes.method(place.method);
+        method.is_ok_and(|it| !it.class.is_jdk() && it.class.family() != invocation.method.class.family())
+    };
+    !invocation.method.class.is_jdk() && first_use.stack.iter().filter(is_foreign).count() > NEAR_FRAMES
 }
 
 /// Deep in a library, or in logging, a change may break the loop's work without being what it waits for.

@@ -82,7 +82,7 @@ pub(super) fn excuses(
     })
 }
 
-fn is_pool(level: &Level) -> bool {
+pub fn is_pool(level: &Level) -> bool {
     POOLS.iter().any(|name| level.method.class.is(name))
 }
 
@@ -92,7 +92,7 @@ fn is_in_synchroniser(level: &Level) -> bool {
     !is_pool(level) && (is_of_queue || class.package() == "java/util/concurrent/locks")
 }
 
-fn is_meant_to_be_endless(world: &mut World, level: &Level) -> Result<bool, Refusal> {
+pub fn is_meant_to_be_endless(world: &mut World, level: &Level) -> Result<bool, Refusal> {
     Ok(hands_over(world, level)? || (calls_in_each_lap(world, level, is_sleep)? && has_only_stop_flags(world, level)?))
 }
 
@@ -117,7 +117,7 @@ fn is_sleep(call: MemberName) -> bool {
     call.name == "sleep" || (call.class, call.name) == ("java/util/concurrent/locks/LockSupport", "parkNanos")
 }
 
-fn shape_of(world: &mut World, method: &Method, head: u32) -> Result<Loop, Refusal> {
+pub fn shape_of(world: &mut World, method: &Method, head: u32) -> Result<Loop, Refusal> {
     let loops = world.classes.loops(method)?;
     Ok(loops.1.iter().find(|shape| shape.head == head).cloned().unwrap_or(Loop { head, members: Vec::new() }))
 }
@@ -132,7 +132,7 @@ fn calls_in_each_lap(world: &mut World, level: &Level, is_wanted: fn(MemberName)
     Ok(shape.members.iter().copied().any(is_call) && without_exceptions.each_lap_passes(&shape, is_call))
 }
 
-fn has_only_stop_flags(world: &mut World, level: &Level) -> Result<bool, Refusal> {
+pub fn has_only_stop_flags(world: &mut World, level: &Level) -> Result<bool, Refusal> {
     let (method, classes) = (&level.method, &mut world.classes);
     let (body, pool, loops) = (classes.body(method)?, classes.pool(&method.class)?, classes.loops(method)?);
     let shape = shape_of(world, method, level.head)?;

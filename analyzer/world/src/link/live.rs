@@ -107,6 +107,10 @@ impl Link for Live {
         self.leg_after(Command::Coast(millis))
     }
 
+    fn glance(&mut self, millis: u32) -> Result<Leg, Refusal> {
+        self.leg_after(Command::Glance(millis))
+    }
+
     fn release(&mut self, steps: u64) -> Result<Vec<Run>, Refusal> {
         if self.was_late() { Ok(Vec::new()) } else { Ok(self.leg_after(Command::Release(steps))?.runs) }
     }

@@ -28,6 +28,11 @@ pub trait Link {
         Err(refusal!("the thread cannot be timed"))
     }
 
+    /// The same for a look at the thread after the search, which a trace can repeat.
+    fn glance(&mut self, _millis: u32) -> Result<Leg, Refusal> {
+        Err(refusal!("the thread cannot be looked at again"))
+    }
+
     /// Lets the thread run on, and gives up to this many of its first steps.
     fn release(&mut self, _steps: u64) -> Result<Vec<Run>, Refusal> {
         Ok(Vec::new())

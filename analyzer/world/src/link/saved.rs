@@ -25,14 +25,21 @@ pub struct Saved {
     late_answers: FxHashSet<Question>,
     late_objects: FxHashSet<ObjectId>,
     was_late: bool,
+    glances: std::vec::IntoIter<Glance>,
+}
+
+/// A hold after the search, and all that was asked before the next.
+struct Glance {
+    leg: Leg,
+    answers: Vec<(Question, Vec<Fact>)>,
 }
 
 impl Saved {
     /// Also gives the check, and the legs up to that hold.
     pub fn new(mut entries: Vec<Entry>) -> Result<(Check, Vec<Leg>, Saved), Refusal> {
-        // What follows only times the loop.
-        let coast = entries.iter().position(|entry| matches!(entry, Entry::Command(Command::Coast(_))));
-        entries.truncate(coast.unwrap_or(usize::MAX));
+        // What follows times the loop, and glances at it.
+        let is_past_search = |entry: &Entry| matches!(entry, Entry::Command(Command::Coast(_) | Command::Glance(_)));
+        let glances = glances(entries.split_off(entries.iter().position(is_past_search).unwrap_or(entries.len())));
         let is_frames = |entry: &Entry| matches!(entry, Entry::Command(Command::Ask(Question::Frames(_))));
         let ends_leg = |entry: &&Entry| matches!(entry, Entry::Event(Event::Hold(_) | Event::Lost(_)));
         let until = entries.iter().rposition(is_frames).unwrap_or(entries.len());
@@ -46,6 +53,7 @@ impl Saved {
             refuse!("the trace holds no check");
         };
         let (mut legs, mut command, mut saved) = (Vec::new(), None, Saved::default());
+        saved.glances = glances.into_iter();
         let (mut is_released, mut is_brief) = (false, false);
         while let Some(entry) = entries.next() {
             match entry {
@@ -77,6 +85,11 @@ impl Saved {
         }
         saved.later = legs.split_off(earlier_legs.min(legs.len())).into_iter();
         Ok((check, legs, saved))
+    }
+
+    fn leave_hold(&mut self) {
+        self.answers.retain(|question, _| !question.is_about_one_hold());
+        self.objects.clear();
     }
 
     /// A later answer replaces an earlier one, so what was read again after the walk for reach wins.
@@ -112,6 +125,26 @@ impl Saved {
     }
 }
 
+fn glances(entries: Vec<Entry>) -> Vec<Glance> {
+    let (mut glances, mut command, mut answers) = (Vec::new(), None, Vec::new());
+    for entry in entries {
+        match (entry, command.take()) {
+            (Entry::Command(next), _) => command = Some(next),
+            (Entry::Event(event @ (Event::Hold(_) | Event::Lost(_))), Some(Command::Glance(_))) => {
+                let leg = Leg::gather(|| Ok(event.clone()));
+                glances.extend(leg.map(|leg| Glance { leg, answers: std::mem::take(&mut answers) }));
+            }
+            (Entry::Event(Event::Answer(facts)), Some(Command::Ask(question))) => match glances.last_mut() {
+                Some(glance) => glance.answers.push((question, facts)),
+                // A class that was fetched while the loop was timed is not asked for again.
+                None => answers.extend(Some((question, facts)).filter(|(it, _)| !it.is_about_one_hold())),
+            },
+            (Entry::Event(_), pending) => command = pending,
+        }
+    }
+    glances
+}
+
 impl Link for Saved {
     fn ask(&mut self, question: Question) -> Result<Vec<Fact>, Refusal> {
         let ids = match &question {
@@ -140,9 +173,15 @@ impl Link for Saved {
     }
 
     fn resume(&mut self, _: Resume) -> Result<Leg, Refusal> {
-        self.answers.retain(|question, _| !question.is_about_one_hold());
-        self.objects.clear();
+        self.leave_hold();
         self.later.next().ok_or_else(missing)
+    }
+
+    fn glance(&mut self, _: u32) -> Result<Leg, Refusal> {
+        let Glance { leg, answers } = self.glances.next().ok_or_else(missing)?;
+        self.leave_hold();
+        answers.into_iter().for_each(|(question, facts)| self.index(question, facts, false));
+        Ok(leg)
     }
 }
 

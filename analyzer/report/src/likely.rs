@@ -1,0 +1,98 @@
+//! What the glances have shown, in words.
+
+use hangproof_bytecode::Type;
+use hangproof_bytecode::arithmetic::from_double;
+use hangproof_kernel::machine::{Heap, LoopInvocation};
+use hangproof_search::trend::{Course, Kind, Progress, Recursion, Standstill, Trend};
+use hangproof_world::World;
+
+use crate::describe::{Viewer, number};
+use crate::finding::Finding;
+use crate::names::{self, count, duration, listed};
+use crate::source::Source;
+use crate::{advice, exits, regex};
+
+const SHOWN_COURSES: usize = 4;
+
+pub fn explain(finding: &mut Finding, world: &mut World, trend: &Trend) {
+    let watch = format!("in {} glances over {:.1} s", trend.glances, trend.seconds);
+    match &trend.kind {
+        Kind::Standstill(invocation, standstill) => {
+            finding.add_all("why", exits::tests(world, invocation));
+            finding.add_all("why", of_standstill(world, invocation, standstill, &watch));
+            finding.add_all("fix", advice::on_dropped_result(world, invocation));
+        }
+        Kind::Progress(invocation, progress) => {
+            finding.add_all("why", exits::tests(world, invocation));
+            finding.add_all("why", movement(world, invocation, progress).map(|text| format!("{text}, {watch}")));
+            finding.add_all("ends", time_left(progress));
+            finding
+                .add_all("ends", progress.is_enclosed.then(|| "a loop around this one may go on after it".to_owned()));
+            finding.seconds = progress.expected_seconds().filter(|_| !progress.is_enclosed);
+        }
+        Kind::Recursion(recursion) => finding.add_all("why", of_recursion(world, recursion, &watch)),
+        Kind::Backtracking(backtracking) => {
+            regex::lines(world, backtracking.matcher)
+                .into_iter()
+                .flatten()
+                .for_each(|(label, it)| finding.add(label, it));
+        }
+    }
+}
+
+fn time_left(progress: &Progress) -> Option<String> {
+    let [least, most] = progress.seconds?.map(duration);
+    Some(if least == most { format!("in about {least}") } else { format!("in {least} to {most}") })
+}
+
+fn movement(world: &mut World, invocation: &LoopInvocation, progress: &Progress) -> Option<String> {
+    let name = Source::of(world, &invocation.method)?.result(progress.read)?;
+    let amount = |value: f64| match name.declared {
+        Type::Float | Type::Double => number(Type::Double, from_double(value)),
+        _ => number(Type::Long, value as i64),
+    };
+    // The compiler's own variable for the iterator of a for-each loop has no name.
+    let is_nameless = name.text.strip_prefix("local").is_some_and(|slot| slot.parse::<u32>().is_ok());
+    let what = match &*progress.path {
+        "" => name.text.clone(),
+        path if path.ends_with(".fd.offset") => format!("the position of {} in its file", name.text),
+        _ if is_nameless && progress.limit.is_some() => "its position".to_owned(),
+        path => name.operand() + path,
+    };
+    let [first, last] = progress.values.map(amount);
+    let goal = progress.limit.map(|limit| format!(" on its way to {}", amount(limit))).unwrap_or_default();
+    Some(format!("{what} went from {first} to {last}{goal}"))
+}
+
+fn of_standstill(world: &mut World, invocation: &LoopInvocation, standstill: &Standstill, watch: &str) -> Vec<String> {
+    let Some(source) = Source::of(world, &invocation.method) else { return Vec::new() };
+    let calls = standstill.retried.iter().filter_map(|&call| Some(source.result(call)?.text));
+    let calls: Vec<String> = calls.take(SHOWN_COURSES).collect();
+    let retry = (!calls.is_empty()).then(|| format!("it tries again each time that {} throws", listed(&calls, "or")));
+    let mut viewer = Viewer { world, heap: &Heap::default() };
+    let course = |Course { read, values }: &Course| {
+        let name = source.result(*read)?;
+        let plain: Option<Vec<String>> = values.iter().map(|&value| viewer.plain(name.declared, value)).collect();
+        Some(match plain.as_deref() {
+            Some([value]) => format!("{} stays {value}", name.text),
+            Some(values) => format!("{} is always {}", name.text, listed(values, "or")),
+            None if values.len() == 1 => format!("{} does not change", name.text),
+            None => format!("{} keeps coming back to the same", name.text),
+        })
+    };
+    let courses: Vec<String> = standstill.courses.iter().filter_map(course).take(SHOWN_COURSES).collect();
+    let facts =
+        if courses.is_empty() { "nothing that decides this changes".to_owned() } else { listed(&courses, "and") };
+    let laps = format!("(so it was {watch}, while the loop came round at least {} times)", standstill.laps);
+    retry.into_iter().chain([facts, laps]).collect()
+}
+
+fn of_recursion(world: &mut World, recursion: &Recursion, watch: &str) -> Vec<String> {
+    let Ok(method) = world.classes.method(recursion.place.method) else { return Vec::new() };
+    let name = format!("{}.{}", names::simple(&method.class), method.name);
+    let (open, most) = (count(recursion.open_calls as u64), count(recursion.most_calls as u64));
+    vec![
+        format!("{name} calls itself up to {most} deep, and {open} of those calls did not return {watch}"),
+        "the calls above them keep coming and going: if each makes more than one, the work is exponential".to_owned(),
+    ]
+}

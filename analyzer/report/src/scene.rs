@@ -1,0 +1,80 @@
+//! Where the thread is, in the user's terms: their own frame with its values, and the test or request that it serves.
+
+mod app;
+mod request;
+
+use hangproof_bytecode::{Type, access};
+use hangproof_kernel::machine::{Context, Heap, Value};
+use hangproof_search::glance::Glance;
+use hangproof_trace::event::Stack;
+use hangproof_trace::options::Pattern;
+use hangproof_world::{Method, World};
+
+use crate::describe::Viewer;
+use crate::finding::Finding;
+use crate::names::{self, Frame, Locals, listed};
+
+const SHOWN_FRAMES: usize = 64;
+const SHOWN_VALUES: usize = 4;
+
+/// Names the frames of the finding. With `may_glance` the thread is held once more, for their values.
+pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_glance: bool) {
+    let (stack, world) = (std::mem::take(&mut finding.frames), &mut context.world);
+    let depth = finding.place.as_ref().map_or(stack.depth, |place| place.depth);
+    let older = (1..=depth).rev().take(SHOWN_FRAMES);
+    let frames: Vec<Frame> = older.filter_map(|depth| Frame::at(world, stack.at(depth)?)).collect();
+    finding.stack = frames.iter().map(ToString::to_string).collect();
+    let (yours, server) = (app::own_depth(world, &stack, depth, app), request::server_depth(world, &stack));
+    if yours != Some(depth) {
+        let label = if finding.about == Some("loop") { "loop" } else { "running" };
+        finding.add_all(label, frames.first().map(|frame| format!("at {frame}")));
+    }
+    if yours.is_none_or(|yours| yours == depth) {
+        let caller = frames.iter().skip(1).find(|frame| !frame.method.class.is_hidden());
+        finding.add_all("from", caller.map(|frame| format!("at {frame}")));
+    }
+    finding.add_all("test", app::test(world, &stack).map(|method| method.to_string()));
+
+    let lowest_depth = yours.into_iter().chain(server).min().filter(|_| may_glance);
+    let glance = lowest_depth.and_then(|lowest_depth| Glance::take(context, 0, lowest_depth).ok());
+    // The thread may have gone on to other work.
+    let glance = glance.filter(|glance| is_at(&glance.stack, &stack, yours.unwrap_or(depth).min(depth)));
+    let world = &mut context.world;
+    if let Some((own, frame)) = yours.and_then(|own| Some((own, Frame::at(world, stack.at(own)?)?))) {
+        let glance = glance.as_ref().filter(|glance| is_at(&glance.stack, &stack, own));
+        // The loop's own variables have lines of their own.
+        let values = glance.map(|it| values(world, it, own, &frame.method, own != depth)).unwrap_or_default();
+        let with = if values.is_empty() { String::new() } else { format!(", with {}", listed(&values, "and")) };
+        finding.add("yours", format!("at {frame}{with}"));
+    }
+    finding.add_all("request", glance.zip(server).and_then(|(glance, depth)| request::line(world, &glance, depth)));
+}
+
+/// Whether both have the same method at this depth, called from the same places.
+fn is_at(now: &Stack, before: &Stack, depth: u32) -> bool {
+    let method = |stack: &Stack| stack.at(depth).map(|place| place.method);
+    method(now) == method(before) && (1..depth).all(|depth| now.at(depth) == before.at(depth))
+}
+
+/// The arguments, and perhaps the other variables. One that says no more than its class is left out.
+fn values(world: &mut World, glance: &Glance, depth: u32, method: &Method, wants_locals: bool) -> Vec<String> {
+    let (known, pc) = (Locals::of(world, method), glance.place(depth).map_or(0, |place| place.pc));
+    let mut parameters = vec![None; usize::from(!method.has(access::STATIC))];
+    for &declared in &method.signature.parameters {
+        parameters.extend(&[Some(declared), None][..declared.kind().slots()]);
+    }
+    let locals = glance.locals(world, depth);
+    let mut viewer = Viewer { world, heap: &Heap::default() };
+    let describe = |(slot, value): (usize, Option<Value>)| {
+        let declared = match parameters.get(slot) {
+            Some(&parameter) => parameter?,
+            None => Type::of(&known.variable(slot, pc).filter(|_| wants_locals)?.descriptor)?,
+        };
+        let class = value?.object().and_then(|object| viewer.class(object));
+        let text = viewer.with_length(declared, value?);
+        let says_nothing =
+            text == "?" || class.is_some_and(|it| text == names::simple(&it) || method.name == "main" && slot == 0);
+        (!says_nothing).then(|| format!("{} = {text}", known.name(slot, pc)))
+    };
+    locals.into_iter().enumerate().filter_map(describe).take(SHOWN_VALUES).collect()
+}

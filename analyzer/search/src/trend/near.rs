@@ -1,0 +1,100 @@
+//! What lies within a few fields of a value. That is where an iterator, a stream or a parser keeps its position.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::BuildHasher;
+
+use hangproof_bytecode::Type;
+use hangproof_trace::fact::{Datum, ObjectId, PAGE};
+use hangproof_trace::question::Question;
+use hangproof_world::{Class, Location, Refusal, World, ask};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+const MOST_OBJECTS: usize = 48;
+const MOST_ELEMENTS: u32 = 4;
+/// What these hold is not the loop's.
+const BORDERS: [&str; 4] = ["java/lang/Class", "java/lang/ClassLoader", "java/lang/Thread", "java/lang/ref/Reference"];
+
+#[derive(Default)]
+pub struct Near {
+    /// By the way to each, such as `.list.size`. The value itself has the empty one.
+    pub readings: BTreeMap<String, Reading>,
+    /// Whether a socket, pipe or device is among it, which may bring anything.
+    pub has_channel: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub enum Reading {
+    Count(i64),
+    /// It stands for a class, some contents or another value that has no direction.
+    Mark(u64),
+}
+
+impl Near {
+    pub fn of(world: &mut World, declared: Type, datum: Datum, depth: usize) -> Near {
+        let (mut near, mut seen) = (Near::default(), FxHashSet::default());
+        let mut pending = VecDeque::from([(String::new(), declared, datum, depth)]);
+        while let Some((path, declared, datum, depth)) = pending.pop_front() {
+            match (datum, declared) {
+                (Datum::Object(id), _) if seen.len() < MOST_OBJECTS && seen.insert(id) => {
+                    // An object may have been collected since the glance.
+                    let parts = near.open(world, &path, id).unwrap_or_default().into_iter();
+                    let parts = parts.filter(|(_, _, part)| depth > 0 || !matches!(part, Datum::Object(_)));
+                    pending.extend(parts.map(|(name, declared, part)| {
+                        (format!("{path}{name}"), declared, part, depth.saturating_sub(1))
+                    }));
+                }
+                (Datum::Bits(bits), Type::Int | Type::Long) => drop(near.readings.insert(path, Reading::Count(bits))),
+                (Datum::Bits(bits), _) => near.mark(&path, bits),
+                (Datum::Null, _) => near.mark(&path, ()),
+                (Datum::Object(_) | Datum::Unread, _) => {}
+            }
+        }
+        near
+    }
+
+    pub fn count(&self, path: &str) -> Option<i64> {
+        if let Reading::Count(count) = self.readings.get(path)? { Some(*count) } else { None }
+    }
+
+    fn mark(&mut self, path: &str, value: impl std::hash::Hash) {
+        self.readings.insert(path.to_owned(), Reading::Mark(FxBuildHasher.hash_one(value)));
+    }
+
+    /// Notes the object's class, and gives its parts.
+    fn open(&mut self, world: &mut World, path: &str, id: ObjectId) -> Result<Vec<(String, Type, Datum)>, Refusal> {
+        let (class, length) = world.snapshot.object(id).map(|object| (object.class, object.length))?;
+        let class = world.classes.class(class)?;
+        self.mark(path, &class.name);
+        let mut cell = |slot| world.snapshot.datum(Location::of(id, slot));
+        let count = |name: &str, count: u64| (name.to_owned(), Type::Long, Datum::Bits(count as i64));
+        match class.element {
+            _ if BORDERS.iter().any(|name| class.extends(name)) => Ok(Vec::new()),
+            Some(Type::Reference) => {
+                let element = |index| Ok((format!("[{index}]"), Type::Reference, cell(index)?));
+                (0..length.min(MOST_ELEMENTS)).map(element).chain([Ok(count(".length", length.into()))]).collect()
+            }
+            Some(_) => {
+                self.mark(path, (0..length.min(PAGE)).map(cell).collect::<Result<Vec<_>, _>>()?);
+                Ok(vec![count(".length", length.into())])
+            }
+            None if class.is("java/io/FileDescriptor") => {
+                let Some(Datum::Bits(descriptor)) = class.slot("fd").map(|it| cell(it.slot)).transpose()? else {
+                    return Ok(Vec::new());
+                };
+                let position = ask!(world, Question::Position(descriptor as i32), Position);
+                self.has_channel |= position.is_err();
+                position.map(|position| vec![count(".offset", position.offset), count(".length", position.length)])
+            }
+            None => fields(&class, cell),
+        }
+    }
+}
+
+fn fields(
+    class: &Class,
+    mut cell: impl FnMut(u32) -> Result<Datum, Refusal>,
+) -> Result<Vec<(String, Type, Datum)>, Refusal> {
+    // A string works its hash out when it is first asked for it.
+    let fields = class.slots.iter().filter(|field| !class.is("java/lang/String") || field.name == "value");
+    fields.map(|it| Ok((format!(".{}", it.name), it.reference.declared, cell(it.reference.slot)?))).collect()
+}

@@ -1,0 +1,180 @@
+//! Evidence that a loop ends: something that an exit depends on keeps moving one way.
+
+use hangproof_bytecode::arithmetic::Comparison;
+use hangproof_trace::event::Check;
+use hangproof_world::World;
+
+use super::near::Near;
+use super::series::{Shape, shape};
+use super::subject::{Bound, Input, Subject};
+use crate::glance::Glance;
+
+/// Where the JDK's iterators, streams and buffers keep their position, and its end.
+const POSITIONS: [(&str, &str); 13] = [
+    (".offset", ".length"),
+    (".cursor", ".this$0.size"),
+    (".cursor", ".size"),
+    (".cursor", ".a.length"),
+    (".cursor", ".this$0.a.length"),
+    (".nextIndex", ".this$0.size"),
+    (".index", ".this$0.table.length"),
+    (".baseIndex", ".baseLimit"),
+    (".pos", ".count"),
+    (".next", ".length"),
+    (".position", ".limit"),
+    (".currentPosition", ".maxPosition"),
+    (".last", ".to"),
+];
+/// A call of one of these takes the next of something.
+const TAKERS: [&str; 6] = ["hasNext", "hasNextLine", "next", "hasMoreElements", "readLine", "read"];
+/// If the rates of the two halves of the watch differ by more than this, they say nothing about the rest.
+const STEADY_RATES: f64 = 4.0;
+/// No rate is measured better than this.
+const LEAST_DOUBT: f64 = 1.25;
+
+pub struct Progress {
+    /// The instruction that gives what moves, and the fields that lead on from there, such as `.cursor`.
+    pub read: u32,
+    pub path: String,
+    /// At the first glance and at the last.
+    pub values: [f64; 2],
+    pub limit: Option<f64>,
+    /// The least and the most time left.
+    pub seconds: Option<[f64; 2]>,
+    /// A loop around this one may go on after it.
+    pub is_enclosed: bool,
+}
+
+impl Progress {
+    /// As far from one end of the range as from the other, by ratio.
+    pub fn expected_seconds(&self) -> Option<f64> {
+        self.seconds.map(|[least, most]| (least * most).sqrt())
+    }
+}
+
+/// By glance, a position and its limit.
+type Gauge = Vec<Option<[f64; 2]>>;
+
+pub fn of(world: &World, subject: &Subject, glances: &[Glance], check: &Check) -> Option<Progress> {
+    let spun = (!world.setting().is_by_attach).then_some(check.spun_millis as f64 / 1000.0);
+    let of_bounds = subject.bounds.iter().filter_map(bound_gauge).map(|(read, gauge)| (read, String::new(), gauge));
+    let inputs = || subject.inputs.iter().filter(|input| input.lasts);
+    let of_inputs = inputs().flat_map(|it| position_gauges(it).into_iter().map(|(path, gauge)| (it.read, path, gauge)));
+    let gauges: Vec<_> = of_bounds.chain(of_inputs).collect();
+    let measured = gauges.iter().filter_map(|(read, path, gauge)| measure(*read, path, gauge, glances, spun));
+    // The first exit that is reached ends the loop.
+    let left = |progress: &Progress| progress.seconds.map_or(f64::INFINITY, |[least, _]| least);
+    let soonest = measured.min_by(|first, second| left(first).total_cmp(&left(second)));
+    let has_limit_that_moves = gauges.iter().any(|(.., gauge)| column_shape(gauge, 1) != Shape::Still);
+    soonest.or_else(|| inputs().filter(|_| !has_limit_that_moves).find_map(|input| without_limit(subject, input)))
+}
+
+fn column_shape(gauge: &Gauge, column: usize) -> Shape {
+    shape(&gauge.iter().flatten().map(|pair| pair[column]).collect::<Vec<_>>())
+}
+
+/// The side that moves comes first. There is none unless that side is still short of the exit.
+fn bound_gauge(bound: &Bound) -> Option<(u32, Gauge)> {
+    let moving = usize::from(column_shape(&bound.values, 0) == Shape::Still);
+    let is_short = |&[left, right]: &[f64; 2]| match bound.how {
+        Comparison::Less | Comparison::LessOrEqual => left >= right,
+        Comparison::Greater | Comparison::GreaterOrEqual => left <= right,
+        Comparison::Equal => true,
+        Comparison::NotEqual => false,
+    };
+    let gauge = bound.values.iter().map(|pair| pair.filter(is_short).map(|pair| [pair[moving], pair[1 - moving]]));
+    Some((bound.sides[moving]?, gauge.collect()))
+}
+
+fn nears(input: &Input) -> impl Iterator<Item = Option<&Near>> {
+    input.values.iter().map(|seen| seen.as_ref().map(|(_, near)| near))
+}
+
+fn position_gauges(input: &Input) -> Vec<(String, Gauge)> {
+    let Some(first) = nears(input).flatten().next() else { return Vec::new() };
+    // The position in a buffer says nothing about the source that fills it.
+    let is_source = |holder: &str, position: &str| match first.readings.keys().any(|path| path.ends_with(".fd")) {
+        true => holder.ends_with(".fd") && position == ".offset",
+        false => !first.readings.contains_key(&format!("{holder}.in")) && !holder.ends_with(".bb"),
+    };
+    let mut gauges = Vec::new();
+    for path in first.readings.keys() {
+        for (position, end) in POSITIONS {
+            let Some(holder) = path.strip_suffix(position).filter(|holder| is_source(holder, position)) else {
+                continue;
+            };
+            let pair = |near: &Near| Some([near.count(path)? as f64, near.count(&format!("{holder}{end}"))? as f64]);
+            gauges.push((path.clone(), nears(input).map(|near| pair(near?)).collect()));
+        }
+    }
+    let size = nears(input).map(|near| Some([near?.count(".size")? as f64, 0.0]));
+    gauges.push((".size".to_owned(), size.collect()));
+    gauges
+}
+
+fn measure(read: u32, path: &str, gauge: &Gauge, glances: &[Glance], spun: Option<f64>) -> Option<Progress> {
+    let seen: Vec<(f64, [f64; 2])> =
+        glances.iter().zip(gauge).filter_map(|(at, it)| Some((at.seconds(), (*it)?))).collect();
+    let gaps: Vec<f64> = seen.iter().map(|(_, [position, limit])| (limit - position).abs()).collect();
+    // Two numbers that chase each other may come a little nearer by chance.
+    let is_one_way = matches!(column_shape(gauge, 0), Shape::Rising | Shape::Falling);
+    if shape(&gaps) != Shape::Falling || !is_one_way {
+        return None;
+    }
+    let (middle, last) = (seen.len() / 2, seen.len() - 1);
+    let rate = |from: usize, to: usize| (gaps[from] - gaps[to]) / (seen[to].0 - seen[from].0);
+    let is_steady = (1.0 / STEADY_RATES..STEADY_RATES).contains(&(rate(0, middle) / rate(middle, last)));
+    let (now, [position, limit]) = seen[last];
+    let start = spun.filter(|_| (0.0..limit).contains(&position)).map(|spun| (spun + now, position));
+    let seconds = is_steady.then(|| time_left(gaps[last], rate(0, last), start));
+    let (values, limit) = ([seen[0].1[0], position], Some(limit));
+    Some(Progress { read, path: path.to_owned(), values, limit, seconds, is_enclosed: false })
+}
+
+/// `start` is for how long the loop has run, and how far it has come if it began at 0. If it used to be faster, its laps
+/// are taken to go on growing as they have, though no more than in a loop whose time is quadratic.
+fn time_left(gap: f64, rate: f64, start: Option<(f64, f64)>) -> [f64; 2] {
+    let at_this_rate = gap / rate;
+    let on_this_curve = start.map_or(0.0, |(spun, done)| {
+        let power = (done / (rate * spun)).clamp(1.0, 2.0);
+        done / (rate * power) * (((done + gap) / done).powf(power) - 1.0)
+    });
+    [at_this_rate / LEAST_DOUBT, at_this_rate.max(on_this_curve) * LEAST_DOUBT]
+}
+
+/// A number that an exit depends on, or a count inside the source that the loop takes from.
+fn without_limit(subject: &Subject, input: &Input) -> Option<Progress> {
+    let exits = &subject.exits;
+    let is_taken_from = exits.slice.iter().any(|&index| {
+        let is_receiver =
+            exits.producer(index, 0).is_some_and(|it| exits.instruction(it) == exits.instruction(input.read));
+        is_receiver && exits.call(index).is_some_and(|call| exits.expects_exception || TAKERS.contains(&call.name))
+    });
+    let mut paths: Vec<&String> = nears(input).flatten().next()?.readings.keys().collect();
+    paths.sort_by_key(|path| path.matches('.').count());
+    paths.into_iter().filter(|path| path.is_empty() || is_taken_from).find_map(|path| {
+        let counts: Vec<i64> = nears(input).filter_map(|near| near?.count(path)).collect();
+        let values = [*counts.first()? as f64, *counts.last()? as f64];
+        let progress =
+            Progress { read: input.read, path: path.clone(), values, limit: None, seconds: None, is_enclosed: false };
+        Some(progress).filter(|_| matches!(shape(&counts), Shape::Rising | Shape::Falling))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::time_left;
+
+    #[test]
+    fn a_steady_loop_needs_its_gap_over_its_rate() {
+        assert_eq!(time_left(900.0, 100.0, Some((1.0, 100.0))), [7.2, 11.25]);
+        assert_eq!(time_left(900.0, 100.0, None), [7.2, 11.25]);
+    }
+
+    #[test]
+    fn a_loop_that_has_slowed_down_is_taken_to_go_on_slowing() {
+        // The time to come to n is (n / 100)², so 99 s are left.
+        let [least, most] = time_left(900.0, 50.0, Some((1.0, 100.0)));
+        assert!(least < 18.0 && (99.0..130.0).contains(&most), "{least} to {most}");
+    }
+}

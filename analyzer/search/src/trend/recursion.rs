@@ -1,0 +1,74 @@
+//! A recursion that is getting through its work: its older frames stay put, and the newer ones keep changing.
+
+use std::collections::BTreeMap;
+
+use hangproof_trace::event::{Place, Stack};
+use hangproof_trace::fact::{MethodId, ObjectId};
+use hangproof_world::World;
+
+use crate::glance::Glance;
+
+/// With fewer frames of one method that stay put, whatever is left is no more than a few hundred times what was watched.
+const LEAST_OPEN_CALLS: usize = 8;
+const LEAST_PASSING_CALLS: usize = 3;
+const MATCHER: &str = "java/util/regex/Matcher";
+
+pub struct Recursion {
+    /// Its outermost frame.
+    pub place: Place,
+    pub depth: u32,
+    /// How many of its calls were there in every glance.
+    pub open_calls: usize,
+    /// The most of its calls that were in the stack at once.
+    pub most_calls: usize,
+}
+
+/// One attempt to match a regular expression, which has lasted through all glances.
+pub struct Backtracking {
+    pub place: Place,
+    pub depth: u32,
+    pub matcher: ObjectId,
+}
+
+pub fn of(world: &mut World, glances: &[Glance]) -> Option<Recursion> {
+    let steady = steady_depth(glances)?;
+    let mut open = BTreeMap::<MethodId, (usize, u32)>::new();
+    for depth in 1..=steady {
+        open.entry(glances[0].place(depth)?.method).or_insert((0, depth)).0 += 1;
+    }
+    let calls_in = |glance: &Glance, method| glance.stack.frames.iter().filter(|place| place.method == method).count();
+    let recursive = open.into_iter().filter(|&(method, (open_calls, _))| {
+        let goes_deeper = |glance: &&Glance| calls_in(glance, method) >= open_calls + LEAST_PASSING_CALLS;
+        open_calls >= LEAST_OPEN_CALLS
+            && 2 * glances.iter().filter(goes_deeper).count() > glances.len()
+            && world.classes.method(method).is_ok_and(|method| !method.class.is_hidden())
+    });
+    let (method, (open_calls, depth)) = recursive.min_by_key(|&(_, (_, depth))| depth)?;
+    // A stack that only ever grows has got through nothing.
+    let depths: Vec<u32> = glances.iter().map(|glance| glance.stack.depth).collect();
+    let only_grows = depths.is_sorted_by(|before, after| before < after);
+    let most_calls = glances.iter().map(|glance| calls_in(glance, method)).max()?;
+    Some(Recursion { place: glances[0].place(depth)?, depth, open_calls, most_calls }).filter(|_| !only_grows)
+}
+
+/// Of the deepest frame that stood at the same instruction in every glance, as did all below it.
+fn steady_depth(glances: &[Glance]) -> Option<u32> {
+    let first = glances.first()?;
+    let stays = |&depth: &u32| glances.iter().all(|glance| glance.place(depth) == first.place(depth));
+    (1..=first.stack.depth).take_while(stays).last()
+}
+
+/// Of the oldest frame that runs a pattern's nodes.
+pub fn matcher_depth(world: &mut World, stack: &Stack) -> Option<u32> {
+    (1..=stack.depth).find(|&depth| {
+        let method = stack.at(depth).and_then(|place| world.classes.method(place.method).ok());
+        method.is_some_and(|method| method.class.is(MATCHER) && matches!(&*method.name, "match" | "search"))
+    })
+}
+
+pub fn backtracking(world: &mut World, glances: &[Glance], depth: u32) -> Option<Backtracking> {
+    let matchers: Vec<ObjectId> = glances.iter().filter_map(|it| (*it.locals(world, depth).first()?)?.real()).collect();
+    let (place, matcher) = (glances.first()?.place(depth)?, *matchers.first()?);
+    let is_one_match = steady_depth(glances)? >= depth && matchers.iter().all(|&other| other == matcher);
+    is_one_match.then_some(Backtracking { place, depth, matcher })
+}

@@ -1,0 +1,89 @@
+//! Evidence that a loop never ends: it keeps coming round, and all that its exits depend on stands still or goes round.
+
+use std::collections::BTreeMap;
+
+use hangproof_bytecode::{Dispatch, Instruction};
+use hangproof_kernel::machine::Value;
+
+use super::exits::Exits;
+use super::near::Near;
+use super::series::{Shape, shape};
+use super::subject::{Input, Subject};
+
+const LEAST_LAPS: usize = 3;
+const LEAST_SIGHTINGS: usize = 5;
+/// Calls that give something new each time, although nothing near them changes.
+const EVER_NEW: [&str; 7] = ["random", "randomUUID", "current", "nanoTime", "currentTimeMillis", "now", "getInstance"];
+
+pub struct Standstill {
+    pub courses: Vec<Course>,
+    /// It came round at least this often.
+    pub laps: usize,
+    /// The calls that keep throwing, if it leaves when they do not.
+    pub retried: Vec<u32>,
+}
+
+/// The values that one instruction was seen to read, each once.
+pub struct Course {
+    pub read: u32,
+    pub values: Vec<Value>,
+}
+
+/// `is_persistent` says that the thread has been there for long enough for weaker evidence to count.
+pub fn of(subject: &Subject, laps: usize, is_persistent: bool) -> Option<Standstill> {
+    let exits = &subject.exits;
+    if laps < LEAST_LAPS || exits.expects_exception || exits.calls_in_slice().any(|call| EVER_NEW.contains(&call.name))
+    {
+        return None;
+    }
+    let inputs = || subject.inputs.iter().filter(|input| input.lasts || is_worked_on(exits, input));
+    let stands = |input: &Input| {
+        let seen: Vec<&Near> = input.values.iter().flatten().map(|(_, near)| near).collect();
+        seen.len() >= LEAST_SIGHTINGS && is_steady(&seen)
+    };
+    let are_statics_steady = subject.statics.values().all(|(_, seen)| is_steady(&seen.iter().collect::<Vec<_>>()));
+    // A call with the same arguments may get on with its work out of sight. It says more if something is meant to move.
+    let is_meant_to_move =
+        |input: &Input| input.lasts && exits.members.iter().any(|&index| exits.writes(index, input.read));
+    let is_telling = exits.is_retry || exits.calls_in_slice().next().is_none() || inputs().any(is_meant_to_move);
+    if !inputs().all(stands) || !are_statics_steady || !(is_telling || is_persistent) {
+        return None;
+    }
+    let mut inputs: Vec<&Input> = inputs().collect();
+    inputs.sort_by_key(|input| !is_meant_to_move(input));
+    let retried = exits.slice.iter().copied().filter(|&index| exits.is_retry && exits.call(index).is_some());
+    Some(Standstill { courses: inputs.into_iter().map(course).collect(), laps, retried: retried.collect() })
+}
+
+fn is_steady(seen: &[&Near]) -> bool {
+    let mut series = BTreeMap::<&str, Vec<_>>::new();
+    seen.iter().flat_map(|near| &near.readings).for_each(|(path, it)| series.entry(path).or_default().push(it));
+    seen.iter().all(|near| !near.has_channel)
+        && series.values().all(|it| matches!(shape(it), Shape::Still | Shape::Round))
+}
+
+/// Whether the loop hands the value on, or sets it to work. It may then be a new piece of work in each lap.
+fn is_worked_on(exits: &Exits, input: &Input) -> bool {
+    let variable = exits.instruction(input.read);
+    exits.members.iter().any(|&index| {
+        let (Some(call), Instruction::Invoke(dispatch, _)) = (exits.call(index), exits.instruction(index)) else {
+            return false;
+        };
+        let only_keeps = call.class.starts_with("java/util/")
+            && !call.class.contains("/concurrent/")
+            && !call.class.contains("/function/");
+        let is_asked = |slot| slot == 0 && dispatch.has_receiver() && !call.descriptor.ends_with('V');
+        let is_given = |(slot, producer)| exits.instruction(producer) == variable && !is_asked(slot);
+        !only_keeps && dispatch != Dispatch::Dynamic && exits.producers(index).any(is_given)
+    })
+}
+
+fn course(input: &Input) -> Course {
+    let mut distinct: Vec<&(Value, Near)> = Vec::new();
+    for seen in input.values.iter().flatten() {
+        if distinct.iter().all(|known| known.0 != seen.0 && known.1.readings != seen.1.readings) {
+            distinct.push(seen);
+        }
+    }
+    Course { read: input.read, values: distinct.into_iter().map(|(value, _)| *value).collect() }
+}
