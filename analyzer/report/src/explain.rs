@@ -11,7 +11,7 @@ use hangproof_trace::options::Pattern;
 use hangproof_world::World;
 
 use crate::course::{self, Round};
-use crate::finding::Finding;
+use crate::finding::{Finding, UNDISTURBED};
 use crate::observe::Observation;
 use crate::picture::{Picture, Ring};
 use crate::{advice, exits, likely, outside, proof, reason, rhino, route, scene};
@@ -68,7 +68,7 @@ impl Explainer<'_> {
     pub fn explain_trend(&self, world: &mut World, unproved: &Finding, trend: &Trend) -> Finding {
         let (about, place, depth) = match &trend.kind {
             Kind::Standstill(it, _) | Kind::Progress(it, _) => (About::Loop(it.clone(), None), it.place(), it.depth),
-            Kind::Recursion(it) => (About::Recursion, it.place, it.depth),
+            Kind::Recursion(it, _) => (About::Recursion, it.place, it.depth),
             Kind::Backtracking(it) => (About::Recursion, it.place, it.depth),
         };
         let mut finding = self.located(world, trend.verdict(), &about);
@@ -78,12 +78,13 @@ impl Explainer<'_> {
         let is_same_loop = finding.conclusion().loop_key == unproved.conclusion().loop_key;
         let calls = unproved.lines.iter().filter(|(label, text)| *label == "seen" && !text.starts_with("it leaves"));
         finding.lines.extend(calls.filter(|_| is_same_loop && trend.verdict() == Verdict::LikelyInfinite).cloned());
-        let reason = unproved.reason.clone().filter(|_| is_same_loop).unwrap_or_else(|| match about {
-            About::Recursion => "only loops are proved, and this is a recursion".to_owned(),
-            _ => "one iteration is too long to follow".to_owned(),
-        });
-        finding.add("unproved", reason.clone());
-        finding.reason = Some(reason);
+        finding.reason = match &trend.kind {
+            Kind::Recursion(_, proof) => proof.as_ref().err().map(|stop| reason::of_stop(world, stop)),
+            Kind::Backtracking(_) => Some("the ways that are left to try cannot be counted".to_owned()),
+            _ if is_same_loop => unproved.reason.clone(),
+            _ => Some("one iteration is too long to follow".to_owned()),
+        };
+        finding.add_all("unproved", finding.reason.clone());
         if let Some(invocation) = invocation_of(&about).filter(|_| self.wants_picture) {
             finding.picture = Picture::of(world, invocation, &Observation::default(), None);
         }
@@ -132,7 +133,7 @@ impl Explainer<'_> {
     ) {
         finding.add_all("why", exits::tests(&mut context.world, invocation));
         finding.add_all("proof", proof::fall(context, invocation, evidence));
-        finding.rest_on(evidence, "no other thread interferes");
+        finding.rest_on(evidence, UNDISTURBED);
         if self.wants_picture {
             let seen = Observation::make(context, invocation, held, None, true);
             // A loop that was simply run to its end has no measures to tell of.

@@ -14,11 +14,12 @@ use serde_json::json;
 use super::names::{count, duration};
 use super::picture::Picture;
 use super::{advice, redact};
-use hangproof_kernel::machine::Assumption;
+use hangproof_kernel::machine::{Assumption, Notes};
 use hangproof_search::judgement::{Evidence, Forecast};
 use hangproof_world::World;
 
 const FORMAT: u32 = 1;
+pub(super) const UNDISTURBED: &str = "no other thread interferes";
 const NAMED_THREADS: usize = 5;
 /// What someone in a hurry reads first. Any other line keeps its order, after these.
 const FIRST_LABELS: [&str; 9] = ["advice", "yours", "request", "test", "loop", "running", "from", "fix", "ends"];
@@ -40,7 +41,7 @@ pub struct Finding {
     pub is_sleeper: bool,
     /// A loop, a recursion or a wait.
     pub(super) about: Option<&'static str>,
-    bound: Option<u64>,
+    pub(super) bound: Option<u64>,
     assumes: Vec<String>,
     pub(super) depends_on: Vec<String>,
     /// An estimate, until the first wrap-around or the end.
@@ -161,20 +162,23 @@ impl Finding {
 
     /// Lists what the proof assumed, after what its verdict always does.
     pub(super) fn rest_on(&mut self, evidence: &Evidence, always: &'static str) {
-        let used = evidence.accepted.notes().assumptions.iter().map(|assumption| match assumption {
+        self.assume(evidence.accepted.notes(), always);
+        // A query is made of the program's numbers.
+        self.obligations =
+            evidence.accepted.obligations().iter().filter(|_| !redact::is_on()).map(ToString::to_string).collect();
+    }
+
+    pub(super) fn assume(&mut self, notes: &Notes, always: &'static str) {
+        let used = notes.assumptions.iter().map(|assumption| match assumption {
             Assumption::Memory => "memory and stack do not run out",
             Assumption::Output => "printing and logging through the JDK return normally",
             Assumption::Fuzzer => "the fuzzer's coverage callbacks return normally and touch no Java state",
             Assumption::Constants => "other threads do not rewrite final fields (System.out is one), strings, constant tables or its ThreadLocals",
         });
-        let notes = evidence.accepted.notes();
         let needs_only_stack = notes.makes_calls && !notes.assumptions.contains(&Assumption::Memory);
         let stack = needs_only_stack.then_some("the stack does not run out");
         self.assumes = [always].into_iter().chain(stack).chain(used).map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());
-        // A query is made of the program's numbers.
-        self.obligations =
-            evidence.accepted.obligations().iter().filter(|_| !redact::is_on()).map(ToString::to_string).collect();
     }
 
     /// Says when a `Finite` loop ends.

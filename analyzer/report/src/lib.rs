@@ -14,6 +14,7 @@ mod page;
 mod picture;
 mod proof;
 mod reason;
+mod recursion;
 mod regex;
 mod rhino;
 mod route;

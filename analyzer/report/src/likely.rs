@@ -3,14 +3,14 @@
 use hangproof_bytecode::Type;
 use hangproof_bytecode::arithmetic::from_double;
 use hangproof_kernel::machine::{Heap, LoopInvocation};
-use hangproof_search::trend::{Course, Kind, Progress, Recursion, Standstill, Trend};
+use hangproof_search::trend::{Course, Kind, Progress, Standstill, Trend};
 use hangproof_world::World;
 
 use crate::describe::{Viewer, number};
 use crate::finding::Finding;
-use crate::names::{self, count, duration, listed};
+use crate::names::{duration, listed};
 use crate::source::Source;
-use crate::{advice, exits, regex};
+use crate::{advice, exits, recursion, regex};
 
 const SHOWN_COURSES: usize = 4;
 
@@ -30,7 +30,7 @@ pub fn explain(finding: &mut Finding, world: &mut World, trend: &Trend) {
                 .add_all("ends", progress.is_enclosed.then(|| "a loop around this one may go on after it".to_owned()));
             finding.seconds = progress.expected_seconds().filter(|_| !progress.is_enclosed);
         }
-        Kind::Recursion(recursion) => finding.add_all("why", of_recursion(world, recursion, &watch)),
+        Kind::Recursion(it, proof) => recursion::explain(finding, world, it, proof.as_ref().ok(), &watch),
         Kind::Backtracking(backtracking) => {
             regex::lines(world, backtracking.matcher)
                 .into_iter()
@@ -85,14 +85,4 @@ fn of_standstill(world: &mut World, invocation: &LoopInvocation, standstill: &St
         if courses.is_empty() { "nothing that decides this changes".to_owned() } else { listed(&courses, "and") };
     let laps = format!("(so it was {watch}, while the loop came round at least {} times)", standstill.laps);
     retry.into_iter().chain([facts, laps]).collect()
-}
-
-fn of_recursion(world: &mut World, recursion: &Recursion, watch: &str) -> Vec<String> {
-    let Ok(method) = world.classes.method(recursion.place.method) else { return Vec::new() };
-    let name = format!("{}.{}", names::simple(&method.class), method.name);
-    let (open, most) = (count(recursion.open_calls as u64), count(recursion.most_calls as u64));
-    vec![
-        format!("{name} calls itself up to {most} deep, and {open} of those calls did not return {watch}"),
-        "the calls above them keep coming and going: if each makes more than one, the work is exponential".to_owned(),
-    ]
 }

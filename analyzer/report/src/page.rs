@@ -74,6 +74,7 @@ fn heading(finding: &Finding, title: &str) -> Markup {
         Verdict::Stuck => "The thread never leaves this loop, unless something outside it changes.",
         Verdict::Waiting => "The thread polls something that is meant to change, and stays until it does.",
         Verdict::Overflow => "The thread never leaves this loop, unless a number wraps around.",
+        Verdict::Finite if finding.about == Some("recursion") => "This call will end, if no other thread interferes.",
         Verdict::Finite => "The thread will leave this loop, if no other thread interferes.",
         Verdict::LikelyInfinite => "The thread seems to get nowhere in this loop. That is not proved.",
         Verdict::LikelyFinite => "The thread seems to be getting through its work. That is not proved.",

@@ -39,6 +39,11 @@ pub fn of_gap(gap: Gap) -> &'static str {
     }
 }
 
+/// For a recursion that was not followed to its end.
+pub fn of_stop(world: &mut World, stop: &Stop) -> String {
+    of_failure(world, None, &Failure::Open(stop.clone()))
+}
+
 fn of_failure(world: &mut World, invocation: Option<&LoopInvocation>, failure: &Failure) -> String {
     let stop = match failure {
         Failure::Stopped { stop, .. } | Failure::Open(stop) => stop,

@@ -1,5 +1,6 @@
 //! Where there is no proof, a few glances show whether a thread gets anywhere.
 
+mod ending;
 mod exits;
 mod laps;
 mod near;
@@ -11,10 +12,11 @@ mod subject;
 
 use std::rc::Rc;
 
+pub use ending::Proved;
 use hangproof_kernel::machine::{Context, LoopInvocation, Stop};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Check;
-use hangproof_world::World;
+use hangproof_world::{Class, World};
 pub use progress::Progress;
 pub use recursion::{Backtracking, Recursion};
 pub use standstill::{Course, Standstill};
@@ -44,13 +46,18 @@ pub struct Trend {
 pub enum Kind {
     Standstill(Rc<LoopInvocation>, Standstill),
     Progress(Rc<LoopInvocation>, Progress),
-    Recursion(Recursion),
+    /// With the proof that it ends, or what stopped that.
+    Recursion(Recursion, Result<Proved, Stop>),
     Backtracking(Backtracking),
 }
 
 impl Trend {
     pub fn verdict(&self) -> Verdict {
-        if matches!(self.kind, Kind::Standstill(..)) { Verdict::LikelyInfinite } else { Verdict::LikelyFinite }
+        match self.kind {
+            Kind::Standstill(..) => Verdict::LikelyInfinite,
+            Kind::Recursion(_, Ok(_)) => Verdict::Finite,
+            _ => Verdict::LikelyFinite,
+        }
     }
 }
 
@@ -84,6 +91,9 @@ pub fn watch(context: &mut Context, check: &Check, may_stand: bool) -> Option<Tr
         }
     }
     let seconds = watch.glances.last()?.seconds() - watch.glances.first()?.seconds();
+    if let Some(Kind::Recursion(recursion, proof)) = &mut kind {
+        *proof = ending::prove(context, recursion);
+    }
     Some(Trend { kind: kind?, glances: watch.glances.len(), seconds })
 }
 
@@ -135,13 +145,15 @@ impl Watch<'_> {
         if let (None, Some(depth)) = (active, self.matcher) {
             return recursion::backtracking(world, &self.glances, depth).map(Kind::Backtracking);
         }
-        if let Some(recursion) = recursion::of(world, &self.glances) {
+        if let Some(mut recursion) = recursion::of(world, &self.glances) {
             // An interpreter recurses too, but one of its loops keeps coming round with no end in sight.
             let is_part = |(level, laps): (&Level, usize)| {
                 level.depth >= recursion.depth && (laps <= 2 || progress.as_ref().is_some_and(|it| it.limit.is_some()))
             };
             if active.is_none_or(is_part) {
-                return Some(Kind::Recursion(recursion));
+                let class = world.classes.method(recursion.place.method).ok()?.class.clone();
+                recursion.is_enclosed = is_in_loop(self.levels.iter().filter(|it| it.depth < recursion.depth), &class);
+                return Some(Kind::Recursion(recursion, Err(Stop::OutOfFuel)));
             }
         }
         let ((level, laps), subject) = active.zip(subject)?;
@@ -149,7 +161,8 @@ impl Watch<'_> {
             return None;
         }
         if let Some(mut progress) = progress {
-            progress.is_enclosed = self.is_enclosed(level);
+            let is_outside = |it: &&Level| (it.depth, it.head) != (level.depth, level.head);
+            progress.is_enclosed = is_in_loop(self.levels.iter().rev().take_while(is_outside), &level.method.class);
             return Some(Kind::Progress(subject.invocation.clone(), progress));
         }
         let is_waiting_for_flag = purpose::has_only_stop_flags(world, level).ok()?;
@@ -158,14 +171,9 @@ impl Watch<'_> {
             standstill::of(subject, laps, is_persistent).filter(|_| self.may_stand && !is_waiting_for_flag);
         Some(Kind::Standstill(subject.invocation.clone(), standstill?))
     }
+}
 
-    /// Whether the same code has a loop around this one. Those of a server or a test runner are always there.
-    fn is_enclosed(&self, inner: &Level) -> bool {
-        let is_outside = |level: &&Level| (level.depth, level.head) != (inner.depth, inner.head);
-        let mut around = self.levels.iter().rev().take_while(is_outside);
-        around.any(|level| {
-            let (outer, inner) = (&level.method.class, &inner.method.class);
-            outer.family() == inner.family() || (inner.is_jdk() && !purpose::is_pool(level))
-        })
-    }
+/// Whether the same code has one of these loops around its work. Those of a server or a test runner are always there.
+fn is_in_loop<'a>(mut around: impl Iterator<Item = &'a Level>, inner: &Class) -> bool {
+    around.any(|level| level.method.class.family() == inner.family() || (inner.is_jdk() && !purpose::is_pool(level)))
 }

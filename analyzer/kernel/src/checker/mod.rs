@@ -1,4 +1,4 @@
-//! The checker. Nothing else can make a [`Proof`].
+//! The checker. Nothing else can make a [`Proof`], or the [`Ending`] of a recursion.
 //!
 //! A certificate is a list of cuts. Each cut stands for a set of states at the head of the loop, or of a loop inside
 //! it: those that its state covers, with values for its symbols that meet its constraints. The checker establishes:
@@ -22,6 +22,7 @@ mod cell;
 mod cover;
 mod paths;
 mod proof;
+mod recursion;
 mod strings;
 
 use std::collections::BTreeSet;
@@ -36,6 +37,7 @@ use hangproof_trace::question::Question;
 pub use paths::{Paths, Run};
 use proof::Tally;
 pub use proof::{Accepted, Gap, Proof};
+pub use recursion::{Ending, verify_ending};
 
 use crate::machine::{Assumption, Context, Freedom, LoopInvocation, Notes, Rules, State, Stop};
 use crate::premises::Premises;
@@ -104,9 +106,7 @@ pub fn verify(
         refuse!("it catches ThreadDeath, so it expects another thread to stop it");
     }
     let writes_its_input = may_write_its_input(context, &tally.notes);
-    if context.world.setting().is_brief && ask!(context.world, Question::WasRedefined, Value)? != Datum::Bits(0) {
-        refuse!("a class was redefined during the check");
-    }
+    require_same_classes(context)?;
     let is_of_one_moment = context.world.is_of_one_moment();
     Ok(Accepted {
         premises: premises.clone(),
@@ -116,6 +116,13 @@ pub fn verify(
         is_of_one_moment,
         tally,
     })
+}
+
+fn require_same_classes(context: &mut Context) -> Result<(), Refusal> {
+    if context.world.setting().is_brief && ask!(context.world, Question::WasRedefined, Value)? != Datum::Bits(0) {
+        refuse!("a class was redefined during the check");
+    }
+    Ok(())
 }
 
 fn awaits_being_stopped(context: &mut Context, invocation: &LoopInvocation) -> Result<bool, Refusal> {

@@ -63,7 +63,7 @@ impl Machine<'_> {
     }
 
     /// If a handler would catch any `Error`, whether it lies inside the loop.
-    fn error_handler(&mut self) -> Result<Option<bool>, Stop> {
+    pub(super) fn error_handler(&mut self) -> Result<Option<bool>, Stop> {
         for (depth, (method, index)) in self.positions().into_iter().enumerate().rev() {
             if let Some(target) = self.context.catcher(&method, index, &[ERROR, THROWABLE])? {
                 return Ok(Some(depth > 0 || self.invocation.is_member[target as usize]));

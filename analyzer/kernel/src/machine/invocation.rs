@@ -42,6 +42,16 @@ impl LoopInvocation {
         Ok(LoopInvocation { method, body, depth, head: shape.head, is_member, kinds, link_reads })
     }
 
+    /// A whole call, as if it were a loop that only a return or an exception leaves.
+    pub fn of_call(world: &mut World, method: Rc<Method>, depth: u32) -> Result<LoopInvocation, Refusal> {
+        let classes = &mut world.classes;
+        let (body, loops, pool) = (classes.body(&method)?, classes.loops(&method)?, classes.pool(&method.class)?);
+        let arguments: Vec<Kind> = method.argument_kinds().collect();
+        let kinds = live_kinds(&body.code, &loops.0, &pool, &arguments, body.max_locals, 0)?;
+        let is_member = vec![true; body.code.instructions.len()];
+        Ok(LoopInvocation { method, body, depth, head: 0, is_member, kinds, link_reads: Vec::new() })
+    }
+
     pub fn place(&self) -> Place {
         self.method.place(&self.body, self.head)
     }

@@ -24,6 +24,7 @@ mod rules;
 mod sharing;
 mod state;
 mod stepped;
+mod table;
 mod value;
 
 use std::rc::Rc;
@@ -43,6 +44,7 @@ pub use rules::{Assumption, Dependency, Freedom, Input, Notes, Rules, Sharing, U
 use rustc_hash::FxHashMap;
 pub use sharing::{is_immutable, is_null_queue};
 pub use state::{Fresh, Heap, State};
+pub use table::Work;
 pub use value::{Ref, Value};
 
 /// Why a run did not come back to the loop head.
@@ -180,14 +182,7 @@ impl<'a> Machine<'a> {
         }
         (self.signature, self.locks) = (Signature::default(), 0);
         self.path.test_places.clear();
-        let mut is_named = self.context.awaited_shortage(self.invocation)?.is_any();
-        for frame in self.callers.iter_mut().chain([&mut self.frame]) {
-            is_named |= self.context.named_shortage(&frame.method)?.is_any();
-            frame.may_expect_shortage = is_named;
-        }
-        if let Some(native) = self.unfinished.take() {
-            self.finish_native(native)?;
-        }
+        self.begin_run()?;
         let mut last_own = self.callers.first().unwrap_or(&self.frame).index;
         loop {
             let body = self.frame.body.clone();
@@ -212,6 +207,18 @@ impl<'a> Machine<'a> {
                 }
             }
         }
+    }
+
+    fn begin_run(&mut self) -> Result<(), Stop> {
+        let mut is_named = self.context.awaited_shortage(self.invocation)?.is_any();
+        for frame in self.callers.iter_mut().chain([&mut self.frame]) {
+            is_named |= self.context.named_shortage(&frame.method)?.is_any();
+            frame.may_expect_shortage = is_named;
+        }
+        if let Some(native) = self.unfinished.take() {
+            self.finish_native(native)?;
+        }
+        Ok(())
     }
 
     /// Executes one instruction of the newest frame. An exception may not pass the frame with `floor` callers.

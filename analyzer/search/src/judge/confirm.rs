@@ -3,7 +3,7 @@
 use hangproof_kernel::checker::Gap;
 use hangproof_kernel::machine::{Context, HeldState, Rules, Unfinished};
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Check, Recorder};
+use hangproof_trace::event::{Check, Place, Recorder};
 
 use super::all_paths::by_all_paths;
 use super::attempt::{Attempt, Effort, NoAttempt};
@@ -14,6 +14,7 @@ use crate::judgement::{About, Confirmation, Judgement, Outcome, Reason};
 const LEAST_STAY_MILLIS: u64 = 10_000;
 /// A method that is in the stack this often counts as recursing.
 const RECURSIVE_FRAMES: usize = 8;
+const FEW_LAPS: u64 = 200;
 
 /// A judgement whose thread is still held where it was made, so that its values can be looked at.
 pub struct Judged {
@@ -58,8 +59,11 @@ impl Judged {
         let recorder = locate::recorder_of(&mut context.world, held.invocation()).unwrap_or(check.recorder);
         // A loop that is about to end, in a frame that the watchdog saw come and go, is just passing by. Where compiled
         // code goes on, nothing shows that the thread is really on its way to that end.
+        // So is one of the many in a recursion.
         let is_passing = held.outcome.laps_to_exit().is_some()
-            && (held.invocation().depth > check.steady_depth + 1 || context.hold().keeps_compiled_code());
+            && (held.invocation().depth > check.steady_depth + 1
+                || context.hold().keeps_compiled_code()
+                || held.outcome.laps_to_exit() < Some(FEW_LAPS) && is_recursive(&check.stack.frames));
         // A loop that would end by a wrap-around may well have a bound.
         let is_open = matches!(held.outcome, Outcome::Unknown(_) | Outcome::Likely(_, Gap::WrapsOrChanges))
             && !held.outcome.needs_long_hold();
@@ -120,11 +124,11 @@ fn without_loop(context: &mut Context, check: &Check) -> About {
     if matches!(newest.and_then(|method| context.unfinished(&method)), Some(Unfinished::Sleep | Unfinished::Pause)) {
         return About::Wait;
     }
+    if is_recursive(&frames) { About::Recursion } else { About::Nothing }
+}
+
+fn is_recursive(frames: &[Place]) -> bool {
     let mut methods: Vec<_> = frames.iter().map(|place| place.method).collect();
     methods.sort_unstable();
-    if methods.chunk_by(PartialEq::eq).any(|same| same.len() >= RECURSIVE_FRAMES) {
-        About::Recursion
-    } else {
-        About::Nothing
-    }
+    methods.chunk_by(PartialEq::eq).any(|same| same.len() >= RECURSIVE_FRAMES)
 }

@@ -31,6 +31,8 @@ const TAKERS: [&str; 6] = ["hasNext", "hasNextLine", "next", "hasMoreElements", 
 const STEADY_RATES: f64 = 4.0;
 /// No rate is measured better than this.
 const LEAST_DOUBT: f64 = 1.25;
+/// A loop that used to be faster by less than this may only have had more of the processor.
+const LEAST_SLOWDOWN: f64 = 1.4;
 
 pub struct Progress {
     /// The instruction that gives what moves, and the fields that lead on from there, such as `.cursor`.
@@ -136,7 +138,7 @@ fn measure(read: u32, path: &str, gauge: &Gauge, glances: &[Glance], spun: Optio
 fn time_left(gap: f64, rate: f64, start: Option<(f64, f64)>) -> [f64; 2] {
     let at_this_rate = gap / rate;
     let on_this_curve = start.map_or(0.0, |(spun, done)| {
-        let power = (done / (rate * spun)).clamp(1.0, 2.0);
+        let power = Some(done / (rate * spun)).filter(|&it| it > LEAST_SLOWDOWN).map_or(1.0, |it| it.min(2.0));
         done / (rate * power) * (((done + gap) / done).powf(power) - 1.0)
     });
     [at_this_rate / LEAST_DOUBT, at_this_rate.max(on_this_curve) * LEAST_DOUBT]
@@ -169,6 +171,7 @@ mod tests {
     fn a_steady_loop_needs_its_gap_over_its_rate() {
         assert_eq!(time_left(900.0, 100.0, Some((1.0, 100.0))), [7.2, 11.25]);
         assert_eq!(time_left(900.0, 100.0, None), [7.2, 11.25]);
+        assert_eq!(time_left(900.0, 100.0, Some((1.0, 120.0))), [7.2, 11.25]);
     }
 
     #[test]

@@ -21,6 +21,8 @@ pub struct Recursion {
     pub open_calls: usize,
     /// The most of its calls that were in the stack at once.
     pub most_calls: usize,
+    /// A loop around it may go on after it.
+    pub is_enclosed: bool,
 }
 
 /// One attempt to match a regular expression, which has lasted through all glances.
@@ -48,7 +50,8 @@ pub fn of(world: &mut World, glances: &[Glance]) -> Option<Recursion> {
     let depths: Vec<u32> = glances.iter().map(|glance| glance.stack.depth).collect();
     let only_grows = depths.is_sorted_by(|before, after| before < after);
     let most_calls = glances.iter().map(|glance| calls_in(glance, method)).max()?;
-    Some(Recursion { place: glances[0].place(depth)?, depth, open_calls, most_calls }).filter(|_| !only_grows)
+    Some(Recursion { place: glances[0].place(depth)?, depth, open_calls, most_calls, is_enclosed: false })
+        .filter(|_| !only_grows)
 }
 
 /// Of the deepest frame that stood at the same instruction in every glance, as did all below it.

@@ -31,7 +31,8 @@ pub struct Saved {
 /// A hold after the search, and all that was asked before the next.
 struct Glance {
     leg: Leg,
-    answers: Vec<(Question, Vec<Fact>)>,
+    /// Each says whether the thread had been released by then.
+    answers: Vec<(Question, Vec<Fact>, bool)>,
 }
 
 impl Saved {
@@ -126,20 +127,22 @@ impl Saved {
 }
 
 fn glances(entries: Vec<Entry>) -> Vec<Glance> {
-    let (mut glances, mut command, mut answers) = (Vec::new(), None, Vec::new());
+    let (mut glances, mut command, mut answers, mut is_late) = (Vec::new(), None, Vec::new(), true);
     for entry in entries {
         match (entry, command.take()) {
             (Entry::Command(next), _) => command = Some(next),
             (Entry::Event(event @ (Event::Hold(_) | Event::Lost(_))), Some(Command::Glance(_))) => {
+                is_late = !matches!(event, Event::Hold(_));
                 let leg = Leg::gather(|| Ok(event.clone()));
                 glances.extend(leg.map(|leg| Glance { leg, answers: std::mem::take(&mut answers) }));
             }
             (Entry::Event(Event::Answer(facts)), Some(Command::Ask(question))) => match glances.last_mut() {
-                Some(glance) => glance.answers.push((question, facts)),
+                Some(glance) => glance.answers.push((question, facts, is_late)),
                 // A class that was fetched while the loop was timed is not asked for again.
-                None => answers.extend(Some((question, facts)).filter(|(it, _)| !it.is_about_one_hold())),
+                None => answers.extend(Some((question, facts, true)).filter(|(it, ..)| !it.is_about_one_hold())),
             },
-            (Entry::Event(_), pending) => command = pending,
+            // Whatever else the agent says, the thread no longer stands where the glance found it.
+            (Entry::Event(_), pending) => (command, is_late) = (pending, true),
         }
     }
     glances
@@ -180,7 +183,9 @@ impl Link for Saved {
     fn glance(&mut self, _: u32) -> Result<Leg, Refusal> {
         let Glance { leg, answers } = self.glances.next().ok_or_else(missing)?;
         self.leave_hold();
-        answers.into_iter().for_each(|(question, facts)| self.index(question, facts, false));
+        self.late_objects.clear();
+        self.late_answers.retain(|question| !question.is_about_one_hold());
+        answers.into_iter().for_each(|(question, facts, is_late)| self.index(question, facts, is_late));
         Ok(leg)
     }
 }

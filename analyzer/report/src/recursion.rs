@@ -1,0 +1,53 @@
+//! A recursion that is getting through its work, in words.
+
+use hangproof_search::trend::{Proved, Recursion};
+use hangproof_trace::fact::MethodId;
+use hangproof_world::World;
+
+use crate::finding::{Finding, UNDISTURBED};
+use crate::names::{self, count, duration};
+use crate::redact;
+
+pub fn explain(finding: &mut Finding, world: &mut World, recursion: &Recursion, proof: Option<&Proved>, watch: &str) {
+    let Some(name) = name(world, recursion.place.method) else { return };
+    let (open, most) = (count(recursion.open_calls as u64), count(recursion.most_calls as u64));
+    finding
+        .add("why", format!("{name} calls itself up to {most} deep, and {open} of those calls did not return {watch}"));
+    match proof {
+        Some(proof) => explain_proof(finding, world, proof),
+        None => finding.add(
+            "why",
+            "the calls above them keep coming and going: if each makes more than one, the work is exponential"
+                .to_owned(),
+        ),
+    }
+    finding.add_all("ends", recursion.is_enclosed.then(|| "a loop around it may go on after it".to_owned()));
+}
+
+fn explain_proof(finding: &mut Finding, world: &mut World, Proved { ending, seconds }: &Proved) {
+    let repeats = ending.work.repeats.iter().filter(|&(_, &count)| count > 0);
+    let most_repeated = repeats.max_by_key(|&(&method, &count)| (count, method));
+    if let Some(repeated) = most_repeated.and_then(|(&method, _)| name(world, method)) {
+        finding.add(
+            "why",
+            format!("the work is exponential: {repeated} is called again and again with the same arguments"),
+        );
+        finding.add("fix", format!("keep the results of {repeated}, or a set of what it has visited"));
+    }
+    let calls = ending.work.calls;
+    (finding.bound, finding.seconds) = (u64::try_from(calls).ok(), *seconds);
+    let left = match finding.bound {
+        Some(calls) => format!("{} more calls", count(calls)),
+        None if redact::is_on() || calls == u128::MAX => "more than 1e19 calls".to_owned(),
+        None => format!("{:.0e} more calls", calls as f64),
+    };
+    let time = seconds.map(|seconds| format!("in about {} at the measured rate, ", duration(seconds)));
+    finding.add("ends", format!("{}after {left}", time.unwrap_or_default()));
+    finding.add("proof", "it was run to its end, with a table of the calls that are repeated".to_owned());
+    finding.assume(&ending.notes, UNDISTURBED);
+}
+
+fn name(world: &mut World, method: MethodId) -> Option<String> {
+    let method = world.classes.method(method).ok()?;
+    Some(format!("{}.{}", names::simple(&method.class), method.name))
+}
