@@ -32,7 +32,7 @@ fn explain_proof(finding: &mut Finding, world: &mut World, Proved { ending, seco
             "why",
             format!("the work is exponential: {repeated} is called again and again with the same arguments"),
         );
-        finding.add("fix", format!("keep the results of {repeated}, or a set of what it has visited"));
+        finding.add("fix", "remember what has been worked out, or visit each object only once".to_owned());
     }
     let calls = ending.work.calls;
     (finding.bound, finding.seconds) = (u64::try_from(calls).ok(), *seconds);

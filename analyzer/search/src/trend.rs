@@ -74,7 +74,8 @@ pub fn watch(context: &mut Context, check: &Check, may_stand: bool) -> Option<Tr
     let levels: Vec<Level> = levels.into_iter().filter(|it| matcher.is_none_or(|depth| it.depth < depth)).collect();
     let subjects = levels.iter().take(WATCHED_LOOPS).filter_map(|level| Subject::new(world, level).ok()).collect();
     let mut watch = Watch { check, levels, subjects, matcher, glances: Vec::new(), may_stand };
-    let lowest_depth = watch.subjects.iter().map(|it| it.invocation.depth).chain(matcher).min().unwrap_or(u32::MAX);
+    let depths = watch.subjects.iter().map(|it| it.invocation.depth).chain(matcher);
+    let lowest_depth = depths.chain(recursion::lowest_depth(&check.stack)).min().unwrap_or(u32::MAX);
     // A sleeper needs time to come round, and more of it if that was too little.
     let stretch = if world.setting().is_sleeper { 2 << check.earlier_checks.saturating_sub(1).min(1) } else { 1 };
     let mut kind = None;
@@ -145,10 +146,11 @@ impl Watch<'_> {
         if let (None, Some(depth)) = (active, self.matcher) {
             return recursion::backtracking(world, &self.glances, depth).map(Kind::Backtracking);
         }
-        if let Some(mut recursion) = recursion::of(world, &self.glances) {
+        if let Some(mut recursion) = recursion::of(world, &self.glances, active.map(|(level, _)| level.depth)) {
             // An interpreter recurses too, but one of its loops keeps coming round with no end in sight.
             let is_part = |(level, laps): (&Level, usize)| {
-                level.depth >= recursion.depth && (laps <= 2 || progress.as_ref().is_some_and(|it| it.limit.is_some()))
+                let is_bounded = progress.as_ref().is_some_and(|it| it.limit.is_some());
+                level.depth >= recursion.depth && (laps <= 2 || is_bounded || self.is_nested_in_itself(level))
             };
             if active.is_none_or(is_part) {
                 let class = world.classes.method(recursion.place.method).ok()?.class.clone();
@@ -156,7 +158,8 @@ impl Watch<'_> {
                 return Some(Kind::Recursion(recursion, Err(Stop::OutOfFuel)));
             }
         }
-        let ((level, laps), subject) = active.zip(subject)?;
+        // One invocation of such a loop cannot be told from the next.
+        let ((level, laps), subject) = active.filter(|(level, _)| !self.is_nested_in_itself(level)).zip(subject)?;
         if purpose::is_pool(level) || purpose::is_meant_to_be_endless(world, level).ok()? {
             return None;
         }
@@ -170,6 +173,10 @@ impl Watch<'_> {
         let standstill =
             standstill::of(subject, laps, is_persistent).filter(|_| self.may_stand && !is_waiting_for_flag);
         Some(Kind::Standstill(subject.invocation.clone(), standstill?))
+    }
+
+    fn is_nested_in_itself(&self, level: &Level) -> bool {
+        self.levels.iter().filter(|it| it.place == level.place).count() >= recursion::LEAST_CALLS
     }
 }
 

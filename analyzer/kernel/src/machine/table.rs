@@ -89,7 +89,7 @@ impl Machine<'_> {
 
     /// The newest frame has just been called.
     fn look_up(&mut self, table: &mut Table, work: &mut Work) -> Result<(), Stop> {
-        self.spend(self.callers.len() as u64 / 4)?;
+        self.spend(self.callers.len() as u64 / 8)?;
         if self.frame.may_expect_shortage || self.error_handler()?.is_some() {
             refuse!("it is ready for memory or stack to run out");
         }
@@ -112,7 +112,7 @@ impl Machine<'_> {
     }
 
     fn drop_if_outdated(&mut self, table: &mut Table) -> Result<(), Stop> {
-        self.spend((self.heap.written.len() + self.heap.blurred.len()) as u64)?;
+        self.spend((self.heap.written.len() + self.heap.blurred.len()) as u64 / 4)?;
         if (&table.written, &table.blurred) != (&self.heap.written, &self.heap.blurred) {
             *table =
                 Table { written: self.heap.written.clone(), blurred: self.heap.blurred.clone(), ..Table::default() };

@@ -11,9 +11,10 @@ use super::recursion::Recursion;
 
 const HOLDS: u32 = 5;
 const DEEPEST: u32 = 400;
-/// So many instructions are run during a hold, to copy what the recursion has moved on to, and so many after it.
+/// So many instructions are run during a hold, to copy what the recursion has moved on to, and so many after it,
+/// at first and once counters are ignored.
 const HELD_FUEL: u64 = 50_000;
-const FUEL: u64 = 3_000_000;
+const FUEL: [u64; 2] = [1_000_000, 12_000_000];
 /// See [`Footprint::cost`].
 const LARGEST_COPY: usize = 2_000;
 const TIMING_MILLIS: u32 = 500;
@@ -68,7 +69,7 @@ impl Prover {
             context.world.release(0)?;
         }
         let (start, ignored, seconds) = copied?;
-        context.fuel = FUEL;
+        context.fuel = FUEL[usize::from(self.ignores_counters)];
         let ending = verify_ending(context, &start, &ignored);
         self.footprint =
             Some(context.world.snapshot.footprint()).filter(|it| it.cost() <= LARGEST_COPY).unwrap_or_default();

@@ -8,8 +8,9 @@ use hangproof_world::World;
 
 use crate::glance::Glance;
 
-/// With fewer frames of one method that stay put, whatever is left is no more than a few hundred times what was watched.
-const LEAST_OPEN_CALLS: usize = 8;
+/// A method recurses if it is in the stack this often. Some of those calls must stay put, and some come and go.
+pub const LEAST_CALLS: usize = 8;
+const LEAST_OPEN_CALLS: usize = 4;
 const LEAST_PASSING_CALLS: usize = 3;
 const MATCHER: &str = "java/util/regex/Matcher";
 
@@ -32,15 +33,23 @@ pub struct Backtracking {
     pub matcher: ObjectId,
 }
 
-pub fn of(world: &mut World, glances: &[Glance]) -> Option<Recursion> {
-    let steady = steady_depth(glances)?;
+/// Of the oldest frame of a method that recurses.
+pub fn lowest_depth(stack: &Stack) -> Option<u32> {
+    let calls = |place: Place| stack.frames.iter().filter(|it| it.method == place.method).count();
+    (1..=stack.depth).find(|&depth| stack.at(depth).is_some_and(|place| calls(place) >= LEAST_CALLS))
+}
+
+/// Frames above `busy_depth` are known to have come and gone, though they may look the same in each glance.
+pub fn of(world: &mut World, glances: &[Glance], busy_depth: Option<u32>) -> Option<Recursion> {
+    let steady = steady_depth(glances)?.min(busy_depth.unwrap_or(u32::MAX));
     let mut open = BTreeMap::<MethodId, (usize, u32)>::new();
     for depth in 1..=steady {
         open.entry(glances[0].place(depth)?.method).or_insert((0, depth)).0 += 1;
     }
     let calls_in = |glance: &Glance, method| glance.stack.frames.iter().filter(|place| place.method == method).count();
     let recursive = open.into_iter().filter(|&(method, (open_calls, _))| {
-        let goes_deeper = |glance: &&Glance| calls_in(glance, method) >= open_calls + LEAST_PASSING_CALLS;
+        let goes_deeper =
+            |glance: &&Glance| calls_in(glance, method) >= LEAST_CALLS.max(open_calls + LEAST_PASSING_CALLS);
         open_calls >= LEAST_OPEN_CALLS
             && 2 * glances.iter().filter(goes_deeper).count() > glances.len()
             && world.classes.method(method).is_ok_and(|method| !method.class.is_hidden())
