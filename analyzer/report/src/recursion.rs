@@ -25,8 +25,7 @@ pub fn explain(finding: &mut Finding, world: &mut World, recursion: &Recursion, 
 }
 
 fn explain_proof(finding: &mut Finding, world: &mut World, Proved { ending, seconds }: &Proved) {
-    let repeats = ending.work.repeats.iter().filter(|&(_, &count)| count > 0);
-    let most_repeated = repeats.max_by_key(|&(&method, &count)| (count, method));
+    let most_repeated = ending.work.repeats.iter().max_by_key(|&(&method, &count)| (count, method));
     if let Some(repeated) = most_repeated.and_then(|(&method, _)| name(world, method)) {
         finding.add(
             "why",

@@ -95,10 +95,6 @@ public class Unproved {
         while (in.read(block) >= 0) tick();
     }
 
-    static long fibonacci(int n) {
-        return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
-    }
-
     static boolean validate(String row) {
         return Pattern.compile("^(.*?,){20}P.*").matcher(row).matches();
     }
@@ -115,7 +111,6 @@ public class Unproved {
             case "count": count(1_000_000); break;
             case "iterate": iterate(new ArrayList<>(Collections.nCopies(1_000_000, "a"))); break;
             case "read": read(new FileInputStream("rows")); break;
-            case "fibonacci": sum = fibonacci(85); break;
             default: validate(String.join("", Collections.nCopies(45, "swordfish,")));
         }
     }

@@ -61,14 +61,6 @@ fn progress_is_read_from_a_counter_an_iterator_and_a_file() {
 }
 
 #[test]
-fn an_exponential_recursion_is_named_by_its_outermost_call() {
-    for finding in findings("fibonacci", "likely-finite", |_| true) {
-        assert_eq!((finding.place(), &finding.json["about"]), ("Unproved.fibonacci".into(), &"recursion".into()));
-        finding.expect_line("why", "exponential").expect_line("from", "Unproved.main");
-    }
-}
-
-#[test]
 fn a_pattern_that_backtracks_is_shown_with_its_input() {
     for finding in findings("regex", "likely-finite", |_| true) {
         finding.expect_line("yours", "Unproved.validate").expect_line("input", "swordfish,...\" (450 characters)");

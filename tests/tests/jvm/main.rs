@@ -23,6 +23,7 @@ mod options;
 mod page;
 mod probes;
 mod real_code;
+mod recursion;
 mod redact;
 mod rewriting;
 mod samples;

@@ -17,9 +17,9 @@ use super::{Machine, Ref, Stop, Value};
 /// What a run has counted.
 #[derive(Clone, Debug, Default)]
 pub struct Work {
-    /// The calls that the real thread has yet to make.
+    /// The calls that the real thread has yet to make. One that a model stands in for counts as one.
     pub calls: u128,
-    /// By method, how often the table gave a result.
+    /// By method, how often the table gave the result of a call from within itself.
     pub repeats: FxHashMap<MethodId, u64>,
 }
 
@@ -67,7 +67,9 @@ impl Machine<'_> {
                 refuse!("the way through {} depends on a value that is not known", self.frame.method);
             }
             match outcome {
-                Err(Stop::Exit(..)) => return Ok(work),
+                Err(Stop::Exit(..)) => {
+                    return Ok(Work { calls: work.calls.saturating_add(self.modelled_calls.into()), ..work });
+                }
                 outcome => outcome?,
             }
             if self.callers.len() > depth {
@@ -106,7 +108,9 @@ impl Machine<'_> {
             return Ok(());
         };
         work.calls = work.calls.saturating_add(calls);
-        *work.repeats.entry(method.id).or_default() += u64::from(calls > 0);
+        if calls > 0 && self.callers.iter().any(|caller| caller.method.id == method.id) {
+            *work.repeats.entry(method.id).or_default() += 1;
+        }
         result.into_iter().for_each(|(kind, value)| push(self, kind, value));
         self.finish_call()
     }
