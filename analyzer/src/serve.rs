@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write, stderr};
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use anyhow::bail;
@@ -108,12 +109,13 @@ impl<'a> Session<'a> {
         let (started, live, options) = (Instant::now(), &self.live, self.options);
         // If the JVM is gone, the next command finds that out.
         let first_leg = live.leg();
-        let (judged, cut_short) = thrift::run(live.was_late(), |cancellation| {
+        let (judged, cut_short) = thrift::run(live.was_late(), check.earlier_checks == 0, |signals| {
             let mut world = World::new(Box::new(live.clone()));
             first_leg.into_iter().for_each(|leg| drop(world.advance(leg)));
             let context = &mut hangproof_kernel::context(world, &check);
-            context.solver.cancellation = cancellation;
+            context.solver.cancellation = signals.cancellation.clone();
             let judged = judge::live(context, &check);
+            signals.is_searching.store(false, Ordering::Relaxed);
             let insists = judged.judgement.outcome.needs_long_hold();
             let finding = (!insists).then(|| check::conclude(context, &check, options, judged))?;
             // An error can be thrown only at a thread that is still held where it was judged.

@@ -15,27 +15,39 @@ const TIME_AT_FULL_PRIORITY: Duration = Duration::from_millis(100);
 const NICENESS: i32 = 2;
 /// Well within the time after which the agent takes the analyzer for stalled.
 const LONGEST_BRIEF_CHECK: Duration = Duration::from_secs(20);
+/// A loop's first search gives way to the glances after this long, so that there is an answer soon.
+const LONGEST_FIRST_SEARCH: Duration = Duration::from_millis(2_500);
 /// A growing table doubles, so this leaves room below the 300 MB that the analyzer keeps to.
 const MOST_MEMORY: usize = 200 << 20;
 const STACK_SIZE: usize = 16 << 20;
 
-/// Does the work on a thread of its own, since a thread cannot take back its priority. The work is given a flag that
-/// tells it to stop. Gives its result unless it panicked, and the reason if it was told to stop.
+/// What the work and its keeper tell each other.
+pub struct Signals {
+    /// Tells the work to stop.
+    pub cancellation: Arc<AtomicBool>,
+    /// The work clears this once its search is over.
+    pub is_searching: AtomicBool,
+}
+
+/// Does the work on a thread of its own, since a thread cannot take back its priority. Gives its result unless it
+/// panicked, and the reason if it was told to stop.
 pub fn run<T: Send>(
     is_brief: bool,
-    work: impl FnOnce(Arc<AtomicBool>) -> T + Send,
+    is_first: bool,
+    work: impl FnOnce(&Signals) -> T + Send,
 ) -> (Option<T>, Option<&'static str>) {
-    let (cancellation, (alive, thread_ids)) = (Arc::new(AtomicBool::new(false)), bounded(1));
-    let flag = cancellation.clone();
+    let signals = &Signals { cancellation: Arc::default(), is_searching: true.into() };
+    let (alive, thread_ids) = bounded(1);
     let announced_work = move || {
         let _ = alive.send(rustix::thread::gettid());
-        work(flag)
+        work(signals)
     };
     // What an earlier check has freed may still be resident.
     let most_memory = MOST_MEMORY.max(resident_bytes() + MOST_MEMORY / 8);
     thread::scope(|scope| {
         let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, announced_work);
         let (started, mut eager, mut reason) = (Instant::now(), thread_ids.recv().ok().filter(|_| is_brief), None);
+        let mut has_yielded = false;
         while thread_ids.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
             if let Some(id) = eager.take_if(|_| started.elapsed() > TIME_AT_FULL_PRIORITY) {
                 let _ = getpriority_process(Some(id)).and_then(|now| setpriority_process(Some(id), now + NICENESS));
@@ -45,9 +57,15 @@ pub fn run<T: Send>(
             } else if is_brief && started.elapsed() > LONGEST_BRIEF_CHECK {
                 reason.get_or_insert("the search took too long on this busy machine");
             }
-            cancellation.store(reason.is_some(), Ordering::Relaxed);
+            let is_overdue = is_brief && is_first && started.elapsed() > LONGEST_FIRST_SEARCH;
+            let must_yield = is_overdue && signals.is_searching.load(Ordering::Relaxed);
+            has_yielded |= must_yield;
+            signals.cancellation.store(reason.is_some() || must_yield, Ordering::Relaxed);
         }
-        (worker.ok().and_then(|worker| worker.join().ok()), reason)
+        (
+            worker.ok().and_then(|worker| worker.join().ok()),
+            reason.or(has_yielded.then_some("a first search may take only 2.5 s")),
+        )
     })
 }
 

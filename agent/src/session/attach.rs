@@ -22,11 +22,8 @@ use crate::jvm::{Env, Failure, Result};
 use crate::watch::{Action, Role, Standing, Suspect, glance};
 use crate::{life, output};
 
-/// A loop that stays unknown is checked again with more effort this often, while the round is still young.
+/// A loop without a proof is checked again with more effort at most this often.
 const RETRIES: u32 = 2;
-const TIME_FOR_RETRIES: Duration = Duration::from_millis(2_500);
-/// Someone is waiting, and a `likely-` verdict is an answer already.
-const TIME_TO_IMPROVE: Duration = Duration::from_millis(1_500);
 /// Far from the numbers of the watchdog's checks, since both name the folders that `save` fills.
 static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1_000_001);
 
@@ -116,11 +113,9 @@ struct Finding {
 impl Round<'_, '_> {
     fn check_until_decided(&mut self, suspect: &Suspect, crowd: &Crowd) -> Result<Finding> {
         let mut finding = self.check(suspect, 0, crowd, None)?;
-        while !finding.verdict.is_proof()
-            && finding.has_loop
+        while finding.has_loop
             && finding.earlier_checks < RETRIES
-            && self.began.elapsed()
-                < if finding.verdict == Verdict::Unknown { TIME_FOR_RETRIES } else { TIME_TO_IMPROVE }
+            && self.began.elapsed() < time_to_retry(finding.verdict)
         {
             finding = self.check(suspect, finding.earlier_checks + 1, crowd, None)?;
         }
@@ -176,5 +171,15 @@ impl Round<'_, '_> {
     /// The command prints the findings itself.
     fn publish(&mut self, numbers: Vec<u32>) -> Result<()> {
         self.analyzer.send(&Event::Publish(numbers), self.analyzer.deadline())
+    }
+}
+
+/// For how long into the round a check with this verdict is made again. Someone is waiting, and a `likely-` verdict is an
+/// answer already.
+fn time_to_retry(verdict: Verdict) -> Duration {
+    match verdict {
+        Verdict::Unknown => Duration::from_millis(2_500),
+        Verdict::LikelyInfinite => Duration::from_millis(1_500),
+        _ => Duration::ZERO,
     }
 }

@@ -102,7 +102,7 @@ impl Finding {
 
     /// Replaces the reason of a search that was cut short.
     pub fn cut_short(&mut self, reason: &str) {
-        if self.verdict == Verdict::Unknown {
+        if !self.verdict.is_proof() {
             self.explain_unknown(reason.to_owned());
         }
     }
@@ -153,7 +153,7 @@ impl Finding {
 
     /// Replaces any earlier reason.
     pub(super) fn explain_unknown(&mut self, reason: String) {
-        match self.lines.iter_mut().find(|(label, _)| *label == "no proof") {
+        match self.lines.iter_mut().find(|(label, _)| matches!(*label, "no proof" | "unproved")) {
             Some((_, line)) => *line = printable(&reason),
             None => self.add("no proof", reason.clone()),
         }

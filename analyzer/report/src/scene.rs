@@ -30,7 +30,7 @@ pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_g
         finding.add_all(label, frames.first().map(|frame| format!("at {frame}")));
     }
     if yours.is_none_or(|yours| yours == depth) {
-        let caller = frames.iter().skip(1).find(|frame| !frame.method.class.is_hidden());
+        let caller = frames.iter().skip(1).find(|frame| !is_plumbing(&frame.method));
         finding.add_all("from", caller.map(|frame| format!("at {frame}")));
     }
     finding.add_all("test", app::test(world, &stack).map(|method| method.to_string()));
@@ -48,6 +48,10 @@ pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_g
         finding.add("yours", format!("at {frame}{with}"));
     }
     finding.add_all("request", glance.zip(server).and_then(|(glance, depth)| request::line(world, &glance, depth)));
+}
+
+fn is_plumbing(method: &Method) -> bool {
+    method.class.is_hidden() || method.class.is_jdk() && method.class.package().ends_with("/reflect")
 }
 
 /// Whether both have the same method at this depth, called from the same places.

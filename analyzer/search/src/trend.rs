@@ -61,9 +61,9 @@ impl Trend {
     }
 }
 
-/// Most threads that are checked once are done before they would be checked again, and are spared the glances.
-pub fn is_due(world: &World, check: &Check) -> bool {
-    check.earlier_checks > 0 || world.setting().is_by_attach
+/// A standstill is printed at once, so it takes more than a thread that is slow to start.
+pub fn has_stayed(context: &Context, check: &Check) -> bool {
+    check.earlier_checks > 0 || context.world.setting().is_by_attach || context.solver.is_cancelled()
 }
 
 /// `may_stand` says whether a standstill would count.
@@ -86,7 +86,8 @@ pub fn watch(context: &mut Context, check: &Check, may_stand: bool) -> Option<Tr
         watch.glances.push(glance);
         if watch.glances.len() == FIRST_GLANCES || watch.glances.len() == INTERVALS.len() {
             kind = watch.weigh(world);
-            if matches!(kind, Some(Kind::Progress(_, Progress { limit: Some(_), .. }))) {
+            let is_settled = matches!(kind, Some(Kind::Progress(_, Progress { limit: Some(_), .. })));
+            if is_settled || !may_stand && kind.is_none() {
                 break;
             }
         }

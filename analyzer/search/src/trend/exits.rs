@@ -63,7 +63,9 @@ impl Exits {
         while let Some(index) = pending.pop() {
             if shape.contains(index) && exits.slice.insert(index) {
                 pending.extend(exits.operands[index as usize].iter().flatten());
-                let matters = |&other: &u32| exits.writes(other, index) || decides(flow, shape.head, other, index);
+                let matters = |&other: &u32| {
+                    exits.writes(other, index) || exits.fills(other, index) || decides(flow, shape.head, other, index)
+                };
                 pending.extend(exits.members.iter().copied().filter(matters));
             }
         }
@@ -96,6 +98,13 @@ impl Exits {
 
     pub fn stores_to(&self, slot: usize) -> bool {
         self.members.iter().any(|&index| stored_slot(self.instruction(index)) == Some(slot))
+    }
+
+    /// Whether one instruction gives its contents to the array or object that the other has made.
+    fn fills(&self, filler: u32, maker: u32) -> bool {
+        let is_filler = matches!(self.instruction(filler), Instruction::ArrayStore(_))
+            || self.call(filler).is_some_and(|call| call.name == "<init>");
+        is_filler && self.producer(filler, 0) == Some(maker)
     }
 
     pub fn writes(&self, writer: u32, reader: u32) -> bool {
