@@ -20,17 +20,17 @@ pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged:
         finding.is_sleeper = context.world.setting().is_sleeper;
         finding
     };
-    let has_stayed = trend::has_stayed(context, check);
+    let wants_glances = trend::is_due(context, check);
     let finding = explain(context, &judged.judgement);
     let fallback = judged.fallback.as_ref().map(|fallback| explain(context, fallback));
     let mut confirmation = judged.confirm(context);
     if let Confirmation::Ends { forecast, .. } = &mut confirmation {
         forecast.seconds = trend::measured_seconds(context, check, &judged.judgement).or(forecast.seconds);
     }
-    let may_stand = has_stayed && matches!(confirmation, Confirmation::Stands);
+    let may_stand = matches!(confirmation, Confirmation::Stands);
     log::info!("{} instructions were executed", redact::count(context.executed));
     let mut finding = explainer.amend(&mut context.world, &judged.judgement.about, finding, fallback, confirmation);
-    if finding.verdict == Verdict::Unknown && !finding.is_by_design {
+    if finding.verdict == Verdict::Unknown && !finding.is_by_design && wants_glances {
         let may_stand = may_stand && trend::may_be_endless(&judged.judgement.outcome);
         if let Some(trend) = trend::watch(context, check, may_stand) {
             finding = explainer.explain_trend(&mut context.world, &finding, &trend);

@@ -61,8 +61,9 @@ impl Trend {
     }
 }
 
-/// A standstill is printed at once, so it takes more than a thread that is slow to start.
-pub fn has_stayed(context: &Context, check: &Check) -> bool {
+/// Most threads that are checked once are done before they would be checked again, and are spared the glances. A search
+/// that was cut short has taken long enough.
+pub fn is_due(context: &Context, check: &Check) -> bool {
     check.earlier_checks > 0 || context.world.setting().is_by_attach || context.solver.is_cancelled()
 }
 

@@ -141,7 +141,9 @@ fn time_left(gap: f64, rate: f64, start: Option<(f64, f64)>) -> [f64; 2] {
         let power = Some(done / (rate * spun)).filter(|&it| it > LEAST_SLOWDOWN).map_or(1.0, |it| it.min(2.0));
         done / (rate * power) * (((done + gap) / done).powf(power) - 1.0)
     });
-    [at_this_rate / LEAST_DOUBT, at_this_rate.max(on_this_curve) * LEAST_DOUBT]
+    // The glances themselves may have slowed it, by throwing its compiled code away.
+    let at_best = start.map_or(at_this_rate, |(spun, done)| gap / rate.max(done / spun));
+    [at_best / LEAST_DOUBT, at_this_rate.max(on_this_curve) * LEAST_DOUBT]
 }
 
 /// A number that an exit depends on, or a count inside the source that the loop takes from.
@@ -171,7 +173,7 @@ mod tests {
     fn a_steady_loop_needs_its_gap_over_its_rate() {
         assert_eq!(time_left(900.0, 100.0, Some((1.0, 100.0))), [7.2, 11.25]);
         assert_eq!(time_left(900.0, 100.0, None), [7.2, 11.25]);
-        assert_eq!(time_left(900.0, 100.0, Some((1.0, 120.0))), [7.2, 11.25]);
+        assert_eq!(time_left(900.0, 100.0, Some((1.0, 120.0))), [6.0, 11.25]);
     }
 
     #[test]
