@@ -16,7 +16,7 @@ pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged:
     let explainer = Explainer { check: explained, wants_picture: options.save.is_some(), app: &options.app };
     let explain = |context: &mut Context, judgement| {
         let mut finding = explainer.explain(context, judgement);
-        finding.is_by_design = judge::is_by_design(&mut context.world, check, judgement);
+        finding.is_by_design = judge::is_by_design(&mut context.world, check, judgement, false);
         finding.is_sleeper = context.world.setting().is_sleeper;
         finding
     };
@@ -29,7 +29,9 @@ pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged:
     }
     let may_stand = matches!(confirmation, Confirmation::Stands);
     log::info!("{} instructions were executed", redact::count(context.executed));
+    let has_passed = matches!(confirmation, Confirmation::FallsBack);
     let mut finding = explainer.amend(&mut context.world, &judged.judgement.about, finding, fallback, confirmation);
+    finding.is_by_design |= has_passed && judge::is_by_design(&mut context.world, check, &judged.judgement, true);
     if finding.verdict == Verdict::Unknown && !finding.is_by_design && wants_glances {
         let may_stand = may_stand && trend::may_be_endless(&judged.judgement.outcome);
         if let Some(trend) = trend::watch(context, check, may_stand) {

@@ -30,12 +30,11 @@ public class Unproved {
 
     static void paging(String customer) {
         long cursor = 140;
-        for (int pages = 0; ; pages++) {
-            List<Long> page = page(customer, cursor);
-            if (page.isEmpty()) return;
+        int pages = 0;
+        for (List<Long> page; !(page = page(customer, cursor)).isEmpty(); pages++) {
             if (page.get(0) < 0) cursor = page.get(0);
-            sum += pages;
         }
+        sum = pages;
     }
 
     static void charge(String currency) {

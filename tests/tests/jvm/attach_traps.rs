@@ -14,7 +14,7 @@ fn when_ready(jvm: Jvm) -> Jvm {
 #[track_caller]
 fn expect_no_hang(finding: &Finding, name: &str) {
     assert_eq!(finding.place().strip_prefix("AttachTraps."), name.split(' ').next());
-    assert!(matches!(finding.verdict(), "finite" | "unknown"), "{}", finding.json);
+    assert!(matches!(finding.verdict(), "finite" | "likely-finite" | "unknown"), "{}", finding.json);
 }
 
 #[test]

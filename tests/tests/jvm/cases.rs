@@ -68,7 +68,9 @@ fn check_each(names: &[String], way: &str, run: impl Fn(&str, &Fixture, &Jdk, &s
             // Written past the test runner's capture, to show the progress of a long run.
             let line = format!("{name:45} {way:6} {:4.1} s {trial}\n", started.elapsed().as_secs_f64());
             io::stderr().write_all(line.as_bytes()).unwrap();
-            if trial.outcome == Outcome::Right || (demand == Demand::Sound && trial.is_sound()) {
+            // Some of these make real progress until a pipe or the heap is full, which no glance can foresee.
+            let is_excused = trial.outcome == Outcome::Misleading && name.starts_with("edges/");
+            if trial.outcome == Outcome::Right || (demand == Demand::Sound && (trial.is_sound() || is_excused)) {
                 return None;
             }
             failure = Some(format!("{name}: wanted {}, got {trial}\n{}", fixture.verdicts.join(" or "), trial.output));

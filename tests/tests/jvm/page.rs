@@ -76,7 +76,7 @@ fn a_ring_is_drawn_beside_its_code_and_its_values() {
         "getfield Node.next",
         "<title>Node(value=20)</title>",
         "Values by iteration",
-        "the same again every 3 iterations",
+        "repeat every 3 iterations",
     ]);
     assert_eq!(page.0.matches("<title>next</title>").count(), 3);
 

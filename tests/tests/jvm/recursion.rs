@@ -22,7 +22,8 @@ fn is_about_a_recursion(finding: &Finding) -> bool {
 #[test]
 fn the_calls_that_are_left_are_counted_and_timed() {
     let is_finite = |finding: &Finding| finding.verdict() == "finite";
-    for finding in [launch("fibonacci").start().wait_for_finding(is_finite), by_attach("fibonacci", is_finite)] {
+    let by_agent = launch("fibonacci").start().wait_for_finding(is_finite);
+    for finding in [by_agent, by_attach("fibonacci", is_finite)] {
         assert_eq!((finding.place(), &finding.json["about"]), ("Recursions.fibonacci".into(), &"recursion".into()));
         let made = FIBONACCI_CALLS - finding.json["bound"].as_u64().unwrap();
         assert!((1..1 << 40).contains(&made), "{:#}", finding.json);

@@ -67,10 +67,10 @@ impl Judged {
         // A loop that would end by a wrap-around may well have a bound.
         let is_open = matches!(held.outcome, Outcome::Unknown(_) | Outcome::Likely(_, Gap::WrapsOrChanges))
             && !held.outcome.needs_long_hold();
-        let setting = context.world.setting();
+        let (setting, has_exit) = (context.world.setting(), held.outcome.laps_to_exit().is_some());
         let is_excused = setting.is_brief
             && !setting.is_awaited
-            && purpose::excuses(&mut context.world, check, Some(held.invocation()), &held.outcome);
+            && purpose::excuses(&mut context.world, check, Some(held.invocation()), &held.outcome, has_exit);
         let wider = (is_open && !is_passing && !is_excused).then(|| by_all_paths(context, &held, effort)).flatten();
         let (start, held) = (Some(held.start.clone()), held.into_judgement());
         let Some((wider, is_enclosed)) = wider else { return Judged { recorder, held: start, ..of(held) } };

@@ -46,10 +46,15 @@ pub fn evident(world: &mut World, check: &Check) -> Option<Rc<LoopInvocation>> {
     level.invocation(world).ok().filter(|_| is_evident)
 }
 
-/// The same for the loop of a judgement. One that is about to end speaks for the loop around it.
-pub fn is_by_design(world: &mut World, check: &Check, Judgement { about, outcome }: &Judgement) -> bool {
+/// The same for the loop of a judgement. One that is about to end, or has passed, speaks for the loop around it.
+pub fn is_by_design(
+    world: &mut World,
+    check: &Check,
+    Judgement { about, outcome }: &Judgement,
+    has_passed: bool,
+) -> bool {
     let invocation = if let About::Loop(invocation, _) = about { Some(&**invocation) } else { None };
-    excuses(world, check, invocation, outcome)
+    excuses(world, check, invocation, outcome, has_passed || outcome.laps_to_exit().is_some())
 }
 
 pub(super) fn excuses(
@@ -57,6 +62,7 @@ pub(super) fn excuses(
     check: &Check,
     invocation: Option<&LoopInvocation>,
     outcome: &Outcome,
+    is_passing: bool,
 ) -> bool {
     let is_hang = matches!(outcome.verdict(), Verdict::Infinite | Verdict::Stuck | Verdict::Overflow);
     let pauses = outcome.evidence().is_some_and(|evidence| evidence.accepted.notes().pauses);
@@ -72,7 +78,6 @@ pub(super) fn excuses(
     let Ok(levels) = locate::loops_in(world, &check.stack, check.steady_depth, frames) else { return false };
     let judged = |level: &Level| invocation.is_some_and(|it| (it.depth, it.head) == (level.depth, level.head));
     let start = levels.iter().position(judged);
-    let is_passing = outcome.laps_to_exit().is_some();
     if start.is_none() && !is_passing {
         return false;
     }

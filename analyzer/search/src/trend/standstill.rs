@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hangproof_bytecode::{Dispatch, Instruction};
+use hangproof_bytecode::{Dispatch, Instruction, Kind};
 use hangproof_kernel::machine::Value;
 
 use super::exits::Exits;
@@ -36,7 +36,7 @@ pub fn of(subject: &Subject, laps: usize, is_persistent: bool) -> Option<Standst
     {
         return None;
     }
-    let inputs = || subject.inputs.iter().filter(|input| input.lasts || is_worked_on(exits, input));
+    let inputs = || subject.inputs.iter().filter(|input| input.lasts || is_worked_on(exits, input.read));
     let stands = |input: &Input| {
         let seen: Vec<&Near> = input.values.iter().flatten().map(|(_, near)| near).collect();
         seen.len() >= LEAST_SIGHTINGS && is_steady(&seen)
@@ -46,7 +46,12 @@ pub fn of(subject: &Subject, laps: usize, is_persistent: bool) -> Option<Standst
     let is_meant_to_move =
         |input: &Input| input.lasts && exits.members.iter().any(|&index| exits.writes(index, input.read));
     let is_telling = exits.is_retry || exits.calls_in_slice().next().is_none() || inputs().any(is_meant_to_move);
-    if !inputs().all(stands) || !are_statics_steady || !(is_telling || is_persistent) {
+    let is_new_work = |&index: &u32| {
+        matches!(exits.instruction(index), Instruction::Load(Kind::Reference, slot) if exits.stores_to(slot.into()))
+            && is_worked_on(exits, index)
+    };
+    let is_enough = is_telling || is_persistent && !exits.members.iter().any(is_new_work);
+    if !inputs().all(stands) || !are_statics_steady || !is_enough {
         return None;
     }
     let mut inputs: Vec<&Input> = inputs().collect();
@@ -63,8 +68,8 @@ fn is_steady(seen: &[&Near]) -> bool {
 }
 
 /// Whether the loop hands the value on, or sets it to work. It may then be a new piece of work in each lap.
-fn is_worked_on(exits: &Exits, input: &Input) -> bool {
-    let variable = exits.instruction(input.read);
+fn is_worked_on(exits: &Exits, read: u32) -> bool {
+    let variable = exits.instruction(read);
     exits.members.iter().any(|&index| {
         let (Some(call), Instruction::Invoke(dispatch, _)) = (exits.call(index), exits.instruction(index)) else {
             return false;
