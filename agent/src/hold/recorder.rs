@@ -205,12 +205,15 @@ impl<'t> Recorder<'t> {
         };
         let waited = self.hold_at.max(self.retried_at.get()).elapsed();
         let has_escaped = || waited >= TIME_TO_FIRST_STEP && self.env.thread_state(self.thread).is_running_java();
-        let stays_put = || self.env.frames(self.thread, 1).is_ok_and(|frames| frames.iter().any(jumps_to_itself));
-        if has_no_step && waited >= DRAIN_INTERVAL && (has_escaped() || stays_put()) {
+        let is_due = has_no_step && waited >= DRAIN_INTERVAL;
+        let stays_put = is_due && self.env.frames(self.thread, 1).is_ok_and(|it| it.iter().any(jumps_to_itself));
+        if stays_put || is_due && has_escaped() {
             // Either fails only for a thread that has ended, which is noticed next.
             let _ = self.inspector.set_stepping(self.thread, false);
             std::thread::sleep(DRAIN_INTERVAL);
-            let _ = self.with_steps_ready(|| self.inspector.set_stepping(self.thread, true));
+            let switch_on = || self.inspector.set_stepping(self.thread, true);
+            // Making steps ready would bring it into the JVM again, and a thread that stays put needs no stack.
+            let _ = if stays_put { switch_on() } else { self.with_steps_ready(switch_on) };
             self.retried_at.set(Instant::now());
         }
     }

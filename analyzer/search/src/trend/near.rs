@@ -1,13 +1,13 @@
 //! What lies within a few fields of a value. That is where an iterator, a stream or a parser keeps its position.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use hangproof_bytecode::Type;
 use hangproof_trace::fact::{Datum, ObjectId, PAGE};
 use hangproof_trace::question::Question;
 use hangproof_world::{Class, Location, Refusal, World, ask};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 const MOST_OBJECTS: usize = 48;
 const MOST_ELEMENTS: u32 = 4;
@@ -57,7 +57,8 @@ impl Near {
     }
 
     fn mark(&mut self, path: &str, value: impl std::hash::Hash) {
-        self.readings.insert(path.to_owned(), Reading::Mark(FxBuildHasher.hash_one(value)));
+        self.readings
+            .insert(path.to_owned(), Reading::Mark(BuildHasherDefault::<DefaultHasher>::new().hash_one(value)));
     }
 
     /// Notes the object's class, and gives its parts.
@@ -97,4 +98,19 @@ fn fields(
     // A string works its hash out when it is first asked for it.
     let fields = class.slots.iter().filter(|field| !class.is("java/lang/String") || field.name == "value");
     fields.map(|it| Ok((format!(".{}", it.name), it.reference.declared, cell(it.reference.slot)?))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arrays_that_differ_only_in_signs_get_marks_of_their_own() {
+        let mut near = Near::default();
+        for signs in 0..16i64 {
+            near.mark(&signs.to_string(), [0, 1, 2, 3].map(|bit| Datum::Bits(signs >> bit << 63)));
+        }
+        let marks: Vec<_> = near.readings.values().collect();
+        assert!((0..marks.len()).all(|index| !marks[..index].contains(&marks[index])));
+    }
 }
