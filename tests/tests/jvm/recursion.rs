@@ -52,8 +52,8 @@ fn one_that_repeats_no_call_or_hangs_at_last_is_not_proved() {
 
 #[test]
 fn its_trace_proves_it_again() {
-    let mut jvm = launch("fibonacci").options("save=saved,on-hang=exit,hang=finite,grace=0s").start();
-    jvm.finish().expect_status(77);
+    let jvm = launch("fibonacci").options("save=saved").start();
+    jvm.wait_for_verdict("finite");
     let analyze = |folder: &std::path::PathBuf| Process::run(hangproof().arg("analyze").arg(folder.join("trace.hpt")));
     let outputs: Vec<_> = paths::entries(&jvm.folder().join("saved")).iter().map(analyze).collect();
     assert!(outputs.iter().any(|output| output.stdout.starts_with("hangproof: FINITE")), "{}", outputs[0]);
