@@ -24,7 +24,7 @@ use subject::Subject;
 
 use crate::glance::Glance;
 use crate::judge::locate::{self, Level};
-use crate::judge::purpose;
+use crate::judge::{RECURSIVE_FRAMES, purpose};
 use crate::judgement::{About, Judgement, Outcome, Reason};
 use crate::prove::Failure;
 
@@ -178,7 +178,7 @@ impl Watch<'_> {
     }
 
     fn is_nested_in_itself(&self, level: &Level) -> bool {
-        self.levels.iter().filter(|it| it.place == level.place).count() >= recursion::LEAST_CALLS
+        self.levels.iter().filter(|it| it.place == level.place).count() >= RECURSIVE_FRAMES
     }
 }
 

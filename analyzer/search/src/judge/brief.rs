@@ -9,6 +9,7 @@ mod survey;
 use std::rc::Rc;
 
 use copy::copy;
+pub use copy::copy_stance;
 use hangproof_kernel::checker::Gap;
 use hangproof_kernel::machine::{Context, HeldState, LoopInvocation, Stop};
 use hangproof_trace::event::{Check, Recorder};
@@ -74,7 +75,7 @@ pub fn judge(context: &mut Context, check: &Check, effort: Effort) -> Judged {
 }
 
 /// All that has been read since the last hold, unless it is too much to copy.
-fn copyable(world: &World) -> Option<Footprint> {
+pub fn copyable(world: &World) -> Option<Footprint> {
     Some(world.snapshot.footprint()).filter(|read| read.cost() <= LARGEST_COPY)
 }
 

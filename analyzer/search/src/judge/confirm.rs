@@ -13,7 +13,7 @@ use crate::judgement::{About, Confirmation, Judgement, Outcome, Reason};
 /// Nobody knows for how long a thread spun before `attach`. It takes at least this for someone to wonder.
 const LEAST_STAY_MILLIS: u64 = 10_000;
 /// A method that is in the stack this often counts as recursing.
-const RECURSIVE_FRAMES: usize = 8;
+pub const RECURSIVE_FRAMES: usize = 8;
 const FEW_LAPS: u64 = 200;
 
 /// A judgement whose thread is still held where it was made, so that its values can be looked at.

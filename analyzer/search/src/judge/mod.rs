@@ -2,7 +2,7 @@
 
 mod all_paths;
 mod attempt;
-mod brief;
+pub(crate) mod brief;
 mod confirm;
 pub(crate) mod locate;
 mod polling;
@@ -15,6 +15,7 @@ pub use all_paths::by_all_paths;
 use attempt::NoAttempt;
 pub use attempt::{Attempt, Effort};
 pub use confirm::Judged;
+pub(crate) use confirm::RECURSIVE_FRAMES;
 use hangproof_kernel::machine::Context;
 use hangproof_trace::event::{Check, Recorder};
 use hangproof_world::link::Leg;

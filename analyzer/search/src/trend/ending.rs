@@ -8,6 +8,7 @@ use hangproof_trace::question::Question;
 use hangproof_world::{Footprint, Holder, Location, ask, refusal};
 
 use super::recursion::Recursion;
+use crate::judge::brief::{copy_stance, copyable};
 
 const HOLDS: u32 = 5;
 const DEEPEST: u32 = 400;
@@ -15,8 +16,6 @@ const DEEPEST: u32 = 400;
 /// at first and once counters are ignored.
 const HELD_FUEL: u64 = 50_000;
 const FUEL: [u64; 2] = [1_000_000, 12_000_000];
-/// See [`Footprint::cost`].
-const LARGEST_COPY: usize = 2_000;
 const TIMING_MILLIS: u32 = 500;
 /// A number that is written in this many instructions may be a counter of calls.
 const COUNTING_FUEL: u64 = 5_000;
@@ -71,8 +70,7 @@ impl Prover {
         let (start, ignored, seconds) = copied?;
         context.fuel = FUEL[usize::from(self.ignores_counters)];
         let ending = verify_ending(context, &start, &ignored);
-        self.footprint =
-            Some(context.world.snapshot.footprint()).filter(|it| it.cost() <= LARGEST_COPY).unwrap_or_default();
+        self.footprint = copyable(&context.world).unwrap_or_default();
         Ok((ending?, seconds))
     }
 
@@ -80,10 +78,7 @@ impl Prover {
         let above = context.world.held()?.stack.depth.checked_sub(self.invocation.depth).filter(|&it| it < DEEPEST);
         let above = above.ok_or_else(|| refusal!("it has ended, or is more than {DEEPEST} calls deep"))?;
         let clocks = ask!(context.world, Question::Clocks, Clocks)?;
-        if context.hold().keeps_compiled_code() {
-            context.world.copy_answer(Question::Stance)?;
-            context.world.copy_answer(Question::MayKeepOldValues)?;
-        }
+        copy_stance(context)?;
         context.world.copy_state(above + 1, self.footprint.clone())?;
         let start = HeldState::read(context, &self.invocation)?;
         let ignored = if self.ignores_counters { counters(context, &start) } else { Vec::new() };

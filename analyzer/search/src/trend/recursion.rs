@@ -7,9 +7,9 @@ use hangproof_trace::fact::{MethodId, ObjectId};
 use hangproof_world::World;
 
 use crate::glance::Glance;
+use crate::judge::RECURSIVE_FRAMES;
 
-/// A method recurses if it is in the stack this often. Some of those calls must stay put, and some come and go.
-pub const LEAST_CALLS: usize = 8;
+/// Some of a recursion's calls must stay put, and some come and go.
 const LEAST_OPEN_CALLS: usize = 4;
 const LEAST_PASSING_CALLS: usize = 3;
 const MATCHER: &str = "java/util/regex/Matcher";
@@ -36,7 +36,7 @@ pub struct Backtracking {
 /// Of the oldest frame of a method that recurses.
 pub fn lowest_depth(stack: &Stack) -> Option<u32> {
     let calls = |place: Place| stack.frames.iter().filter(|it| it.method == place.method).count();
-    (1..=stack.depth).find(|&depth| stack.at(depth).is_some_and(|place| calls(place) >= LEAST_CALLS))
+    (1..=stack.depth).find(|&depth| stack.at(depth).is_some_and(|place| calls(place) >= RECURSIVE_FRAMES))
 }
 
 /// Frames above `busy_depth` are known to have come and gone, though they may look the same in each glance.
@@ -49,7 +49,7 @@ pub fn of(world: &mut World, glances: &[Glance], busy_depth: Option<u32>) -> Opt
     let calls_in = |glance: &Glance, method| glance.stack.frames.iter().filter(|place| place.method == method).count();
     let recursive = open.into_iter().filter(|&(method, (open_calls, _))| {
         let goes_deeper =
-            |glance: &&Glance| calls_in(glance, method) >= LEAST_CALLS.max(open_calls + LEAST_PASSING_CALLS);
+            |glance: &&Glance| calls_in(glance, method) >= RECURSIVE_FRAMES.max(open_calls + LEAST_PASSING_CALLS);
         open_calls >= LEAST_OPEN_CALLS
             && 2 * glances.iter().filter(goes_deeper).count() > glances.len()
             && world.classes.method(method).is_ok_and(|method| !method.class.is_hidden())

@@ -27,10 +27,7 @@ pub fn copy(context: &mut Context, depth: u32, footprint: Option<Footprint>) -> 
 fn copy_held(context: &mut Context, depth: u32, footprint: Option<Footprint>) -> Result<(), Refusal> {
     let levels = locate::enclosing_loops(&mut context.world, depth, sampling::FRAME_LIMIT)?;
     let (Some(innermost), stack_depth) = (levels.first(), context.world.held()?.stack.depth) else { return Ok(()) };
-    if context.hold().keeps_compiled_code() {
-        context.world.copy_answer(Question::Stance)?;
-        context.world.copy_answer(Question::MayKeepOldValues)?;
-    }
+    copy_stance(context)?;
     let near = levels
         .iter()
         .take(all_paths::LEVEL_LIMIT)
@@ -46,6 +43,15 @@ fn copy_held(context: &mut Context, depth: u32, footprint: Option<Footprint>) ->
                 break;
             }
         }
+    }
+    Ok(())
+}
+
+/// Keeps what a suspended thread was doing, which cannot be asked after its release.
+pub fn copy_stance(context: &mut Context) -> Result<(), Refusal> {
+    if context.hold().keeps_compiled_code() {
+        context.world.copy_answer(Question::Stance)?;
+        context.world.copy_answer(Question::MayKeepOldValues)?;
     }
     Ok(())
 }
