@@ -25,6 +25,12 @@ impl Finding {
         text(&self.json["verdict"])
     }
 
+    /// Whether its check ran out of time, as any may on a noisy machine.
+    pub fn is_cut_short(&self) -> bool {
+        let limits = ["a working thread may be held", "a first search may take only", "on this busy machine"];
+        limits.iter().any(|limit| text(&self.json["reason"]).contains(limit))
+    }
+
     /// The loop, as `pkg.Class.method`.
     pub fn place(&self) -> String {
         format!("{}.{}", text(&self.json["loop"]["class"]), text(&self.json["loop"]["method"]))

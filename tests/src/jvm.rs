@@ -3,6 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use rustix::process::Pid;
 use tempfile::TempDir;
@@ -12,6 +13,7 @@ use crate::slot::Slot;
 use crate::{DEADLINE, Finding, Jdk, Output, Process, hangproof, paths, poll};
 
 const REPORT: &str = "report.jsonl";
+const TIME_FOR_LATER_CHECKS: Duration = Duration::from_secs(20);
 
 /// A JVM that is yet to be started.
 pub struct Launch {
@@ -119,14 +121,21 @@ impl Jvm {
         Finding::read_all(&self.folder().join(REPORT))
     }
 
+    /// One that was cut short counts only if no later check says more.
     #[track_caller]
     pub fn wait_for_finding(&self, is_wanted: impl Fn(&Finding) -> bool) -> Finding {
-        self.process.wait_for("the wanted finding", || self.findings().into_iter().find(&is_wanted))
+        let first = self.process.wait_for("the wanted finding", || self.findings().into_iter().find(&is_wanted));
+        let whole = poll(TIME_FOR_LATER_CHECKS, || {
+            let has_ended = self.process.status().is_some();
+            let whole = self.findings().into_iter().find(|it| is_wanted(it) && !it.is_cut_short());
+            whole.map(Some).or(has_ended.then_some(None))
+        });
+        whole.flatten().unwrap_or(first)
     }
 
     #[track_caller]
     pub fn wait_for_verdict(&self, verdict: &str) -> Finding {
-        self.wait_for_finding(|finding| finding.verdict() == verdict)
+        self.process.wait_for(verdict, || self.findings().into_iter().find(|finding| finding.verdict() == verdict))
     }
 
     /// Waits until standard error holds `text`.

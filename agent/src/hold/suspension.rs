@@ -36,8 +36,6 @@ const READABLE_JDKS: RangeInclusive<u32> = 11..=25;
 const FIRST_JDK_THAT_STOPS_AT_ONCE: u32 = 14;
 const TIME_TO_STOP: Duration = Duration::from_secs(5);
 const MOMENT: Duration = Duration::from_micros(60);
-/// How long a thread that is let go may wait for a processor.
-const TIME_TO_BE_SCHEDULED: Duration = Duration::from_millis(20);
 /// Before an `Error` is thrown, each depth of call inside the loop is tried this often before the next is allowed.
 const TRIES_PER_DEPTH: u32 = 40;
 
@@ -299,13 +297,8 @@ impl Hold for Suspension<'_> {
 
     /// Waits until the thread has had a processor.
     fn seize(&mut self) {
-        let (env, Some((start, time_used))) = (self.env, self.released.take()) else { return };
-        while start.elapsed() < TIME_TO_BE_SCHEDULED
-            && env.thread_state(self.thread).is_running_java()
-            && env.cpu_time(self.thread).is_ok_and(|now| Some(now) == time_used)
-        {
-            thread::sleep(MOMENT);
-        }
+        let Some((start, time_used)) = self.released.take() else { return };
+        self.env.await_turn_of(self.thread, time_used, start);
         self.suspend();
     }
 

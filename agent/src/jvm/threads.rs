@@ -1,7 +1,7 @@
 //! Threads and their stacks.
 
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{mem, ptr, slice};
 
 use jvmti_bindings::sys::jni::{jint, jthread};
@@ -136,6 +136,17 @@ impl<'t> Env<'t> {
         // SAFETY: The result goes to a local variable.
         unsafe { jvmti!(self.jvmti, GetThreadCpuTime, platform_thread.0, &mut nanos) }?;
         Ok(Duration::from_nanos(nanos.max(0) as u64))
+    }
+
+    /// Waits while a thread that has been let go is ready to run, and has used no more than `time_used`.
+    pub fn await_turn_of(self, thread: &Object, time_used: Option<Duration>, let_go: Instant) {
+        const TIME_TO_BE_SCHEDULED: Duration = Duration::from_millis(20);
+        while let_go.elapsed() < TIME_TO_BE_SCHEDULED
+            && self.thread_state(thread).is_running_java()
+            && self.cpu_time(thread).is_ok_and(|now| Some(now) == time_used)
+        {
+            std::thread::sleep(Duration::from_micros(60));
+        }
     }
 
     /// Newest first.

@@ -48,11 +48,21 @@ impl<'t> Standstill<'t> {
         }
     }
 
-    fn release(&mut self, tag: Tag) {
-        if let Some(stopped) = self.threads.remove(&tag).filter(|stopped| stopped.is_suspended) {
+    fn release(&self, stopped: &Stopped) {
+        if stopped.is_suspended {
             // This fails only for a thread that has ended.
             let _ = self.inspector.resume(&stopped.thread);
         }
+    }
+
+    /// On a busy machine a moment is not enough for them to get a processor.
+    fn let_move_on(&mut self, tags: &[Tag]) {
+        let moving: Vec<Stopped> = tags.iter().filter_map(|tag| self.threads.remove(tag)).collect();
+        let clocks: Vec<_> = moving.iter().map(|it| self.env.cpu_time(&it.thread).ok()).collect();
+        moving.iter().for_each(|stopped| self.release(stopped));
+        let let_go = Instant::now();
+        thread::sleep(MOMENT);
+        moving.iter().zip(clocks).for_each(|(it, clock)| self.env.await_turn_of(&it.thread, clock, let_go));
     }
 
     /// One that had ended before it was stopped has no clock.
@@ -69,9 +79,7 @@ impl<'t> Standstill<'t> {
 
 impl Drop for Standstill<'_> {
     fn drop(&mut self) {
-        for tag in Vec::from_iter(self.threads.keys().copied()) {
-            self.release(tag);
-        }
+        self.threads.values().for_each(|stopped| self.release(stopped));
     }
 }
 
@@ -137,8 +145,7 @@ impl<'t> Answerer<'t> {
                 }
             }
             if !unsettled.is_empty() {
-                unsettled.into_iter().for_each(|tag| standstill.release(tag));
-                thread::sleep(MOMENT);
+                standstill.let_move_on(&unsettled);
             }
         }
         Err(obstacle)
