@@ -32,6 +32,8 @@ use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
 pub use registry::Registry;
 
 pub struct Answerer<'t> {
+    /// Whether the present hold is a [look](hangproof_trace::event::Command::Look).
+    pub is_looking: bool,
     env: Env<'t>,
     jdk: &'t Jdk,
     inspector: &'t Inspector,
@@ -66,6 +68,7 @@ impl<'t> Answerer<'t> {
     ) -> Answerer<'t> {
         let registry = Registry::new(env, jdk, inspector);
         Answerer {
+            is_looking: false,
             env,
             jdk,
             inspector,
@@ -185,10 +188,13 @@ impl<'t> Answerer<'t> {
         hold.frames(count)?.into_iter().map(|frame| self.frame_values(frame)).collect()
     }
 
-    /// The references of a suspended thread cost a stop of all others, and are left out once `pause` is used up.
+    /// The references of a suspended thread cost a stop of all others. They are left out of a look, and once `pause`
+    /// is used up.
     fn glimpse(&mut self, count: u32, hold: &dyn Hold) -> Result<Vec<FrameValues>> {
         let time_left = self.pause.saturating_sub(Duration::from_micros(self.inspector.stops()[0]));
-        let may_stop = self.inspector.suspends() && self.time_for_frames()?.is_some_and(|time| time <= time_left);
+        let may_stop = self.inspector.suspends()
+            && !self.is_looking
+            && self.time_for_frames()?.is_some_and(|time| time <= time_left);
         hold.glimpse(count, may_stop)?.into_iter().map(|frame| self.frame_values(frame)).collect()
     }
 

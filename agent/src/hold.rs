@@ -115,6 +115,21 @@ pub fn prepare<'t>(
     }
 }
 
+/// A way to hold a thread that leaves its compiled code alone, if an inspector that steps can have one too.
+pub fn prepare_suspension<'t>(
+    env: Env<'t>,
+    jdk: &'t Jdk,
+    inspector: &'t Arc<Inspector>,
+    thread: &'t Object,
+    limit: Duration,
+) -> Result<Box<dyn Hold + 't>> {
+    suspension::require_readable_frames(env)?;
+    inspector.take_means_to_suspend()?;
+    let suspension = Suspension::new(env, jdk, inspector, thread, limit);
+    suspension.ensure_ready()?;
+    Ok(Box::new(suspension))
+}
+
 /// Fails if no thread of this JVM can be held and read.
 pub fn require_means(env: Env) -> Result<()> {
     if env.can_step() { Ok(()) } else { suspension::require_readable_frames(env) }

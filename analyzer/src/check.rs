@@ -4,7 +4,7 @@ use hangproof_kernel::machine::Context;
 use hangproof_report::{Explainer, Finding};
 use hangproof_search::judge::{self, Judged};
 use hangproof_search::judgement::Confirmation;
-use hangproof_search::trend;
+use hangproof_search::trend::{self, Burden};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Check;
 use hangproof_trace::options::Options;
@@ -20,7 +20,6 @@ pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged:
         finding.is_sleeper = context.world.setting().is_sleeper;
         finding
     };
-    let wants_glances = trend::is_due(context, check);
     let finding = explain(context, &judged.judgement);
     let fallback = judged.fallback.as_ref().map(|fallback| explain(context, fallback));
     let mut confirmation = judged.confirm(context);
@@ -32,9 +31,10 @@ pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged:
     let has_passed = matches!(confirmation, Confirmation::FallsBack);
     let mut finding = explainer.amend(&mut context.world, &judged.judgement.about, finding, fallback, confirmation);
     finding.is_by_design |= has_passed && judge::is_by_design(&mut context.world, check, &judged.judgement, true);
-    if finding.verdict == Verdict::Unknown && !finding.is_by_design && wants_glances {
-        let may_stand = may_stand && trend::may_be_endless(&judged.judgement.outcome);
-        if let Some(trend) = trend::watch(context, check, may_stand) {
+    if finding.verdict == Verdict::Unknown && !finding.is_by_design {
+        let burden =
+            if may_stand { Burden::after(&mut context.world, &judged.judgement.outcome) } else { Burden::Impossible };
+        if let Some(trend) = trend::watch(context, check, burden) {
             finding = explainer.explain_trend(&mut context.world, &finding, &trend);
         }
     }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write, stderr};
-use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use anyhow::bail;
@@ -115,7 +114,7 @@ impl<'a> Session<'a> {
             let context = &mut hangproof_kernel::context(world, &check);
             context.solver.cancellation = signals.cancellation.clone();
             let judged = judge::live(context, &check);
-            signals.is_searching.store(false, Ordering::Relaxed);
+            signals.end_search();
             let insists = judged.judgement.outcome.needs_long_hold();
             let finding = (!insists).then(|| check::conclude(context, &check, options, judged))?;
             // An error can be thrown only at a thread that is still held where it was judged.

@@ -1,7 +1,7 @@
 //! Keeps a check from taking the processor or the memory that the application needs.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
@@ -16,7 +16,7 @@ const NICENESS: i32 = 2;
 /// Well within the time after which the agent takes the analyzer for stalled.
 const LONGEST_BRIEF_CHECK: Duration = Duration::from_secs(20);
 /// A loop's first search gives way to the glances after this long, so that there is an answer soon.
-const LONGEST_FIRST_SEARCH: Duration = Duration::from_millis(2_500);
+const LONGEST_FIRST_SEARCH: Duration = Duration::from_millis(1_500);
 /// A growing table doubles, so this leaves room below the 300 MB that the analyzer keeps to.
 const MOST_MEMORY: usize = 200 << 20;
 const STACK_SIZE: usize = 16 << 20;
@@ -25,8 +25,27 @@ const STACK_SIZE: usize = 16 << 20;
 pub struct Signals {
     /// Tells the work to stop.
     pub cancellation: Arc<AtomicBool>,
-    /// The work clears this once its search is over.
-    pub is_searching: AtomicBool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    must_stop: bool,
+    is_search_overdue: bool,
+    is_search_over: bool,
+}
+
+impl Signals {
+    /// What follows is not bound by the time for the search.
+    pub fn end_search(&self) {
+        self.change(|state| state.is_search_over = true);
+    }
+
+    fn change(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        change(&mut state);
+        self.cancellation.store(state.must_stop || state.is_search_overdue && !state.is_search_over, Ordering::Relaxed);
+    }
 }
 
 /// Does the work on a thread of its own, since a thread cannot take back its priority. Gives its result unless it
@@ -36,7 +55,7 @@ pub fn run<T: Send>(
     is_first: bool,
     work: impl FnOnce(&Signals) -> T + Send,
 ) -> (Option<T>, Option<&'static str>) {
-    let signals = &Signals { cancellation: Arc::default(), is_searching: true.into() };
+    let signals = &Signals { cancellation: Arc::default(), state: Mutex::default() };
     let (alive, thread_ids) = bounded(1);
     let announced_work = move || {
         let _ = alive.send(rustix::thread::gettid());
@@ -58,13 +77,14 @@ pub fn run<T: Send>(
                 reason.get_or_insert("the search took too long on this busy machine");
             }
             let is_overdue = is_brief && is_first && started.elapsed() > LONGEST_FIRST_SEARCH;
-            let must_yield = is_overdue && signals.is_searching.load(Ordering::Relaxed);
-            has_yielded |= must_yield;
-            signals.cancellation.store(reason.is_some() || must_yield, Ordering::Relaxed);
+            signals.change(|state| {
+                (state.must_stop, state.is_search_overdue) = (reason.is_some(), is_overdue);
+                has_yielded |= is_overdue && !state.is_search_over;
+            });
         }
         (
             worker.ok().and_then(|worker| worker.join().ok()),
-            reason.or(has_yielded.then_some("a first search may take only 2.5 s")),
+            reason.or(has_yielded.then_some("a first search may take only 1.5 s")),
         )
     })
 }

@@ -83,6 +83,8 @@ pub enum Command {
     /// As `Coast`, once the search is over, and even if that has used up the time for holds. A long hold that is given no
     /// time stays where it is.
     Glance(u32),
+    /// A glance that leaves the thread's compiled code and all other threads alone where it can, and so shows no objects.
+    Look(u32),
 }
 
 /// Asks for one round of checks.

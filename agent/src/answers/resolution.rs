@@ -18,6 +18,8 @@ const DELEGATING_LOADERS: [&str; 5] = [
     "sun.misc.Launcher$AppClassLoader",
 ];
 
+const ACCESSOR_LOADERS: [&str; 2] = ["jdk.internal.reflect.DelegatingClassLoader", "sun.reflect.DelegatingClassLoader"];
+
 #[derive(Default)]
 pub(super) struct Resolution {
     /// By the loader's tag.
@@ -47,6 +49,7 @@ impl<'t> Answerer<'t> {
             return self.describe(&from.mirror);
         }
         let loader = from.as_ref().map(|from| env.loader_of(&from.mirror)).transpose()?.flatten();
+        let loader = loader.map(|loader| self.asked_in_place_of(loader)).transpose()?.flatten();
         let (Some(from), Some(loader)) = (&from, loader) else {
             if let Some(from) = &from
                 && self.jdk.is_on_boot_path(env, &from.mirror)?
@@ -74,6 +77,13 @@ impl<'t> Answerer<'t> {
             return Err(Failure(format!("{from_name} has not yet used {java_name}, and {obstacle}")));
         }
         self.describe(&class)
+    }
+
+    /// HotSpot passes over the loader that reflection makes for each of its accessors, and goes straight to the parent.
+    fn asked_in_place_of(&self, loader: Local<'t>) -> Result<Option<Local<'t>>> {
+        let (env, class) = (self.env, self.env.class_of(&loader));
+        let is_of_accessor = env.loader_of(&class)?.is_none() && ACCESSOR_LOADERS.contains(&&*env.class_name(&class)?);
+        Ok(if is_of_accessor { env.read(&loader, self.jdk.parent_loader).object() } else { Some(loader) })
     }
 
     /// The JVM asks a loader only for a name that it has not given a class for.

@@ -94,6 +94,10 @@ impl<'t> Suspension<'t> {
         }
     }
 
+    pub fn ensure_ready(&self) -> Result<()> {
+        self.vm.as_ref().map_err(Clone::clone).and(self.timer()).map(drop)
+    }
+
     fn move_on(&mut self) {
         self.release();
         life::nap(MOMENT);
@@ -104,7 +108,7 @@ impl<'t> Suspension<'t> {
         // An interrupted thread clears its flag and makes the exception while the JVM still calls it asleep.
         let was_idle = self.task().is_some_and(Task::is_idle);
         let is_alive = || self.env.thread_state(self.thread).is_alive();
-        let watched = self.vm.as_ref().map_err(Clone::clone).and_then(|_| self.timer()?.watch());
+        let watched = self.ensure_ready().and_then(|()| self.timer()?.watch());
         self.held = watched.and_then(|()| {
             self.inspector.suspend(self.thread).map_err(|it| if is_alive() { it } else { "the thread ended".into() })
         });

@@ -132,6 +132,14 @@ impl Inspector {
         self.keeps_tags.store(true, Ordering::SeqCst);
     }
 
+    /// Fails while another agent has them.
+    pub fn take_means_to_suspend(&self) -> Result<()> {
+        let mut capabilities = jvmtiCapabilities::default();
+        capabilities.set_can_suspend(self.suspender.is_none());
+        // SAFETY: The structure is copied by the JVM.
+        unsafe { jvmti!(self.jvmti, AddCapabilities, &capabilities) }
+    }
+
     pub fn suspend(&self, thread: &Object) -> Result<()> {
         // SAFETY: The thread reference is live.
         unsafe { jvmti!(self.suspender.as_deref().unwrap_or(self).jvmti, SuspendThread, thread.0) }
@@ -143,16 +151,12 @@ impl Inspector {
         if let Some(suspender) = &self.suspender {
             return suspender.suspend_each(threads);
         }
-        let mut capabilities = jvmtiCapabilities::default();
-        capabilities.set_can_suspend(true);
         let list: Vec<_> = threads.iter().map(|thread| thread.0).collect();
         let mut results = vec![jvmtiError::INTERNAL; list.len()];
-        // SAFETY: The structure is copied by the JVM. The references are live, and there is a result for each.
-        let _ = unsafe {
-            jvmti!(self.jvmti, AddCapabilities, &capabilities).and_then(|()| {
-                jvmti!(self.jvmti, SuspendThreadList, list.len() as jint, list.as_ptr(), results.as_mut_ptr())
-            })
-        };
+        // SAFETY: The references are live, and there is a result for each.
+        let _ = self.take_means_to_suspend().and_then(|()| unsafe {
+            jvmti!(self.jvmti, SuspendThreadList, list.len() as jint, list.as_ptr(), results.as_mut_ptr())
+        });
         results.into_iter().map(|result| result == jvmtiError::NONE).collect()
     }
 

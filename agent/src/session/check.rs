@@ -33,6 +33,8 @@ pub struct Outcome {
     pub was_searched: bool,
     /// For how long it was kept from running freely.
     pub lost: Duration,
+    /// For how long the check did nothing but let it run.
+    pub waited: Duration,
 }
 
 /// One check, brief at first. If it earns a long hold, it is made again with one.
@@ -82,10 +84,13 @@ pub struct Check<'t> {
     // The fields are dropped in this order, so that the thread does not wait for the references to be deleted.
     turn: Turn,
     hold: Box<dyn Hold + 't>,
+    /// Takes the place of `hold` for looks, and keeps that meanwhile. It is made for the first.
+    other_hold: Option<Result<Box<dyn Hold + 't>>>,
     answerer: Answerer<'t>,
     _checking: MutexGuard<'static, ()>,
     env: Env<'t>,
-    inspector: &'t Inspector,
+    jdk: &'t Jdk,
+    inspector: &'t Arc<Inspector>,
     budget: Budget,
     setting: Setting,
     /// What the brief check before this one cost.
@@ -95,6 +100,8 @@ pub struct Check<'t> {
     deadline: Instant,
     grip: Grip,
     holds: u32,
+    /// The time between glances.
+    waited: Duration,
     /// The place and depth of the last hold.
     held_at: Option<(Place, u32)>,
 }
@@ -130,6 +137,7 @@ impl<'t> Check<'t> {
         Check {
             turn: Turn::begin(env, &suspect.thread),
             hold,
+            other_hold: None,
             answerer: Answerer::new(
                 env,
                 jdk,
@@ -139,6 +147,7 @@ impl<'t> Check<'t> {
             ),
             _checking: checking,
             env,
+            jdk,
             inspector,
             budget,
             setting: Setting {
@@ -154,6 +163,7 @@ impl<'t> Check<'t> {
             deadline,
             grip: if is_brief { Grip::Released } else { Grip::Held },
             holds: 0,
+            waited: Duration::ZERO,
             held_at: None,
         }
     }
@@ -172,10 +182,15 @@ impl<'t> Check<'t> {
             if command == Command::ByDesign {
                 (is_by_design, command) = (true, self.next_command(analyzer, crowd)?);
             }
+            if !matches!(command, Command::Ask(_) | Command::Release(_) | Command::Conclude(_)) {
+                self.choose_hold(matches!(command, Command::Look(_)));
+            }
             reply = match command {
                 Command::Resume(resume) => self.resume(analyzer, resume)?,
                 Command::Coast(millis) => self.coast(analyzer, Duration::from_millis(millis.into()))?,
-                Command::Glance(millis) => self.glance(analyzer, Duration::from_millis(millis.into()))?,
+                Command::Glance(millis) | Command::Look(millis) => {
+                    self.glance(analyzer, Duration::from_millis(millis.into()))?
+                }
                 Command::Seize => self.coast(analyzer, Duration::ZERO)?,
                 Command::Release(steps) => self.release_after(analyzer, steps)?,
                 Command::Ask(question) => {
@@ -194,7 +209,7 @@ impl<'t> Check<'t> {
                     let lost = Duration::from_micros(self.pauses().thread_micros);
                     log::info!("check {number} found {verdict}, and kept its thread for {lost:?} in {holds} holds");
                     let was_searched = holds > 0 || self.grip == Grip::Lost;
-                    return Ok(Some(Outcome { conclusion, is_by_design, was_searched, lost }));
+                    return Ok(Some(Outcome { conclusion, is_by_design, was_searched, lost, waited: self.waited }));
                 }
                 Command::Reports(_) | Command::AttachRequest(_) | Command::ByDesign => {
                     return Err("the analyzer spoke out of turn".into());

@@ -126,11 +126,11 @@ impl<'r, 't: 'r> Round<'r, 't> {
         let (watchdog, news) = (&mut *self.watchdog, &mut self.news);
         let mut verdict = Verdict::Unknown;
         let action = request.run(self.analyzer, |check, analyzer, outcome| {
-            let Outcome { conclusion, is_by_design, was_searched, lost } = outcome;
+            let Outcome { conclusion, is_by_design, was_searched, lost, waited } = outcome;
             let role = Role { test, is_by_design, is_sleeper: suspect.is_sleeper };
             // On a crowded machine the thread and the analyzer would have had only a share of that time.
             let crowding = os::crowding();
-            let cost = Cost { took: began.elapsed() / crowding, lost: lost / crowding };
+            let cost = Cost { took: began.elapsed().saturating_sub(waited) / crowding, lost: lost / crowding };
             let assessment = watchdog.note_conclusion(suspect, role, &conclusion, cost);
             verdict = conclusion.verdict;
             // That a thread ended before anything was learnt about it is nothing to tell.

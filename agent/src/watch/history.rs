@@ -83,7 +83,8 @@ impl History {
             LEVELS_OF_EFFORT.. => LARGEST_REST_FACTOR,
             _ => REST_FACTOR << self.checks.saturating_sub(EAGER_CHECKS).min(8),
         };
-        let is_hang = matches!(verdict, Verdict::Infinite | Verdict::Stuck | Verdict::Overflow);
+        let is_hang =
+            matches!(verdict, Verdict::Infinite | Verdict::Stuck | Verdict::Overflow | Verdict::LikelyInfinite);
         // The time since the last rest ended has paid for some of this check already.
         let paid = self.rest_until.map_or(spun, |end| now.saturating_duration_since(end).min(spun));
         let owed = now + (cost.lost * if is_hang { REST_FACTOR } else { LOST_SHARE }).saturating_sub(paid);
@@ -102,7 +103,7 @@ impl History {
         let is_new_to =
             |known: &mut FxHashMap<_, _>| !says_less && known.insert(loop_key.clone(), *verdict) != Some(*verdict);
         let is_acted_on = matches!(action, Action::Throw | Action::Exit);
-        let is_urgent = is_hang || is_acted_on || *verdict == Verdict::LikelyInfinite;
+        let is_urgent = is_hang || is_acted_on;
         let wait = if is_urgent { Duration::ZERO } else { options.time_to_show().saturating_sub(spun) };
         let may_show = !role.is_by_design && wait.is_zero();
         let show_at = (!role.is_by_design && !wait.is_zero()).then(|| owed.max(now + wait));

@@ -79,7 +79,9 @@ impl Explainer<'_> {
         let calls = unproved.lines.iter().filter(|(label, text)| *label == "seen" && !text.starts_with("it leaves"));
         finding.lines.extend(calls.filter(|_| is_same_loop && trend.verdict() == Verdict::LikelyInfinite).cloned());
         finding.reason = match &trend.kind {
-            Kind::Recursion(_, proof) => proof.as_ref().err().map(|stop| reason::of_stop(world, stop)),
+            Kind::Recursion(_, proof) => {
+                proof.as_ref().and_then(|it| it.as_ref().err()).map(|stop| reason::of_stop(world, stop))
+            }
             Kind::Backtracking(_) => Some("the ways that are left to try cannot be counted".to_owned()),
             _ if is_same_loop => unproved.reason.clone(),
             _ => Some("one iteration is too long to follow".to_owned()),

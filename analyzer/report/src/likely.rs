@@ -1,14 +1,14 @@
 //! What the glances have shown, in words.
 
-use hangproof_bytecode::Type;
 use hangproof_bytecode::arithmetic::from_double;
+use hangproof_bytecode::{Instruction, Type};
 use hangproof_kernel::machine::{Heap, LoopInvocation};
-use hangproof_search::trend::{Course, Kind, Progress, Standstill, Trend};
+use hangproof_search::trend::{Course, Kind, Mover, Progress, Standstill, Trend};
 use hangproof_world::World;
 
 use crate::describe::{Viewer, number};
 use crate::finding::Finding;
-use crate::names::{duration, listed};
+use crate::names::{Frame, count, duration, listed};
 use crate::source::Source;
 use crate::{advice, exits, recursion, regex};
 
@@ -30,7 +30,9 @@ pub fn explain(finding: &mut Finding, world: &mut World, trend: &Trend) {
                 .add_all("ends", progress.is_enclosed.then(|| "a loop around this one may go on after it".to_owned()));
             finding.seconds = progress.expected_seconds().filter(|_| !progress.is_enclosed);
         }
-        Kind::Recursion(it, proof) => recursion::explain(finding, world, it, proof.as_ref().ok(), &watch),
+        Kind::Recursion(it, proof) => {
+            recursion::explain(finding, world, it, proof.as_ref().and_then(|it| it.as_ref().ok()), &watch)
+        }
         Kind::Backtracking(backtracking) => {
             regex::lines(world, backtracking.matcher)
                 .into_iter()
@@ -46,18 +48,30 @@ fn time_left(progress: &Progress) -> Option<String> {
 }
 
 fn movement(world: &mut World, invocation: &LoopInvocation, progress: &Progress) -> Option<String> {
-    let name = Source::of(world, &invocation.method)?.result(progress.read)?;
-    let amount = |value: f64| match name.declared {
+    let (what, declared) = match &progress.mover {
+        Mover::Read(read, path) => {
+            let name = Source::of(world, &invocation.method)?.result(*read)?;
+            // The compiler's own variable for the iterator of a for-each loop has no name.
+            let is_nameless = name.text.strip_prefix("local").is_some_and(|slot| slot.parse::<u32>().is_ok());
+            let what = match &**path {
+                "" => name.text.clone(),
+                path if path.ends_with(".fd.offset") => format!("the position of {} in its file", name.text),
+                _ if is_nameless && progress.limit.is_some() => "its position".to_owned(),
+                path => name.operand() + path,
+            };
+            (what, name.declared)
+        }
+        Mover::Side(place, side) => {
+            let (method, body, index) = world.classes.instruction_at(*place).ok()?;
+            let is_divisor =
+                matches!(body.code.instructions[index as usize], Instruction::Binary(_, it) if !it.is_comparison());
+            let name = Source::of(world, &method)?.operands(index).into_iter().nth(side + usize::from(is_divisor))?;
+            (format!("at {}, {}", Frame::at(world, *place)?, name.text), name.declared)
+        }
+    };
+    let amount = |value: f64| match declared {
         Type::Float | Type::Double => number(Type::Double, from_double(value)),
         _ => number(Type::Long, value as i64),
-    };
-    // The compiler's own variable for the iterator of a for-each loop has no name.
-    let is_nameless = name.text.strip_prefix("local").is_some_and(|slot| slot.parse::<u32>().is_ok());
-    let what = match &*progress.path {
-        "" => name.text.clone(),
-        path if path.ends_with(".fd.offset") => format!("the position of {} in its file", name.text),
-        _ if is_nameless && progress.limit.is_some() => "its position".to_owned(),
-        path => name.operand() + path,
     };
     let [first, last] = progress.values.map(amount);
     let goal = progress.limit.map(|limit| format!(" on its way to {}", amount(limit))).unwrap_or_default();
@@ -81,6 +95,13 @@ fn of_standstill(world: &mut World, invocation: &LoopInvocation, standstill: &St
         })
     };
     let courses: Vec<String> = standstill.courses.iter().filter_map(course).take(SHOWN_COURSES).collect();
+    if let Some(laps) = standstill.rehearsed_laps {
+        let run = format!(
+            "no test comes nearer to an exit in {} iterations that were run ahead, {watch}",
+            count(laps as u64)
+        );
+        return Some(listed(&courses, "and")).filter(|_| !courses.is_empty()).into_iter().chain([run]).collect();
+    }
     let facts =
         if courses.is_empty() { "nothing that decides this changes".to_owned() } else { listed(&courses, "and") };
     let laps = format!("(so it was {watch}, while the loop came round at least {} times)", standstill.laps);

@@ -8,7 +8,7 @@ use hangproof_kernel::machine::{Context, Heap, Value};
 use hangproof_search::glance::Glance;
 use hangproof_trace::event::Stack;
 use hangproof_trace::options::Pattern;
-use hangproof_world::{Method, World};
+use hangproof_world::{Method, Sight, World};
 
 use crate::describe::Viewer;
 use crate::finding::Finding;
@@ -36,7 +36,7 @@ pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_g
     finding.add_all("test", app::test(world, &stack).map(|method| method.to_string()));
 
     let lowest_depth = yours.into_iter().chain(server).min().filter(|_| may_glance);
-    let glance = lowest_depth.and_then(|lowest_depth| Glance::take(context, 0, lowest_depth).ok());
+    let glance = lowest_depth.and_then(|lowest_depth| Glance::take(context, 0, lowest_depth, Sight::Everything).ok());
     // The thread may have gone on to other work.
     let glance = glance.filter(|glance| is_at(&glance.stack, &stack, yours.unwrap_or(depth).min(depth)));
     let world = &mut context.world;

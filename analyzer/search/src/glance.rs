@@ -2,12 +2,11 @@
 
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::wrap;
-use hangproof_bytecode::slots::live_kinds;
 use hangproof_kernel::machine::{Context, Value};
 use hangproof_trace::event::{Place, Stack};
 use hangproof_trace::fact::{Clocks, Datum, FrameValues};
 use hangproof_trace::question::Question;
-use hangproof_world::{Refusal, World, ask};
+use hangproof_world::{Refusal, Sight, World, ask};
 
 /// No more fit in the moment for which a working thread is held.
 const MOST_FRAMES: u32 = 200;
@@ -23,9 +22,9 @@ pub struct Glance {
 
 impl Glance {
     /// Lets the thread run for this long, and reads its frames down to this depth. The heap can then be read while it moves.
-    pub fn take(context: &mut Context, millis: u32, lowest_depth: u32) -> Result<Glance, Refusal> {
+    pub fn take(context: &mut Context, millis: u32, lowest_depth: u32, sight: Sight) -> Result<Glance, Refusal> {
         let (is_null_sure, world) = (context.hold().keeps_compiled_code(), &mut context.world);
-        world.glance(millis)?;
+        world.glance(millis, sight)?;
         let stack = world.held()?.stack.clone();
         let count = (stack.depth + 1).saturating_sub(lowest_depth).clamp(1, MOST_FRAMES);
         let frames = ask!(world, Question::Glimpse(count), Frames).unwrap_or_default();
@@ -48,7 +47,8 @@ impl Glance {
     pub fn locals(&self, world: &mut World, depth: u32) -> Vec<Option<Value>> {
         let frame = self.stack.depth.checked_sub(depth).and_then(|above| self.frames.get(above as usize));
         let Some(frame) = frame else { return Vec::new() };
-        let kinds = kinds(world, frame.place).unwrap_or_default();
+        let at = world.classes.instruction_at(frame.place);
+        let kinds = at.and_then(|(method, _, index)| world.classes.live_kinds(&method, index)).unwrap_or_default();
         let local = |slot: usize| {
             let kind = kinds.get(slot).copied().flatten();
             // A wide value lies in the second of its slots.
@@ -64,11 +64,4 @@ impl Glance {
         };
         (0..frame.locals.len()).map(local).collect()
     }
-}
-
-fn kinds(world: &mut World, place: Place) -> Result<Vec<Option<Kind>>, Refusal> {
-    let (method, body, index) = world.classes.instruction_at(place)?;
-    let (loops, pool) = (world.classes.loops(&method)?, world.classes.pool(&method.class)?);
-    let arguments: Vec<Kind> = method.argument_kinds().collect();
-    Ok(live_kinds(&body.code, &loops.0, &pool, &arguments, body.max_locals, index)?)
 }

@@ -24,8 +24,8 @@ pub use peeks::CallSite;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use snapshot::{Footprint, Holder, Location, Snapshot};
 
-pub use crate::link::wrong_answer;
 use crate::link::{Leg, Link, SharedLink};
+pub use crate::link::{Sight, wrong_answer};
 pub use crate::refusal::Refusal;
 
 /// Asks a question that is answered by one fact of the given variant.
@@ -122,8 +122,8 @@ impl World {
     }
 
     /// The same once the search is over, even if that has lost its hold.
-    pub fn glance(&mut self, millis: u32) -> Result<(), Refusal> {
-        let leg = self.link.0.borrow_mut().glance(millis)?;
+    pub fn glance(&mut self, millis: u32, sight: Sight) -> Result<(), Refusal> {
+        let leg = self.link.0.borrow_mut().glance(millis, sight)?;
         self.advance(leg);
         self.held().map(drop)
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use hangproof_bytecode::class_file::Handler;
 use hangproof_bytecode::flow::{Flow, Loop};
 use hangproof_bytecode::pool::Constant;
+use hangproof_bytecode::slots::{Slot, live_kinds};
 use hangproof_bytecode::{Code, Dispatch, Instruction, Kind, access};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, MethodId};
@@ -72,6 +73,13 @@ impl Classes {
             }
         };
         Ok(body.handlers.get_or_init(|| handlers.into()).clone())
+    }
+
+    /// What each slot of a frame holds before the instruction with this index, if it is read again.
+    pub fn live_kinds(&mut self, method: &Method, index: u32) -> Result<Vec<Slot>, Refusal> {
+        let (body, loops, pool) = (self.body(method)?, self.loops(method)?, self.pool(&method.class)?);
+        let arguments: Vec<_> = method.argument_kinds().collect();
+        Ok(live_kinds(&body.code, &loops.0, &pool, &arguments, body.max_locals, index)?)
     }
 
     pub fn loops(&mut self, method: &Method) -> Result<Rc<(Flow, Vec<Loop>)>, Refusal> {

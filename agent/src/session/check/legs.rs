@@ -6,7 +6,7 @@ use hangproof_trace::event::{self, Event, Peek, Place, Resume, Run};
 use hangproof_trace::text::escaped;
 
 use super::{Check, Grip};
-use crate::hold::{Goal, Plan, Progress, Record, instrument, overdue};
+use crate::hold::{self, Goal, Plan, Progress, Record, instrument, overdue};
 use crate::jvm::{Failure, Result, os};
 use crate::life;
 use crate::session::analyzer::Analyzer;
@@ -16,6 +16,8 @@ use crate::session::budget::Leg;
 const LEAST_REST: Duration = Duration::from_millis(5);
 /// For how long a suspended thread runs between two samples.
 const LEAST_RUN: Duration = Duration::from_micros(60);
+/// The thread is let go after this, even if the one that checks it is held up.
+const LONGEST_LOOK: Duration = Duration::from_secs(1);
 const TIME_FOR_LAST_STEPS: Duration = Duration::from_millis(20);
 
 impl Check<'_> {
@@ -58,11 +60,30 @@ impl Check<'_> {
         self.relay(analyzer)
     }
 
+    /// Steps throw compiled code away, and would spoil the very rate that looks are to measure.
+    pub(super) fn choose_hold(&mut self, is_for_look: bool) {
+        let was_for_look = std::mem::replace(&mut self.answerer.is_looking, is_for_look);
+        if was_for_look == is_for_look
+            || !self.budget.is_brief()
+            || self.inspector.suspends()
+            || self.suspect.is_virtual
+        {
+            return;
+        }
+        self.let_run(Grip::Released);
+        let prepare =
+            || hold::prepare_suspension(self.env, self.jdk, self.inspector, &self.suspect.thread, LONGEST_LOOK);
+        if let Ok(other) = self.other_hold.get_or_insert_with(prepare) {
+            std::mem::swap(&mut self.hold, other);
+        }
+    }
+
     pub(super) fn glance(&mut self, analyzer: &mut Analyzer, time: Duration) -> Result<Event> {
         if time.is_zero() && self.grip == Grip::Held && !self.budget.is_brief() {
             return self.note_hold();
         }
         self.budget.allow_glance();
+        self.waited += time;
         self.coast(analyzer, time)
     }
 

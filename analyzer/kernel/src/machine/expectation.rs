@@ -6,7 +6,7 @@ use hangproof_world::{Class, Classes, Refusal, World};
 
 use super::LoopInvocation;
 
-pub(super) const OUT_OF_MEMORY: &str = "java/lang/OutOfMemoryError";
+pub const OUT_OF_MEMORY: &str = "java/lang/OutOfMemoryError";
 pub(super) const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";
 const EITHER: &str = "java/lang/VirtualMachineError";
 

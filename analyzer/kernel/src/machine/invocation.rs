@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use hangproof_bytecode::flow::{Flow, Loop};
-use hangproof_bytecode::slots::{Slot, live_kinds};
+use hangproof_bytecode::slots::Slot;
 use hangproof_bytecode::{Instruction, Kind};
 use hangproof_trace::event::Place;
 
@@ -31,12 +31,11 @@ impl LoopInvocation {
     /// Of the loop whose head is the instruction with this index.
     pub fn new(world: &mut World, method: Rc<Method>, depth: u32, head: u32) -> Result<LoopInvocation, Refusal> {
         let classes = &mut world.classes;
-        let (body, loops, pool) = (classes.body(&method)?, classes.loops(&method)?, classes.pool(&method.class)?);
+        let (body, loops) = (classes.body(&method)?, classes.loops(&method)?);
         let Some(shape) = loops.1.iter().find(|shape| shape.head == head) else {
             refuse!("the thread was not held at a loop");
         };
-        let arguments: Vec<Kind> = method.argument_kinds().collect();
-        let kinds = live_kinds(&body.code, &loops.0, &pool, &arguments, body.max_locals, shape.head)?;
+        let kinds = classes.live_kinds(&method, shape.head)?;
         let is_member = (0..body.code.instructions.len() as u32).map(|index| shape.contains(index)).collect();
         let link_reads = link_reads(&body.code.instructions, &loops.0, shape);
         Ok(LoopInvocation { method, body, depth, head: shape.head, is_member, kinds, link_reads })
@@ -45,9 +44,7 @@ impl LoopInvocation {
     /// A whole call, as if it were a loop that only a return or an exception leaves.
     pub fn of_call(world: &mut World, method: Rc<Method>, depth: u32) -> Result<LoopInvocation, Refusal> {
         let classes = &mut world.classes;
-        let (body, loops, pool) = (classes.body(&method)?, classes.loops(&method)?, classes.pool(&method.class)?);
-        let arguments: Vec<Kind> = method.argument_kinds().collect();
-        let kinds = live_kinds(&body.code, &loops.0, &pool, &arguments, body.max_locals, 0)?;
+        let (body, kinds) = (classes.body(&method)?, classes.live_kinds(&method, 0)?);
         let is_member = vec![true; body.code.instructions.len()];
         Ok(LoopInvocation { method, body, depth, head: 0, is_member, kinds, link_reads: Vec::new() })
     }

@@ -33,6 +33,7 @@ pub use branch::{Operation, Path, Signature};
 pub use container::{Condition, Container};
 pub use context::{Context, HeldState, Hold};
 pub use entry::Resumption;
+pub use expectation::OUT_OF_MEMORY;
 use hangproof_bytecode::step::{Next, step};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, ObjectId};
@@ -306,6 +307,16 @@ impl<'a> Machine<'a> {
     /// The newest frame's locals, then its operands.
     pub fn slots(&self) -> &[Value] {
         &self.stack[self.frame.base..]
+    }
+
+    /// Lets a search try what would follow from other values. The checker runs machines of its own.
+    pub fn slots_mut(&mut self) -> &mut [Value] {
+        &mut self.stack[self.frame.base..]
+    }
+
+    /// What the run has relied on so far.
+    pub fn dependencies(&self) -> impl Iterator<Item = &Dependency> {
+        self.notes.dependencies.keys()
     }
 
     /// For looking at values between two instructions.

@@ -1,7 +1,7 @@
 //! A place inside the loop other than its head, with the frames that lead there.
 
 use hangproof_bytecode::arithmetic::wrap;
-use hangproof_bytecode::slots::{Slot, effect, live_kinds};
+use hangproof_bytecode::slots::{Slot, effect};
 use hangproof_bytecode::{Instruction, Kind};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Datum, ObjectId};
@@ -86,10 +86,8 @@ impl Point {
         let (mut kinds, mut frames) = (Vec::new(), Vec::new());
         for (depth, &place) in places.iter().enumerate() {
             let (method, body, index) = world.classes.instruction_at(place)?;
-            let (loops, pool) = (world.classes.loops(&method)?, world.classes.pool(&method.class)?);
-            let arguments: Vec<Kind> = method.argument_kinds().collect();
-            let base = kinds.len();
-            kinds.extend(live_kinds(&body.code, &loops.0, &pool, &arguments, body.max_locals, index)?);
+            let (base, pool) = (kinds.len(), world.classes.pool(&method.class)?);
+            kinds.extend(world.classes.live_kinds(&method, index)?);
             // A caller's arguments have become its callee's locals.
             if depth + 1 < places.len() {
                 kinds.truncate(kinds.len().saturating_sub(effect(body.code.instructions[index as usize], &pool)?.0));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hangproof_kernel::checker::{Ending, verify_ending};
 use hangproof_kernel::machine::{Context, HeldState, LoopInvocation, Machine, Rules, Stop, Value};
 use hangproof_trace::question::Question;
-use hangproof_world::{Footprint, Holder, Location, ask, refusal};
+use hangproof_world::{Footprint, Holder, Location, Sight, ask, refusal};
 
 use super::recursion::Recursion;
 use crate::judge::brief::{copy_stance, copyable};
@@ -62,7 +62,7 @@ impl Prover {
     }
 
     fn prove_at_next_hold(&mut self, context: &mut Context, millis: u32) -> Result<(Ending, f64), Stop> {
-        context.world.glance(millis)?;
+        context.world.glance(millis, Sight::Everything)?;
         let copied = self.copy(context);
         if context.world.setting().is_brief {
             context.world.release(0)?;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use hangproof_bytecode::flow::{Flow, Loop};
 use hangproof_bytecode::pool::{MemberName, Pool};
 use hangproof_bytecode::slots::effect;
-use hangproof_bytecode::{Code, Instruction};
+use hangproof_bytecode::{Code, Instruction, Kind};
 use hangproof_kernel::machine::LoopInvocation;
 use hangproof_world::{Body, Refusal, World};
 
@@ -94,6 +94,23 @@ impl Exits {
     pub fn producers(&self, index: u32) -> impl Iterator<Item = (usize, u32)> {
         let slots = self.operands[index as usize].iter().enumerate();
         slots.flat_map(|(slot, producers)| producers.iter().map(move |&producer| (slot, producer)))
+    }
+
+    /// Whether an exit depends on the instruction, or on an object that it is given.
+    pub fn shares_a_variable(&self, index: u32) -> bool {
+        let is_read_by_exit = |(_, producer): (usize, u32)| {
+            use Instruction as I;
+            let read = self.instruction(producer);
+            matches!(read, I::Load(Kind::Reference, _) | I::GetField(_) | I::GetStatic(_))
+                && self.slice.iter().any(|&other| self.instruction(other) == read)
+        };
+        self.slice.contains(&index) || self.producers(index).any(is_read_by_exit)
+    }
+
+    /// Whether it takes something out of a collection that an exit depends on.
+    pub fn takes_items(&self) -> bool {
+        let takes = |call: MemberName| ["poll", "pop", "remove", "take"].iter().any(|it| call.name.starts_with(it));
+        self.members.iter().any(|&index| self.call(index).is_some_and(takes) && self.shares_a_variable(index))
     }
 
     pub fn stores_to(&self, slot: usize) -> bool {

@@ -1,9 +1,10 @@
 //! Evidence that a loop ends: something that an exit depends on keeps moving one way.
 
 use hangproof_bytecode::arithmetic::Comparison;
-use hangproof_trace::event::Check;
+use hangproof_trace::event::{Check, Place};
 use hangproof_world::World;
 
+use super::approach::Approach;
 use super::near::Near;
 use super::series::{Shape, shape};
 use super::subject::{Bound, Input, Subject};
@@ -29,15 +30,17 @@ const POSITIONS: [(&str, &str); 13] = [
 const TAKERS: [&str; 6] = ["hasNext", "hasNextLine", "next", "hasMoreElements", "readLine", "read"];
 /// If the rates of the two halves of the watch differ by more than this, they say nothing about the rest.
 const STEADY_RATES: f64 = 4.0;
+/// The JIT is still at work while they differ by more than this.
+const SETTLED_RATES: f64 = 1.3;
+/// The rate is taken from this many of the last glances, since the first may have slowed the thread.
+const TIMED_GLANCES: usize = 7;
 /// No rate is measured better than this.
 const LEAST_DOUBT: f64 = 1.25;
 /// A loop that used to be faster by less than this may only have had more of the processor.
 const LEAST_SLOWDOWN: f64 = 1.4;
 
 pub struct Progress {
-    /// The instruction that gives what moves, and the fields that lead on from there, such as `.cursor`.
-    pub read: u32,
-    pub path: String,
+    pub mover: Mover,
     /// At the first glance and at the last.
     pub values: [f64; 2],
     pub limit: Option<f64>,
@@ -45,9 +48,23 @@ pub struct Progress {
     pub seconds: Option<[f64; 2]>,
     /// A loop around this one may go on after it.
     pub is_enclosed: bool,
+    /// The rate was nearly the same throughout the last glances, so that more would say nothing new.
+    pub(super) is_settled: bool,
+}
+
+#[derive(Clone)]
+pub enum Mover {
+    /// The instruction of the loop that gives it, and the fields that lead on from there, such as `.cursor`.
+    Read(u32, String),
+    /// One side of a test, perhaps deep in the loop's calls.
+    Side(Place, usize),
 }
 
 impl Progress {
+    pub(super) fn untimed(mover: Mover, values: [f64; 2], limit: Option<f64>) -> Progress {
+        Progress { mover, values, limit, seconds: None, is_enclosed: false, is_settled: false }
+    }
+
     /// As far from one end of the range as from the other, by ratio.
     pub fn expected_seconds(&self) -> Option<f64> {
         self.seconds.map(|[least, most]| (least * most).sqrt())
@@ -57,17 +74,28 @@ impl Progress {
 /// By glance, a position and its limit.
 type Gauge = Vec<Option<[f64; 2]>>;
 
-pub fn of(world: &World, subject: &Subject, glances: &[Glance], check: &Check) -> Option<Progress> {
+/// `approach` is what a rehearsal has found.
+pub fn of(
+    world: &World,
+    subject: &Subject,
+    approach: Option<&Approach>,
+    glances: &[Glance],
+    check: &Check,
+) -> Option<Progress> {
     let spun = (!world.setting().is_by_attach).then_some(check.spun_millis as f64 / 1000.0);
-    let of_bounds = subject.bounds.iter().filter_map(bound_gauge).map(|(read, gauge)| (read, String::new(), gauge));
+    let of_bounds = subject.bounds.iter().filter_map(bound_gauge);
     let inputs = || subject.inputs.iter().filter(|input| input.lasts);
-    let of_inputs = inputs().flat_map(|it| position_gauges(it).into_iter().map(|(path, gauge)| (it.read, path, gauge)));
-    let gauges: Vec<_> = of_bounds.chain(of_inputs).collect();
-    let measured = gauges.iter().filter_map(|(read, path, gauge)| measure(*read, path, gauge, glances, spun));
+    let of_approach = approach.map(|it| {
+        let unseen = vec![None; glances.len() - it.positions.len()];
+        let gauge = unseen.iter().chain(&it.positions).map(|position| Some([(*position)?, it.limit]));
+        (Mover::Side(it.place, it.side), gauge.collect())
+    });
+    let gauges: Vec<_> = of_bounds.chain(inputs().flat_map(position_gauges)).chain(of_approach).collect();
+    let measured = gauges.iter().filter_map(|(mover, gauge)| measure(mover, gauge, glances, spun));
     // The first exit that is reached ends the loop.
     let left = |progress: &Progress| progress.seconds.map_or(f64::INFINITY, |[least, _]| least);
     let soonest = measured.min_by(|first, second| left(first).total_cmp(&left(second)));
-    let has_limit_that_moves = gauges.iter().any(|(.., gauge)| column_shape(gauge, 1) != Shape::Still);
+    let has_limit_that_moves = gauges.iter().any(|(_, gauge)| column_shape(gauge, 1) != Shape::Still);
     soonest.or_else(|| inputs().filter(|_| !has_limit_that_moves).find_map(|input| without_limit(subject, input)))
 }
 
@@ -76,7 +104,7 @@ fn column_shape(gauge: &Gauge, column: usize) -> Shape {
 }
 
 /// The side that moves comes first. There is none unless that side is still short of the exit.
-fn bound_gauge(bound: &Bound) -> Option<(u32, Gauge)> {
+fn bound_gauge(bound: &Bound) -> Option<(Mover, Gauge)> {
     let moving = usize::from(column_shape(&bound.values, 0) == Shape::Still);
     let is_short = |&[left, right]: &[f64; 2]| match bound.how {
         Comparison::Less | Comparison::LessOrEqual => left >= right,
@@ -85,14 +113,14 @@ fn bound_gauge(bound: &Bound) -> Option<(u32, Gauge)> {
         Comparison::NotEqual => false,
     };
     let gauge = bound.values.iter().map(|pair| pair.filter(is_short).map(|pair| [pair[moving], pair[1 - moving]]));
-    Some((bound.sides[moving]?, gauge.collect()))
+    Some((Mover::Read(bound.sides[moving]?, String::new()), gauge.collect()))
 }
 
 fn nears(input: &Input) -> impl Iterator<Item = Option<&Near>> {
     input.values.iter().map(|seen| seen.as_ref().map(|(_, near)| near))
 }
 
-fn position_gauges(input: &Input) -> Vec<(String, Gauge)> {
+fn position_gauges(input: &Input) -> Vec<(Mover, Gauge)> {
     let Some(first) = nears(input).flatten().next() else { return Vec::new() };
     // The position in a buffer says nothing about the source that fills it.
     let is_source = |holder: &str, position: &str| match first.readings.keys().any(|path| path.ends_with(".fd")) {
@@ -106,15 +134,15 @@ fn position_gauges(input: &Input) -> Vec<(String, Gauge)> {
                 continue;
             };
             let pair = |near: &Near| Some([near.count(path)? as f64, near.count(&format!("{holder}{end}"))? as f64]);
-            gauges.push((path.clone(), nears(input).map(|near| pair(near?)).collect()));
+            gauges.push((Mover::Read(input.read, path.clone()), nears(input).map(|near| pair(near?)).collect()));
         }
     }
     let size = nears(input).map(|near| Some([near?.count(".size")? as f64, 0.0]));
-    gauges.push((".size".to_owned(), size.collect()));
+    gauges.push((Mover::Read(input.read, ".size".to_owned()), size.collect()));
     gauges
 }
 
-fn measure(read: u32, path: &str, gauge: &Gauge, glances: &[Glance], spun: Option<f64>) -> Option<Progress> {
+fn measure(mover: &Mover, gauge: &Gauge, glances: &[Glance], spun: Option<f64>) -> Option<Progress> {
     let seen: Vec<(f64, [f64; 2])> =
         glances.iter().zip(gauge).filter_map(|(at, it)| Some((at.seconds(), (*it)?))).collect();
     let gaps: Vec<f64> = seen.iter().map(|(_, [position, limit])| (limit - position).abs()).collect();
@@ -123,14 +151,17 @@ fn measure(read: u32, path: &str, gauge: &Gauge, glances: &[Glance], spun: Optio
     if shape(&gaps) != Shape::Falling || !is_one_way {
         return None;
     }
-    let (middle, last) = (seen.len() / 2, seen.len() - 1);
+    let (first, last) = (seen.len().saturating_sub(TIMED_GLANCES), seen.len() - 1);
+    let middle = (first + last) / 2;
     let rate = |from: usize, to: usize| (gaps[from] - gaps[to]) / (seen[to].0 - seen[from].0);
-    let is_steady = (1.0 / STEADY_RATES..STEADY_RATES).contains(&(rate(0, middle) / rate(middle, last)));
+    let agree_within = |factor: f64| (1.0 / factor..factor).contains(&(rate(first, middle) / rate(middle, last)));
     let (now, [position, limit]) = seen[last];
     let start = spun.filter(|_| (0.0..limit).contains(&position)).map(|spun| (spun + now, position));
-    let seconds = is_steady.then(|| time_left(gaps[last], rate(0, last), start));
-    let (values, limit) = ([seen[0].1[0], position], Some(limit));
-    Some(Progress { read, path: path.to_owned(), values, limit, seconds, is_enclosed: false })
+    Some(Progress {
+        seconds: agree_within(STEADY_RATES).then(|| time_left(gaps[last], rate(first, last), start)),
+        is_settled: glances.len() > TIMED_GLANCES && agree_within(SETTLED_RATES),
+        ..Progress::untimed(mover.clone(), [seen[0].1[0], position], Some(limit))
+    })
 }
 
 /// `start` is for how long the loop has run, and how far it has come if it began at 0. If it used to be faster, its laps
@@ -159,8 +190,7 @@ fn without_limit(subject: &Subject, input: &Input) -> Option<Progress> {
     paths.into_iter().filter(|path| path.is_empty() || is_taken_from).find_map(|path| {
         let counts: Vec<i64> = nears(input).filter_map(|near| near?.count(path)).collect();
         let values = [*counts.first()? as f64, *counts.last()? as f64];
-        let progress =
-            Progress { read: input.read, path: path.clone(), values, limit: None, seconds: None, is_enclosed: false };
+        let progress = Progress::untimed(Mover::Read(input.read, path.clone()), values, None);
         Some(progress).filter(|_| matches!(shape(&counts), Shape::Rising | Shape::Falling))
     })
 }

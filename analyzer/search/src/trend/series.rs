@@ -1,7 +1,7 @@
 //! How a value went over the glances.
 
 /// One change may be a step of any kind. It takes a few to show a direction.
-const LEAST_MOVES: usize = 3;
+pub const LEAST_MOVES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

@@ -21,6 +21,8 @@ pub struct Standstill {
     pub laps: usize,
     /// The calls that keep throwing, if it leaves when they do not.
     pub retried: Vec<u32>,
+    /// For how many laps it was run ahead, if that is the evidence.
+    pub rehearsed_laps: Option<usize>,
 }
 
 /// The values that one instruction was seen to read, each once.
@@ -37,27 +39,53 @@ pub fn of(subject: &Subject, laps: usize, is_persistent: bool) -> Option<Standst
         return None;
     }
     let inputs = || subject.inputs.iter().filter(|input| input.lasts || is_worked_on(exits, input.read));
-    let stands = |input: &Input| {
-        let seen: Vec<&Near> = input.values.iter().flatten().map(|(_, near)| near).collect();
-        seen.len() >= LEAST_SIGHTINGS && is_steady(&seen)
-    };
     let are_statics_steady = subject.statics.values().all(|(_, seen)| is_steady(&seen.iter().collect::<Vec<_>>()));
     // A call with the same arguments may get on with its work out of sight. It says more if something is meant to move.
     let is_meant_to_move =
         |input: &Input| input.lasts && exits.members.iter().any(|&index| exits.writes(index, input.read));
     let is_telling = exits.is_retry || exits.calls_in_slice().next().is_none() || inputs().any(is_meant_to_move);
-    let is_new_work = |&index: &u32| {
-        matches!(exits.instruction(index), Instruction::Load(Kind::Reference, slot) if exits.stores_to(slot.into()))
-            && is_worked_on(exits, index)
-    };
-    let is_enough = is_telling || is_persistent && !exits.members.iter().any(is_new_work);
+    let is_enough = is_telling || is_persistent && new_work(exits).next().is_none();
     if !inputs().all(stands) || !are_statics_steady || !is_enough {
         return None;
     }
     let mut inputs: Vec<&Input> = inputs().collect();
     inputs.sort_by_key(|input| !is_meant_to_move(input));
     let retried = exits.slice.iter().copied().filter(|&index| exits.is_retry && exits.call(index).is_some());
-    Some(Standstill { courses: inputs.into_iter().map(course).collect(), laps, retried: retried.collect() })
+    Some(Standstill {
+        courses: inputs.into_iter().map(course).collect(),
+        laps,
+        retried: retried.collect(),
+        rehearsed_laps: None,
+    })
+}
+
+/// For a loop in which rehearsals have found no test on its way anywhere.
+pub fn rehearsed(subject: &Subject, laps: usize, rehearsed_laps: usize) -> Option<Standstill> {
+    let exits = &subject.exits;
+    let is_the_same = |read: u32| {
+        subject.inputs.iter().any(|input| exits.instruction(input.read) == exits.instruction(read) && stands(input))
+    };
+    let has_channel = subject.inputs.iter().flat_map(|it| it.values.iter().flatten()).any(|(_, near)| near.has_channel);
+    if exits.expects_exception || has_channel || !new_work(exits).all(is_the_same) {
+        return None;
+    }
+    let courses = subject.inputs.iter().filter(|input| input.lasts && stands(input)).map(course).collect();
+    Some(Standstill { courses, laps, retried: Vec::new(), rehearsed_laps: Some(rehearsed_laps) })
+}
+
+fn stands(input: &Input) -> bool {
+    let seen: Vec<&Near> = input.values.iter().flatten().map(|(_, near)| near).collect();
+    seen.len() >= LEAST_SIGHTINGS && is_steady(&seen)
+}
+
+/// The instructions that give an object which may be a new piece of work in each lap.
+fn new_work(exits: &Exits) -> impl Iterator<Item = u32> {
+    let is_fetched = |index: u32| match exits.instruction(index) {
+        Instruction::Load(Kind::Reference, slot) => exits.stores_to(slot.into()),
+        Instruction::Invoke(dispatch, _) => dispatch.has_receiver() && exits.tests.is_empty(),
+        _ => false,
+    };
+    exits.members.iter().copied().filter(move |&index| is_fetched(index) && is_worked_on(exits, index))
 }
 
 fn is_steady(seen: &[&Near]) -> bool {

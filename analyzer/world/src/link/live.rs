@@ -8,7 +8,7 @@ use hangproof_trace::fact::Fact;
 use hangproof_trace::file::Entry;
 use hangproof_trace::question::Question;
 
-use super::{Leg, Link, unexpected};
+use super::{Leg, Link, Sight, unexpected};
 use crate::{Refusal, refusal};
 
 /// Clones share one channel.
@@ -107,8 +107,8 @@ impl Link for Live {
         self.leg_after(Command::Coast(millis))
     }
 
-    fn glance(&mut self, millis: u32) -> Result<Leg, Refusal> {
-        self.leg_after(Command::Glance(millis))
+    fn glance(&mut self, millis: u32, sight: Sight) -> Result<Leg, Refusal> {
+        self.leg_after(if sight == Sight::Numbers { Command::Look(millis) } else { Command::Glance(millis) })
     }
 
     fn release(&mut self, steps: u64) -> Result<Vec<Run>, Refusal> {

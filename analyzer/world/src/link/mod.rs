@@ -29,7 +29,7 @@ pub trait Link {
     }
 
     /// The same for a look at the thread after the search, which a trace can repeat.
-    fn glance(&mut self, _millis: u32) -> Result<Leg, Refusal> {
+    fn glance(&mut self, _millis: u32, _sight: Sight) -> Result<Leg, Refusal> {
         Err(refusal!("the thread cannot be looked at again"))
     }
 
@@ -47,6 +47,14 @@ pub trait Link {
     fn was_late(&self) -> bool {
         false
     }
+}
+
+/// What a glance is to show of the thread's frames.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sight {
+    Everything,
+    /// These cost the program next to nothing.
+    Numbers,
 }
 
 /// Clones share one link.

@@ -9,7 +9,7 @@ use hangproof_trace::file::Entry;
 use hangproof_trace::question::Question;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Leg, Link};
+use super::{Leg, Link, Sight};
 use crate::{Refusal, refusal, refuse};
 
 /// Stands at the last hold at which the frames were read, which is the one that a proof speaks of.
@@ -39,7 +39,8 @@ impl Saved {
     /// Also gives the check, and the legs up to that hold.
     pub fn new(mut entries: Vec<Entry>) -> Result<(Check, Vec<Leg>, Saved), Refusal> {
         // What follows times the loop, and glances at it.
-        let is_past_search = |entry: &Entry| matches!(entry, Entry::Command(Command::Coast(_) | Command::Glance(_)));
+        let is_past_search =
+            |entry: &Entry| matches!(entry, Entry::Command(Command::Coast(_) | Command::Glance(_) | Command::Look(_)));
         let glances = glances(entries.split_off(entries.iter().position(is_past_search).unwrap_or(entries.len())));
         let is_frames = |entry: &Entry| matches!(entry, Entry::Command(Command::Ask(Question::Frames(_))));
         let ends_leg = |entry: &&Entry| matches!(entry, Entry::Event(Event::Hold(_) | Event::Lost(_)));
@@ -131,7 +132,7 @@ fn glances(entries: Vec<Entry>) -> Vec<Glance> {
     for entry in entries {
         match (entry, command.take()) {
             (Entry::Command(next), _) => command = Some(next),
-            (Entry::Event(event @ (Event::Hold(_) | Event::Lost(_))), Some(Command::Glance(_))) => {
+            (Entry::Event(event @ (Event::Hold(_) | Event::Lost(_))), Some(Command::Glance(_) | Command::Look(_))) => {
                 is_late = !matches!(event, Event::Hold(_));
                 let leg = Leg::gather(|| Ok(event.clone()));
                 glances.extend(leg.map(|leg| Glance { leg, answers: std::mem::take(&mut answers) }));
@@ -180,7 +181,7 @@ impl Link for Saved {
         self.later.next().ok_or_else(missing)
     }
 
-    fn glance(&mut self, _: u32) -> Result<Leg, Refusal> {
+    fn glance(&mut self, _: u32, _: Sight) -> Result<Leg, Refusal> {
         let Glance { leg, answers } = self.glances.next().ok_or_else(missing)?;
         self.leave_hold();
         self.late_objects.clear();

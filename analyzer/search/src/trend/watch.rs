@@ -1,0 +1,222 @@
+//! The order of glances and rehearsals. Each round is dearer than the last, and is made only if that left a doubt.
+
+use hangproof_kernel::machine::Context;
+use hangproof_trace::event::Check;
+use hangproof_world::{Class, Footprint, Sight, World};
+
+use super::approach::{self, Approach, Outlook};
+use super::progress::{self, Mover, Progress};
+use super::rehearsal::{self, Rehearsal};
+use super::subject::Subject;
+use super::{Burden, Kind, laps, recursion, standstill};
+use crate::glance::Glance;
+use crate::judge::locate::{self, Level};
+use crate::judge::{RECURSIVE_FRAMES, purpose};
+
+/// The milliseconds before each glance, by round. They are uneven, so that they cannot keep step with a loop.
+const ROUNDS: [[u32; 5]; 4] =
+    [[1, 31, 53, 71, 43], [59, 131, 71, 149, 47], [97, 127, 61, 113, 83], [151, 109, 173, 139, 163]];
+/// Only a rate that keeps changing gets the rounds after these.
+const USUAL_ROUNDS: usize = 3;
+/// Values are read for this many loops, from the innermost that stays put.
+const WATCHED_LOOPS: usize = 5;
+const SEARCHED_FRAMES: usize = 400;
+
+pub struct Watch<'a> {
+    check: &'a Check,
+    /// Innermost first.
+    levels: Vec<Level>,
+    subjects: Vec<Subject>,
+    /// The depth of the frame that began to match a regular expression.
+    matcher: Option<u32>,
+    pub glances: Vec<Glance>,
+    burden: Burden,
+    /// By its place among the subjects, the loop that keeps coming round, and what its rehearsals have shown.
+    rehearsed: Option<(usize, Rehearsed)>,
+}
+
+#[derive(Default)]
+struct Rehearsed {
+    footprint: Footprint,
+    first: Option<Rehearsal>,
+    /// How many have shown a standstill, and in how many laps. None once any has shown something else.
+    standstills: Option<(usize, usize)>,
+    approach: Option<Approach>,
+    /// Whether two rehearsals have shown the approach.
+    is_sure: bool,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(world: &mut World, check: &'a Check, burden: Burden) -> Option<Watch<'a>> {
+        let levels = locate::loops_in(world, &check.stack, check.steady_depth, SEARCHED_FRAMES).ok()?;
+        let matcher = recursion::matcher_depth(world, &check.stack);
+        let levels: Vec<Level> = levels.into_iter().filter(|it| matcher.is_none_or(|depth| it.depth < depth)).collect();
+        let subjects = levels.iter().take(WATCHED_LOOPS).filter_map(|level| Subject::new(world, level).ok()).collect();
+        Some(Watch { check, levels, subjects, matcher, glances: Vec::new(), burden, rehearsed: None })
+    }
+
+    /// From the first glance to the last.
+    pub fn seconds(&self) -> f64 {
+        self.glances.last().zip(self.glances.first()).map_or(0.0, |(last, first)| last.seconds() - first.seconds())
+    }
+
+    pub fn run(&mut self, context: &mut Context) -> Option<Kind> {
+        let depths = self.subjects.iter().map(|it| it.invocation.depth).chain(self.matcher);
+        let lowest_depth = depths.chain(recursion::lowest_depth(&self.check.stack)).min()?;
+        // A sleeper needs time to come round, and more of it if that was too little.
+        let is_sleeper = context.world.setting().is_sleeper;
+        let stretch = if is_sleeper { 2 << self.check.earlier_checks.saturating_sub(1).min(1) } else { 1 };
+        let (mut kind, mut sight) = (None, Sight::Numbers);
+        for (round, intervals) in ROUNDS.into_iter().enumerate() {
+            for interval in intervals {
+                // The first shows the objects that stay the same.
+                let sight = if self.glances.is_empty() { Sight::Everything } else { sight };
+                let glance = Glance::take(context, interval * stretch, lowest_depth, sight);
+                let glance = glance.inspect_err(|refusal| log::debug!("no glance: {refusal}")).ok()?;
+                self.note(&mut context.world, glance);
+            }
+            kind = self.weigh(&mut context.world);
+            if !is_working(kind.as_ref()) {
+                // Every loop that was watched has ended.
+                if self.levels.iter().all(|level| laps::count(&mut context.world, level, &self.glances).is_none()) {
+                    return None;
+                }
+                if !is_sleeper && self.rehearse(context) {
+                    kind = self.weigh(&mut context.world);
+                }
+            }
+            let is_done = match &kind {
+                Some(Kind::Progress(_, Progress { limit: Some(_), is_settled, seconds, .. })) => {
+                    *is_settled || seconds.is_none() && round + 1 >= USUAL_ROUNDS
+                }
+                // A thread that is filling the heap may not be there for long.
+                Some(Kind::Standstill(..)) if self.check.fills_heap => round > 0,
+                _ => round + 1 >= USUAL_ROUNDS,
+            };
+            if is_done {
+                break;
+            }
+            let is_timed = round == 0 && self.approach().is_some_and(Approach::has_counter);
+            sight = if is_working(kind.as_ref()) || is_timed { Sight::Numbers } else { Sight::Everything };
+        }
+        kind
+    }
+
+    fn note(&mut self, world: &mut World, glance: Glance) {
+        self.subjects.iter_mut().for_each(|subject| subject.note(world, &glance));
+        self.rehearsed.iter_mut().flat_map(|(_, it)| &mut it.approach).for_each(|approach| approach.note(world));
+        self.glances.push(glance);
+    }
+
+    fn approach(&self) -> Option<&Approach> {
+        self.rehearsed.as_ref()?.1.approach.as_ref()
+    }
+
+    /// Says whether that has shown anything.
+    fn rehearse(&mut self, context: &mut Context) -> bool {
+        let Some(number) = self.active(&mut context.world).and_then(|(level, _)| self.subject_of(level)) else {
+            return false;
+        };
+        self.rehearsed.take_if(|(rehearsed, _)| *rehearsed != number);
+        let is_first = self.rehearsed.is_none();
+        let fresh = || (number, Rehearsed { standstills: Some((0, 0)), ..Rehearsed::default() });
+        let (subject, (_, seen)) = (&self.subjects[number], self.rehearsed.get_or_insert_with(fresh));
+        // What could not be followed once is not tried again.
+        let may_work = is_first || seen.first.is_some();
+        let Some(now) = may_work.then(|| rehearsal::make(context, subject, &mut seen.footprint)).flatten() else {
+            return false;
+        };
+        let outlook = approach::outlook(context, subject, &now, seen.first.as_ref());
+        let standstills = seen.standstills.filter(|_| matches!(outlook, Outlook::Standstill));
+        seen.standstills = standstills.map(|(count, laps)| (count + 1, laps + now.laps));
+        seen.approach = if let Outlook::Approach(approach) = outlook { Some(approach) } else { None };
+        seen.is_sure = seen.first.is_some();
+        seen.first.get_or_insert(now);
+        true
+    }
+
+    /// The outermost loop that has come round, and how often. Whatever lies inside it has come and gone.
+    fn active(&self, world: &mut World) -> Option<(&Level, usize)> {
+        let stays = |level| Some((level, laps::count(world, level, &self.glances)?));
+        self.levels.iter().rev().map_while(stays).find(|&(_, laps)| laps > 0)
+    }
+
+    fn subject_of(&self, level: &Level) -> Option<usize> {
+        self.subjects.iter().position(|it| (it.invocation.depth, it.invocation.head) == (level.depth, level.head))
+    }
+
+    fn weigh(&self, world: &mut World) -> Option<Kind> {
+        let active = self.active(world);
+        let number = active.and_then(|(level, _)| self.subject_of(level));
+        let subject = number.map(|number| &self.subjects[number]);
+        let rehearsed = self.rehearsed.as_ref().filter(|(it, _)| Some(*it) == number).map(|(_, it)| it);
+        let progress = subject.and_then(|subject| self.progress(world, subject, rehearsed));
+        if let (None, Some(depth)) = (active, self.matcher) {
+            return recursion::backtracking(world, &self.glances, depth).map(Kind::Backtracking);
+        }
+        if let Some(mut recursion) = recursion::of(world, &self.glances, active.map(|(level, _)| level.depth)) {
+            // An interpreter recurses too, but one of its loops keeps coming round with no end in sight.
+            let is_part = |(level, laps): (&Level, usize)| {
+                let is_bounded = progress.as_ref().is_some_and(|it| it.limit.is_some());
+                level.depth >= recursion.depth && (laps <= 2 || is_bounded || self.is_nested_in_itself(level))
+            };
+            if active.is_none_or(is_part) {
+                let class = world.classes.method(recursion.place.method).ok()?.class.clone();
+                recursion.is_enclosed = is_in_loop(self.levels.iter().filter(|it| it.depth < recursion.depth), &class);
+                return Some(Kind::Recursion(recursion, None));
+            }
+        }
+        // One invocation of such a loop cannot be told from the next.
+        let ((level, laps), subject) = active.filter(|(level, _)| !self.is_nested_in_itself(level)).zip(subject)?;
+        if purpose::is_pool(level) || purpose::is_meant_to_be_endless(world, level).ok()? {
+            return None;
+        }
+        if let Some(mut progress) = progress {
+            let is_outside = |it: &&Level| (it.depth, it.head) != (level.depth, level.head);
+            progress.is_enclosed = is_in_loop(self.levels.iter().rev().take_while(is_outside), &level.method.class);
+            return Some(Kind::Progress(subject.invocation.clone(), progress));
+        }
+        let has_only_flags = purpose::has_only_stop_flags(world, level).ok()?;
+        let is_persistent = self.check.earlier_checks > 0 || world.setting().is_by_attach;
+        let by_glances =
+            standstill::of(subject, laps, is_persistent).filter(|_| !has_only_flags && self.burden == Burden::Glances);
+        let by_rehearsals = || {
+            let (_, rehearsed_laps) = rehearsed?.standstills.filter(|&(count, _)| count > 1)?;
+            standstill::rehearsed(subject, laps, rehearsed_laps)
+                .filter(|_| !has_only_flags || subject.exits.tests.is_empty())
+        };
+        let is_nearing = rehearsed.is_some_and(|it| it.approach.is_some());
+        let standstill =
+            by_glances.or_else(by_rehearsals).filter(|_| self.burden != Burden::Impossible && !is_nearing)?;
+        Some(Kind::Standstill(subject.invocation.clone(), standstill))
+    }
+
+    /// What has a limit says more than what has none.
+    fn progress(&self, world: &World, subject: &Subject, rehearsed: Option<&Rehearsed>) -> Option<Progress> {
+        let approach = rehearsed.and_then(|it| it.approach.as_ref());
+        let seen = progress::of(world, subject, approach, &self.glances, self.check);
+        let sure = approach.filter(|_| rehearsed.is_some_and(|it| it.is_sure));
+        match (seen, sure) {
+            (Some(seen), _) if seen.limit.is_some() => Some(seen),
+            (_, Some(it)) => Some(Progress::untimed(Mover::Side(it.place, it.side), it.values, Some(it.limit))),
+            (seen, None) => seen,
+        }
+    }
+
+    fn is_nested_in_itself(&self, level: &Level) -> bool {
+        self.levels.iter().filter(|it| it.place == level.place).count() >= RECURSIVE_FRAMES
+    }
+}
+
+/// Whether the same code has one of these loops around its work. Those of a server or a test runner are always there.
+fn is_in_loop<'a>(mut around: impl Iterator<Item = &'a Level>, inner: &Class) -> bool {
+    around.any(|level| level.method.class.family() == inner.family() || (inner.is_jdk() && !purpose::is_pool(level)))
+}
+
+/// Whether the numbers alone are enough to go on with.
+fn is_working(kind: Option<&Kind>) -> bool {
+    matches!(
+        kind,
+        Some(Kind::Progress(_, Progress { limit: Some(_), .. }) | Kind::Recursion(..) | Kind::Backtracking(_))
+    )
+}
