@@ -174,7 +174,9 @@ impl<'t> Answerer<'t> {
                 let may_keep = hold.may_keep_values() && self.has_had_company(hold).unwrap_or(true);
                 Fact::Value(Datum::Bits(may_keep.into()))
             }
-            Question::Pauses | Question::Setting | Question::Clocks => return Err("only the check knows that".into()),
+            Question::Pauses | Question::Setting | Question::Clocks | Question::Allowance => {
+                return Err("only the check knows that".into());
+            }
         };
         Ok(vec![fact])
     }

@@ -4,6 +4,7 @@ pub mod class_files;
 mod class_writer;
 pub mod counters;
 mod escape_analysis;
+mod exceptions;
 pub mod frames;
 pub mod memory;
 mod metadata;
@@ -99,6 +100,7 @@ impl Jdk {
         let array_class = load("java.lang.reflect.Array")?;
         // The first use reads HotSpot's tables, which a held thread should not wait for. A failure comes again later.
         let _ = Vm::open();
+        exceptions::initialize(env);
         Ok(Jdk {
             class_loader: load("java.lang.ClassLoader")?,
             reference: load("java.lang.ref.Reference")?,

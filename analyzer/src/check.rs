@@ -11,7 +11,7 @@ use hangproof_trace::options::Options;
 use hangproof_words::redact;
 
 /// The judgement is put into words while the heap is still that of the proof. Only then does the thread move on.
-pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged: Judged) -> Finding {
+pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged: Judged, wants_trend: bool) -> Finding {
     let explained = &Check { recorder: judged.recorder, ..check.clone() };
     let explainer = Explainer { check: explained, wants_picture: options.save.is_some(), app: &options.app };
     let explain = |context: &mut Context, judgement| {
@@ -31,7 +31,7 @@ pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged:
     let has_passed = matches!(confirmation, Confirmation::FallsBack);
     let mut finding = explainer.amend(&mut context.world, &judged.judgement.about, finding, fallback, confirmation);
     finding.is_by_design |= has_passed && judge::is_by_design(&mut context.world, check, &judged.judgement, true);
-    if finding.verdict == Verdict::Unknown && !finding.is_by_design {
+    if finding.verdict == Verdict::Unknown && !finding.is_by_design && wants_trend {
         let burden =
             if may_stand { Burden::after(&mut context.world, &judged.judgement.outcome) } else { Burden::Impossible };
         if let Some(trend) = trend::watch(context, check, burden) {

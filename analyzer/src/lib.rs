@@ -12,7 +12,7 @@ use hangproof_search::judge;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Report;
 use hangproof_trace::options::Options;
-pub use hangproof_words::{printable, redact};
+pub use hangproof_words::{printable, redact, some_names};
 pub use serve::{Host, attach, serve};
 
 /// Judges a saved trace again, without a JVM. Of the options, it heeds `app`, `save` and `redact`.
@@ -25,7 +25,7 @@ pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Repo
     let world = hangproof_world::World::new(Box::new(saved));
     let context = &mut hangproof_kernel::context(world, &check);
     let judged = judge::saved(context, &check, legs);
-    let mut finding = check::conclude(context, &check, options, judged);
+    let mut finding = check::conclude(context, &check, options, judged, true);
     finding.millis = started.elapsed().as_millis() as u64;
     if let Some(folder) = &options.save {
         save::save_finding(folder, &finding, &[])?;

@@ -17,7 +17,7 @@ use hangproof_search::judge;
 
 use crate::save::save_finding;
 use crate::{check, thrift};
-use hangproof_report::{Finding, reports};
+use hangproof_report::{Finding, on_one_screen, reports};
 use hangproof_words::{printable, redact};
 use hangproof_world::World;
 use hangproof_world::link::{Link, Live};
@@ -37,8 +37,10 @@ pub fn serve(options: &Options) -> anyhow::Result<()> {
         loop {
             let Event::Tell { filed, shown } = session.judge_checks()? else { bail!("the agent spoke out of turn") };
             session.show_progress(&shown);
-            let texts = session.word(&shown).into_iter().map(|(_, it)| Report { json: String::new(), ..it });
-            let lines = session.publish(&filed).into_iter().map(|(_, it)| Report { text: String::new(), ..it });
+            let (texts, lines) = (reports(&session.findings(&shown)), reports(&session.findings(&filed)));
+            session.save_and_forget(&filed);
+            let texts = texts.into_iter().map(|(_, it)| Report { json: String::new(), ..it });
+            let lines = lines.into_iter().map(|(_, it)| Report { text: String::new(), ..it });
             session.live.send(Command::Reports(lines.chain(texts).collect()))?;
         }
     };
@@ -58,6 +60,7 @@ pub fn attach(
 ) -> anyhow::Result<AttachResult> {
     let lost = |error| anyhow::anyhow!("JVM {} stopped answering: {error}", host.pid);
     let mut session = Session::new(end, options, Some(&host));
+    let is_by_name = !threads.is_empty();
     let for_agent = Options { app: Vec::new(), report: None, save: None, ..options.clone() };
     session
         .live
@@ -71,7 +74,10 @@ pub fn attach(
             // The JVM may end while it is checked, which takes nothing from what was found until then.
             Err(error) => (session.latest_of_each_thread(), Some(lost(error))),
         };
-        session.publish(&numbers).into_iter().try_for_each(|(verdict, words)| report(verdict, words))?;
+        let findings = session.findings(&numbers);
+        let words = if is_by_name { reports(&findings) } else { on_one_screen(&findings) };
+        session.save_and_forget(&numbers);
+        words.into_iter().try_for_each(|(verdict, words)| report(verdict, words))?;
         failure.map_or(Ok(()), Err)?;
     }
 }
@@ -108,15 +114,20 @@ impl<'a> Session<'a> {
         let (started, live, options) = (Instant::now(), &self.live, self.options);
         // If the JVM is gone, the next command finds that out.
         let first_leg = live.leg();
+        // Attach looks again only for the sake of a proof.
+        let is_known =
+            |(it, _): &(Finding, _)| it.thread_id() == check.thread_id && it.verdict == Verdict::LikelyInfinite;
+        let wants_trend = self.host.is_none() || !self.concluded.values().any(is_known);
         let (judged, cut_short) = thrift::run(live.was_late(), check.earlier_checks == 0, |signals| {
             let mut world = World::new(Box::new(live.clone()));
             first_leg.into_iter().for_each(|leg| drop(world.advance(leg)));
+            signals.allow(world.allowance());
             let context = &mut hangproof_kernel::context(world, &check);
             context.solver.cancellation = signals.cancellation.clone();
             let judged = judge::live(context, &check);
             signals.end_search();
             let insists = judged.judgement.outcome.needs_long_hold();
-            let finding = (!insists).then(|| check::conclude(context, &check, options, judged))?;
+            let finding = (!insists).then(|| check::conclude(context, &check, options, judged, wants_trend))?;
             // An error can be thrown only at a thread that is still held where it was judged.
             let setting = context.world.setting();
             let may_throw = options.on_hang == OnHang::Throw || setting.is_awaited;
@@ -163,19 +174,18 @@ impl<'a> Session<'a> {
             .for_each(|line| tell(&line));
     }
 
-    fn word(&self, numbers: &[u32]) -> Vec<(Verdict, Report)> {
-        reports(&numbers.iter().filter_map(|number| Some(&self.concluded.get(number)?.0)).collect::<Vec<_>>())
+    fn findings(&self, numbers: &[u32]) -> Vec<&Finding> {
+        numbers.iter().filter_map(|number| Some(&self.concluded.get(number)?.0)).collect()
     }
 
-    /// Saves and words these findings, and forgets every other.
-    fn publish(&mut self, numbers: &[u32]) -> Vec<(Verdict, Report)> {
-        let (reports, concluded) = (self.word(numbers), std::mem::take(&mut self.concluded));
+    /// Saves these findings, and forgets all.
+    fn save_and_forget(&mut self, numbers: &[u32]) {
+        let concluded = std::mem::take(&mut self.concluded);
         for (finding, transcript) in numbers.iter().filter_map(|number| concluded.get(number)) {
             if let Some(Err(error)) = self.options.save.as_ref().map(|it| save_finding(it, finding, transcript)) {
                 tell(&format!("hangproof: {}", printable(&format!("{error:#}"))));
             }
         }
-        reports
     }
 }
 

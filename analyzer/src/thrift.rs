@@ -31,11 +31,17 @@ pub struct Signals {
 #[derive(Default)]
 struct State {
     must_stop: bool,
+    allowance: Option<Duration>,
     is_search_overdue: bool,
     is_search_over: bool,
 }
 
 impl Signals {
+    /// Someone is waiting. A first search gets only a part of the time.
+    pub fn allow(&self, allowance: Option<Duration>) {
+        self.change(|state| state.allowance = allowance);
+    }
+
     /// What follows is not bound by the time for the search.
     pub fn end_search(&self) {
         self.change(|state| state.is_search_over = true);
@@ -76,16 +82,19 @@ pub fn run<T: Send>(
             } else if is_brief && started.elapsed() > LONGEST_BRIEF_CHECK {
                 reason.get_or_insert("the search took too long on this busy machine");
             }
-            let is_overdue = is_brief && is_first && started.elapsed() > LONGEST_FIRST_SEARCH;
             signals.change(|state| {
-                (state.must_stop, state.is_search_overdue) = (reason.is_some(), is_overdue);
-                has_yielded |= is_overdue && !state.is_search_over;
+                let allowance = state.allowance.filter(|_| is_brief).unwrap_or(Duration::MAX);
+                if started.elapsed() > allowance {
+                    reason.get_or_insert("attach had no more time for this thread");
+                }
+                state.must_stop = reason.is_some();
+                state.is_search_overdue =
+                    is_brief && is_first && started.elapsed() > LONGEST_FIRST_SEARCH.min(allowance / 5 * 2);
+                has_yielded |= state.is_search_overdue && !state.is_search_over;
             });
         }
-        (
-            worker.ok().and_then(|worker| worker.join().ok()),
-            reason.or(has_yielded.then_some("a first search may take only 1.5 s")),
-        )
+        let first_search = has_yielded.then_some("a first search may take only a short time, and this one needs more");
+        (worker.ok().and_then(|worker| worker.join().ok()), first_search.or(reason))
     })
 }
 

@@ -27,7 +27,12 @@ impl Finding {
 
     /// Whether its check ran out of time, as any may on a noisy machine.
     pub fn is_cut_short(&self) -> bool {
-        let limits = ["a working thread may be held", "a first search may take only", "on this busy machine"];
+        let limits = [
+            "a working thread may be held",
+            "a first search may take only",
+            "on this busy machine",
+            "had no more time",
+        ];
         limits.iter().any(|limit| text(&self.json["reason"]).contains(limit))
     }
 

@@ -60,6 +60,8 @@ pub struct AttachResult {
     /// The names of the threads on which `on-hang` acted.
     pub acted_on: Vec<String>,
     pub failure: Option<String>,
+    /// The names of those for which there was no time.
+    pub unchecked: Vec<String>,
 }
 
 /// From the analyzer to the agent.

@@ -115,6 +115,8 @@ pub enum Question {
     Clocks,
     /// Refused unless the descriptor is that of a regular file.
     Position(i32),
+    /// The milliseconds that a brief check may take, if someone is waiting for it. Answered by `Value`.
+    Allowance,
 }
 
 /// A file, pipe, socket or device of the JVM's process.

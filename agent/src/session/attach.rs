@@ -2,6 +2,7 @@
 //!
 //! It all runs on the JVM's attach thread, and leaves no thread, hook or reference to the application behind.
 
+use std::cmp::Reverse;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -11,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{AttachResult, Command, Event};
-use hangproof_trace::options::{Options, Pattern};
+use hangproof_trace::options::{OnHang, Options, Pattern};
 
 use super::analyzer::Analyzer;
 use super::check::{Outcome, Request};
@@ -24,6 +25,9 @@ use crate::{life, output};
 
 /// A loop without a proof is checked again with more effort at most this often.
 const RETRIES: u32 = 2;
+/// The checks of one round share this, so that the command ends within 5 s. Only proofs of hangs may take longer.
+const TIME_FOR_CHECKS: Duration = Duration::from_millis(3_800);
+const LEAST_ALLOWANCE: Duration = Duration::from_millis(300);
 /// Far from the numbers of the watchdog's checks, since both name the folders that `save` fills.
 static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1_000_001);
 
@@ -48,7 +52,9 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
     let names: Vec<Pattern> = request.threads.iter().map(|name| Pattern::new(name)).collect();
     hold::require_means(env)?;
     let jdk = Jdk::shared(env)?;
-    let suspects = glance(env, &options, &names)?;
+    let mut suspects = glance(env, &options, &names)?;
+    // A healthy worker has only its pool's frames staying put.
+    suspects.sort_by_key(|suspect| (suspect.is_sleeper, Reverse(suspect.due.steady_depth)));
     log::info!("attached, and found {} threads to check", suspects.len());
     let result = AttachResult::default();
     let mut round = Round {
@@ -62,11 +68,20 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
         must_exit: false,
     };
 
-    let (mut numbers, mut in_grace) = (Vec::new(), Vec::new());
+    let (mut numbers, mut in_grace, mut hung) = (Vec::new(), Vec::new(), Vec::<&Suspect>::new());
     let crowd = Crowd::new(env, &suspects, options.hold);
-    for suspect in &suspects {
+    for (position, suspect) in suspects.iter().enumerate() {
+        let is_owed =
+            round.is_by_name || options.on_hang != OnHang::Report || hung.iter().any(|it| suspect.runs_as(it));
+        let left = TIME_FOR_CHECKS.saturating_sub(round.began.elapsed());
+        if left < LEAST_ALLOWANCE && !is_owed {
+            round.result.unchecked.extend((!suspect.is_sleeper).then(|| suspect.name.clone()));
+            continue;
+        }
         crowd.let_out(suspect);
-        let finding = round.check_until_decided(suspect, &crowd)?;
+        let allowance = if is_owed { TIME_FOR_CHECKS } else { share(left, &suspects[position..]) };
+        let finding = round.check_until_decided(suspect, &crowd, allowance)?;
+        hung.extend(Some(suspect).filter(|_| matches!(finding.verdict, Verdict::Infinite | Verdict::Stuck)));
         if !finding.was_acted_on {
             crowd.take_back(suspect, finding.verdict);
         }
@@ -82,7 +97,7 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
     let crowd = Crowd::new(env, &suspects, options.hold);
     for (suspect, standing, earlier_checks) in in_grace {
         crowd.let_out(suspect);
-        let finding = round.check(suspect, earlier_checks, &crowd, Some(&standing))?;
+        let finding = round.check(suspect, earlier_checks, &crowd, TIME_FOR_CHECKS, Some(&standing))?;
         let is_news = finding.awaits_grace.is_some() || !options.hang.contains(&finding.verdict);
         round.publish(is_news.then_some(finding.number).into_iter().collect())?;
     }
@@ -111,13 +126,21 @@ struct Finding {
 }
 
 impl Round<'_, '_> {
-    fn check_until_decided(&mut self, suspect: &Suspect, crowd: &Crowd) -> Result<Finding> {
-        let mut finding = self.check(suspect, 0, crowd, None)?;
-        while finding.has_loop
-            && finding.earlier_checks < RETRIES
-            && self.began.elapsed() < time_to_retry(finding.verdict)
-        {
-            finding = self.check(suspect, finding.earlier_checks + 1, crowd, None)?;
+    fn check_until_decided(&mut self, suspect: &Suspect, crowd: &Crowd, allowance: Duration) -> Result<Finding> {
+        let began = Instant::now();
+        let mut finding = self.check(suspect, 0, crowd, allowance, None)?;
+        for earlier_checks in 1..=RETRIES {
+            let left = allowance.saturating_sub(began.elapsed());
+            if !finding.has_loop
+                || !matches!(finding.verdict, Verdict::Unknown | Verdict::LikelyInfinite)
+                || left < allowance / 3
+            {
+                break;
+            }
+            let again = self.check(suspect, earlier_checks, crowd, left, None)?;
+            if again.verdict != Verdict::Unknown || finding.verdict == Verdict::Unknown {
+                finding = again;
+            }
         }
         Ok(finding)
     }
@@ -127,6 +150,7 @@ impl Round<'_, '_> {
         suspect: &Suspect,
         earlier_checks: u32,
         crowd: &Crowd,
+        allowance: Duration,
         before_grace: Option<&Standing>,
     ) -> Result<Finding> {
         let (began, number) = (Instant::now(), NEXT_NUMBER.fetch_add(1, Ordering::Relaxed));
@@ -140,7 +164,7 @@ impl Round<'_, '_> {
             earlier_checks,
             began,
             is_awaited,
-            is_by_attach: true,
+            allowance: Some(allowance),
             crowd,
         };
         request.run(self.analyzer, |check, _, Outcome { conclusion, is_by_design, .. }| {
@@ -174,12 +198,12 @@ impl Round<'_, '_> {
     }
 }
 
-/// For how long into the round a check with this verdict is made again. Someone is waiting, and a `likely-` verdict is an
-/// answer already.
-fn time_to_retry(verdict: Verdict) -> Duration {
-    match verdict {
-        Verdict::Unknown => Duration::from_millis(2_500),
-        Verdict::LikelyInfinite => Duration::from_millis(1_500),
-        _ => Duration::ZERO,
-    }
+/// The first suspect's share of the time that is left. Those in its own method would mostly repeat its finding, and
+/// most others take far less than their share.
+fn share(left: Duration, suspects: &[Suspect]) -> Duration {
+    let is_new = |&(position, suspect): &(usize, &Suspect)| {
+        !suspect.is_sleeper && !suspects[..position].iter().any(|earlier| earlier.runs_as(suspect))
+    };
+    let places = suspects.iter().enumerate().filter(is_new).count().max(1) as u32;
+    (left * 2 / (places + 1)).max(LEAST_ALLOWANCE)
 }

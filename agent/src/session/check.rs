@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use hangproof_trace::event::{self, Command, Conclusion, Event, Place};
-use hangproof_trace::fact::{Clocks, Fact, Pauses, Setting};
+use hangproof_trace::fact::{Clocks, Datum, Fact, Pauses, Setting};
 use hangproof_trace::options::Options;
 use hangproof_trace::question::Question;
 
@@ -49,7 +49,8 @@ pub struct Request<'r, 'c> {
     pub began: Instant,
     /// See [`Setting::is_awaited`].
     pub is_awaited: bool,
-    pub is_by_attach: bool,
+    /// How long it may take, if it is made by attach.
+    pub allowance: Option<Duration>,
     pub crowd: &'r Crowd<'c>,
 }
 
@@ -93,6 +94,7 @@ pub struct Check<'t> {
     inspector: &'t Arc<Inspector>,
     budget: Budget,
     setting: Setting,
+    allowance: Option<Duration>,
     /// What the brief check before this one cost.
     earlier: Pauses,
     suspect: &'t Suspect,
@@ -124,7 +126,7 @@ impl<'t> Check<'t> {
         earlier: Pauses,
         deadline: Instant,
     ) -> Check<'t> {
-        let Request { env, jdk, suspect, options, earlier_checks, is_awaited, is_by_attach, .. } = *request;
+        let Request { env, jdk, suspect, options, earlier_checks, is_awaited, allowance, .. } = *request;
         let budget = match is_brief {
             true => Budget::brief(options.hold, earlier_checks, inspector.suspends(), os::crowding()),
             false => Budget::long(options.hold),
@@ -155,8 +157,9 @@ impl<'t> Check<'t> {
                 pauses: suspect.pauses,
                 is_sleeper: suspect.is_sleeper,
                 is_awaited,
-                is_by_attach,
+                is_by_attach: allowance.is_some(),
             },
+            allowance,
             earlier,
             suspect,
             began: request.began,
@@ -277,6 +280,9 @@ impl<'t> Check<'t> {
                 free_micros: self.began.elapsed().saturating_sub(self.budget.used()).as_micros() as u64,
                 used_nanos: self.env.cpu_time(&self.suspect.thread).ok().map(|time| time.as_nanos() as u64),
             })],
+            Question::Allowance => {
+                vec![Fact::Value(self.allowance.map_or(Datum::Null, |time| Datum::Bits(time.as_millis() as i64)))]
+            }
             Question::Setting => vec![Fact::Setting(self.setting)],
             Question::Reach | Question::Reachers(_) | Question::Anchored { .. } if self.budget.is_brief() => {
                 vec![Fact::Refused("the heap is not walked for a thread that may be healthy".into())]

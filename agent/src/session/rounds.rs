@@ -111,18 +111,8 @@ impl<'r, 't: 'r> Round<'r, 't> {
         let (number, test) = (*self.checks, junit::test_of(env, &suspect.thread));
         let is_awaited = test.is_some() || self.watchdog.keeps_jvm_alive(&suspect.thread);
         let earlier_checks = suspect.due.earlier_checks;
-        let request = Request {
-            env,
-            jdk,
-            suspect,
-            options,
-            number,
-            earlier_checks,
-            began,
-            is_awaited,
-            is_by_attach: false,
-            crowd,
-        };
+        let request =
+            Request { env, jdk, suspect, options, number, earlier_checks, began, is_awaited, allowance: None, crowd };
         let (watchdog, news) = (&mut *self.watchdog, &mut self.news);
         let mut verdict = Verdict::Unknown;
         let action = request.run(self.analyzer, |check, analyzer, outcome| {

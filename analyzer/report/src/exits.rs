@@ -68,7 +68,10 @@ pub fn describe(world: &mut World, invocation: &LoopInvocation, seen: &Observati
 pub fn tests(world: &mut World, invocation: &LoopInvocation) -> Vec<String> {
     let Some(source) = Source::of(world, &invocation.method) else { return Vec::new() };
     let conditions = exits(invocation).take(SHOWN_EXITS).filter_map(|index| condition(&source, invocation, index));
-    conditions.map(|(condition, _)| format!("it leaves when {condition}")).collect()
+    let mut said = BTreeSet::new();
+    let conditions = conditions.map(|(condition, _)| format!("it leaves when {condition}"));
+    let lines: Vec<String> = conditions.filter(|line| said.insert(line.clone())).collect();
+    if exits(invocation).next().is_none() { vec!["the loop has no exit test".to_owned()] } else { lines }
 }
 
 fn members(invocation: &LoopInvocation) -> impl Iterator<Item = u32> {

@@ -69,7 +69,7 @@ impl Explainer<'_> {
         let (about, place, depth) = match &trend.kind {
             Kind::Standstill(it, _) | Kind::Progress(it, _) => (About::Loop(it.clone(), None), it.place(), it.depth),
             Kind::Recursion(it, _) => (About::Recursion, it.place, it.depth),
-            Kind::Backtracking(it) => (About::Recursion, it.place, it.depth),
+            Kind::Backtracking(it, _) => (About::Recursion, it.place, it.depth),
         };
         let mut finding = self.located(world, trend.verdict(), &about);
         finding.locate(world, place, depth);
@@ -77,12 +77,18 @@ impl Explainer<'_> {
         likely::explain(&mut finding, world, trend);
         let is_same_loop = finding.conclusion().loop_key == unproved.conclusion().loop_key;
         let calls = unproved.lines.iter().filter(|(label, text)| *label == "seen" && !text.starts_with("it leaves"));
-        finding.lines.extend(calls.filter(|_| is_same_loop && trend.verdict() == Verdict::LikelyInfinite).cloned());
+        // The last of them says only for how many iterations the others hold.
+        if is_same_loop && trend.verdict() == Verdict::LikelyInfinite && calls.clone().count() > 1 {
+            finding.lines.extend(calls.cloned());
+        }
         finding.reason = match &trend.kind {
             Kind::Recursion(_, proof) => {
                 proof.as_ref().and_then(|it| it.as_ref().err()).map(|stop| reason::of_stop(world, stop))
             }
-            Kind::Backtracking(_) => Some("the ways that are left to try cannot be counted".to_owned()),
+            Kind::Backtracking(_, Some(Err(stop))) => Some(reason::of_stop(world, stop)),
+            Kind::Backtracking(..) => {
+                Some("the count takes attempts for alike that a back reference could tell apart".to_owned())
+            }
             _ if is_same_loop => unproved.reason.clone(),
             _ => Some("one iteration is too long to follow".to_owned()),
         };

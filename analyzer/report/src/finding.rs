@@ -1,13 +1,12 @@
 //! A finding as text and as JSON.
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Check, Conclusion, Place, Report, Stack};
+use hangproof_trace::event::{Check, Conclusion, Place, Stack};
 use hangproof_trace::fact::Pauses;
 use hangproof_trace::text::labelled;
-use hangproof_words::{json_line, printable};
+use hangproof_words::{json_line, printable, some_names};
 use serde::Serialize;
 use serde_json::json;
 
@@ -20,7 +19,6 @@ use hangproof_world::World;
 
 const FORMAT: u32 = 1;
 pub(super) const UNDISTURBED: &str = "no other thread interferes";
-const NAMED_THREADS: usize = 5;
 /// What someone in a hurry reads first. Any other line keeps its order, after these.
 const FIRST_LABELS: [&str; 9] = ["advice", "yours", "request", "test", "loop", "running", "from", "fix", "ends"];
 
@@ -246,23 +244,19 @@ impl Finding {
         format!("{} for {seconds:.1} s", if self.is_by_attach { "watched" } else { doing })
     }
 
-    fn loop_key(&self) -> String {
+    pub(super) fn loop_key(&self) -> String {
         let key = |place: &LoopPlace| format!("{}.{}{}@{}", place.class, place.method, place.descriptor, place.offset);
         self.place.as_ref().map_or_else(String::new, key)
     }
 
     /// `group` is the findings of all threads in this loop, this one first.
-    fn text(&self, group: &[&Finding]) -> String {
-        let named = group.iter().take(NAMED_THREADS).map(|it| format!("\"{}\"", printable(&it.check.thread_name)));
-        let mut threads = named.collect::<Vec<_>>().join(", ");
-        if group.len() > NAMED_THREADS {
-            let _ = write!(threads, " and {} more", group.len() - NAMED_THREADS);
-        }
+    pub(super) fn text(&self, group: &[&Finding]) -> String {
+        let threads = thread_names(group);
         let head = format!("hangproof: {}  {threads}, {}", self.verdict.name().to_uppercase(), self.watch());
         [head].into_iter().chain(labelled(self.lines.iter().cloned())).map(|line| line + "\n").collect()
     }
 
-    fn json(&self, group: &[&Finding]) -> String {
+    pub(super) fn json(&self, group: &[&Finding]) -> String {
         let thread =
             |check: &Check| json!({"name": check.thread_name, "id": check.thread_id, "virtual": check.is_virtual});
         let explanation = self.lines.iter().map(|(label, text)| json!({"label": label, "text": text}));
@@ -292,19 +286,6 @@ impl Finding {
     }
 }
 
-/// One report for the threads that have the same verdict in the same loop, the worst first.
-pub fn reports(findings: &[&Finding]) -> Vec<(Verdict, Report)> {
-    let mut groups: Vec<Vec<&Finding>> = Vec::new();
-    for &finding in findings {
-        let is_alike = |group: &&mut Vec<&Finding>| {
-            finding.place.is_some() && (group[0].verdict, group[0].loop_key()) == (finding.verdict, finding.loop_key())
-        };
-        match groups.iter_mut().find(is_alike) {
-            Some(group) => group.push(finding),
-            None => groups.push(vec![finding]),
-        }
-    }
-    groups.sort_by_key(|group| Verdict::ALL.iter().position(|&verdict| verdict == group[0].verdict));
-    let report = |group: &[&Finding]| Report { text: group[0].text(group), json: group[0].json(group) };
-    groups.iter().map(|group| (group[0].verdict, report(group))).collect()
+pub(super) fn thread_names(group: &[&Finding]) -> String {
+    some_names(&group.iter().map(|it| &*it.check.thread_name).collect::<Vec<_>>())
 }

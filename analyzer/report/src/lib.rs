@@ -19,10 +19,12 @@ mod regex;
 mod rhino;
 mod route;
 mod scene;
+mod screen;
 mod series;
 mod source;
 
 pub use explain::Explainer;
-pub use finding::{Finding, reports};
+pub use finding::Finding;
 use hangproof_words::{printable, redact};
 pub use page::page;
+pub use screen::{on_one_screen, reports};

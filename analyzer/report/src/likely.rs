@@ -3,7 +3,7 @@
 use hangproof_bytecode::arithmetic::from_double;
 use hangproof_bytecode::{Instruction, Type};
 use hangproof_kernel::machine::{Heap, LoopInvocation};
-use hangproof_search::trend::{Course, Kind, Mover, Progress, Standstill, Trend};
+use hangproof_search::trend::{Course, Kind, Mover, Progress, Sign, Standstill, Trend};
 use hangproof_world::World;
 
 use crate::describe::{Viewer, number};
@@ -33,7 +33,11 @@ pub fn explain(finding: &mut Finding, world: &mut World, trend: &Trend) {
         Kind::Recursion(it, proof) => {
             recursion::explain(finding, world, it, proof.as_ref().and_then(|it| it.as_ref().ok()), &watch)
         }
-        Kind::Backtracking(backtracking) => {
+        Kind::Backtracking(backtracking, left) => {
+            if let Some(Ok(left)) = left {
+                finding.seconds = left.seconds;
+                finding.add("ends", recursion::work_left(left.attempts, "attempts", left.seconds));
+            }
             regex::lines(world, backtracking.matcher)
                 .into_iter()
                 .flatten()
@@ -80,13 +84,34 @@ fn movement(world: &mut World, invocation: &LoopInvocation, progress: &Progress)
 
 fn of_standstill(world: &mut World, invocation: &LoopInvocation, standstill: &Standstill, watch: &str) -> Vec<String> {
     let Some(source) = Source::of(world, &invocation.method) else { return Vec::new() };
-    let calls = standstill.retried.iter().filter_map(|&call| Some(source.result(call)?.text));
-    let calls: Vec<String> = calls.take(SHOWN_COURSES).collect();
-    let retry = (!calls.is_empty()).then(|| format!("it tries again each time that {} throws", listed(&calls, "or")));
+    let named = |calls: &[u32]| {
+        let calls: Vec<String> =
+            calls.iter().filter_map(|&it| Some(source.result(it)?.text)).take(SHOWN_COURSES).collect();
+        Some(listed(&calls, "or")).filter(|_| !calls.is_empty())
+    };
+    let sign = match &standstill.sign {
+        Sign::None => None,
+        Sign::Retries(calls) => named(calls).map(|calls| format!("it tries again each time that {calls} throws")),
+        Sign::OnlyByException(calls) => {
+            named(calls).map(|calls| format!("only an exception from {calls} could end it"))
+        }
+        Sign::KeptMatch(kept) => named(&[kept.search])
+            .map(|call| format!("{call} always finds the match at index {}", count(kept.position as u64))),
+        Sign::Rehearsed(laps) => {
+            Some(format!("no test comes nearer to an exit in {} iterations that were run ahead", count(*laps as u64)))
+        }
+    };
     let mut viewer = Viewer { world, heap: &Heap::default() };
     let course = |Course { read, values }: &Course| {
         let name = source.result(*read)?;
-        let plain: Option<Vec<String>> = values.iter().map(|&value| viewer.plain(name.declared, value)).collect();
+        let plain: Option<Vec<String>> = values
+            .iter()
+            .map(|&value| {
+                // The number may have been read outside its box.
+                let is_unboxed = name.declared == Type::Reference && value.bits().is_some();
+                viewer.plain(if is_unboxed { Type::Long } else { name.declared }, value)
+            })
+            .collect();
         Some(match plain.as_deref() {
             Some([value]) => format!("{} stays {value}", name.text),
             Some(values) => format!("{} is always {}", name.text, listed(values, "or")),
@@ -94,16 +119,13 @@ fn of_standstill(world: &mut World, invocation: &LoopInvocation, standstill: &St
             None => format!("{} keeps coming back to the same", name.text),
         })
     };
-    let courses: Vec<String> = standstill.courses.iter().filter_map(course).take(SHOWN_COURSES).collect();
-    if let Some(laps) = standstill.rehearsed_laps {
-        let run = format!(
-            "no test comes nearer to an exit in {} iterations that were run ahead, {watch}",
-            count(laps as u64)
-        );
-        return Some(listed(&courses, "and")).filter(|_| !courses.is_empty()).into_iter().chain([run]).collect();
-    }
-    let facts =
-        if courses.is_empty() { "nothing that decides this changes".to_owned() } else { listed(&courses, "and") };
+    let courses = standstill.courses.iter().filter_map(course).filter(|text| !text.starts_with("this "));
+    let courses: Vec<String> = courses.take(SHOWN_COURSES).collect();
+    let facts = match (courses.is_empty(), &sign) {
+        (true, Some(_)) => None,
+        (true, None) => Some("nothing that decides this changes".to_owned()),
+        (false, _) => Some(listed(&courses, "and")),
+    };
     let laps = format!("(so it was {watch}, while the loop came round at least {} times)", standstill.laps);
-    retry.into_iter().chain([facts, laps]).collect()
+    facts.into_iter().chain(sign).chain([laps]).collect()
 }

@@ -35,15 +35,19 @@ fn explain_proof(finding: &mut Finding, world: &mut World, Proved { ending, seco
     }
     let calls = ending.work.calls;
     (finding.bound, finding.seconds) = (u64::try_from(calls).ok(), *seconds);
-    let left = match finding.bound {
-        Some(calls) => format!("{} more calls", count(calls)),
-        None if redact::is_on() || calls == u128::MAX => "more than 1e19 calls".to_owned(),
-        None => format!("{:.0e} more calls", calls as f64),
-    };
-    let time = seconds.map(|seconds| format!("in about {} at the measured rate, ", duration(seconds)));
-    finding.add("ends", format!("{}after {left}", time.unwrap_or_default()));
+    finding.add("ends", work_left(calls, "calls", *seconds));
     finding.add("proof", "it was run to its end, with a table of the calls that are repeated".to_owned());
     finding.assume(&ending.notes, UNDISTURBED);
+}
+
+pub fn work_left(steps: u128, what: &str, seconds: Option<f64>) -> String {
+    let left = match u64::try_from(steps) {
+        Ok(steps) => format!("{} more {what}", count(steps)),
+        Err(_) if redact::is_on() || steps == u128::MAX => format!("more than 1e19 {what}"),
+        Err(_) => format!("{:.0e} more {what}", steps as f64),
+    };
+    let time = seconds.map(|seconds| format!("in about {} at the measured rate, ", duration(seconds)));
+    format!("{}after {left}", time.unwrap_or_default())
 }
 
 fn name(world: &mut World, method: MethodId) -> Option<String> {

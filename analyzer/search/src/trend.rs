@@ -1,10 +1,12 @@
 //! Where there is no proof, a few glances show whether a thread gets anywhere.
 
 mod approach;
+mod copy;
 mod distance;
 mod ending;
 mod exits;
 mod laps;
+mod matching;
 mod near;
 mod progress;
 mod recursion;
@@ -12,6 +14,7 @@ mod rehearsal;
 mod series;
 mod standstill;
 mod subject;
+mod text;
 mod watch;
 
 use std::rc::Rc;
@@ -22,9 +25,10 @@ use hangproof_kernel::machine::{Context, LoopInvocation, OUT_OF_MEMORY, Stop};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Check;
 use hangproof_world::World;
+pub use matching::WorkLeft;
 pub use progress::{Mover, Progress};
 pub use recursion::{Backtracking, Recursion};
-pub use standstill::{Course, Standstill};
+pub use standstill::{Course, Sign, Standstill};
 use watch::Watch;
 
 use crate::judgement::{About, Judgement, Outcome, Reason};
@@ -42,7 +46,8 @@ pub enum Kind {
     Progress(Rc<LoopInvocation>, Progress),
     /// With the proof that it ends, or what stopped that, once it has been tried.
     Recursion(Recursion, Option<Result<Proved, Stop>>),
-    Backtracking(Backtracking),
+    /// Likewise with the work that is left.
+    Backtracking(Backtracking, Option<Result<WorkLeft, Stop>>),
 }
 
 impl Trend {
@@ -61,6 +66,10 @@ pub fn watch(context: &mut Context, check: &Check, burden: Burden) -> Option<Tre
         Kind::Recursion(recursion, _) => {
             let proof = ending::prove(context, &recursion);
             Kind::Recursion(recursion, Some(proof))
+        }
+        Kind::Backtracking(backtracking, _) => {
+            let left = matching::work_left(context, &backtracking);
+            Kind::Backtracking(backtracking, Some(left))
         }
         kind => kind,
     };

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, bail};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use hangproof_analyzer::{Host, printable};
+use hangproof_analyzer::{Host, printable, some_names};
 use hangproof_trace::options::{OnHang, Options};
 
 use super::{options, publish};
@@ -76,6 +76,11 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
     }
     if let Some(failure) = result.failure {
         bail!("JVM {pid}: {}", printable(&failure));
+    }
+    if !result.unchecked.is_empty() {
+        let names: Vec<&str> = result.unchecked.iter().map(String::as_str).collect();
+        let threads = if options.redact { format!("{} threads", names.len()) } else { some_names(&names) };
+        print(&format!("hangproof: busy too, but there was no time to check {threads}: name one with --thread\n"))?;
     }
     if verdicts.is_empty() {
         print(&format!(

@@ -7,4 +7,4 @@ pub mod redact;
 
 pub use java::{literal, number, simple_name, symbol};
 pub use lines::{json_line, printable};
-pub use prose::{count, duration, listed};
+pub use prose::{count, duration, listed, some_names};

@@ -27,6 +27,14 @@ pub fn listed(items: &[String], conjunction: &str) -> String {
     }
 }
 
+/// The first few in quotes, and how many more there are.
+pub fn some_names(names: &[&str]) -> String {
+    const NAMED: usize = 5;
+    let named: Vec<String> = names.iter().take(NAMED).map(|name| format!("\"{}\"", crate::printable(name))).collect();
+    let more = (names.len() > NAMED).then(|| format!(" and {} more", names.len() - NAMED));
+    named.join(", ") + &more.unwrap_or_default()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -14,6 +14,7 @@ mod snapshot;
 mod strings;
 
 use std::rc::Rc;
+use std::time::Duration;
 
 pub use class::{Body, Class, Field, FieldRef, Method, MethodRef};
 pub use classes::{Classes, class_name};
@@ -99,6 +100,12 @@ impl World {
 
     pub fn setting(&self) -> Setting {
         self.setting
+    }
+
+    /// How long the check may take, if someone is waiting for it.
+    pub fn allowance(&mut self) -> Option<Duration> {
+        let Ok(Datum::Bits(millis)) = self.constant(Question::Allowance) else { return None };
+        Some(Duration::from_millis(millis.unsigned_abs()))
     }
 
     /// Tells one hold from another.

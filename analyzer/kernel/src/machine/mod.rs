@@ -34,7 +34,7 @@ pub use container::{Condition, Container};
 pub use context::{Context, HeldState, Hold};
 pub use entry::Resumption;
 pub use expectation::OUT_OF_MEMORY;
-use hangproof_bytecode::step::{Next, step};
+use hangproof_bytecode::step::{Next, push, step};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{ClassId, ObjectId};
 use hangproof_world::{Body, Method, Refusal, World, refuse};
@@ -208,6 +208,17 @@ impl<'a> Machine<'a> {
                 }
             }
         }
+    }
+
+    /// One instruction, for a search that has no use for laps. It takes no account of errors that a handler awaits.
+    pub fn step(&mut self) -> Result<(), Stop> {
+        self.advance(&self.frame.body.clone(), 0)
+    }
+
+    /// Lets such a search skip the call that has just begun.
+    pub fn return_at_once(&mut self, result: Value) -> Result<(), Stop> {
+        self.frame.method.signature.result.into_iter().for_each(|declared| push(self, declared.kind(), result));
+        self.finish_call()
     }
 
     fn begin_run(&mut self) -> Result<(), Stop> {

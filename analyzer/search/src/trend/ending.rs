@@ -4,14 +4,13 @@ use std::rc::Rc;
 
 use hangproof_kernel::checker::{Ending, verify_ending};
 use hangproof_kernel::machine::{Context, HeldState, LoopInvocation, Machine, Rules, Stop, Value};
-use hangproof_trace::question::Question;
-use hangproof_world::{Footprint, Holder, Location, Sight, ask, refusal};
+use hangproof_world::{Footprint, Holder, Location, refusal};
 
+use super::copy;
 use super::recursion::Recursion;
-use crate::judge::brief::{copy_stance, copyable};
+use crate::judge::brief::copyable;
 
 const HOLDS: u32 = 5;
-const DEEPEST: u32 = 400;
 /// So many instructions are run during a hold, to copy what the recursion has moved on to, and so many after it,
 /// at first and once counters are ignored.
 const HELD_FUEL: u64 = 50_000;
@@ -62,30 +61,16 @@ impl Prover {
     }
 
     fn prove_at_next_hold(&mut self, context: &mut Context, millis: u32) -> Result<(Ending, f64), Stop> {
-        context.world.glance(millis, Sight::Everything)?;
-        let copied = self.copy(context);
-        if context.world.setting().is_brief {
-            context.world.release(0)?;
-        }
-        let (start, ignored, seconds) = copied?;
-        context.fuel = FUEL[usize::from(self.ignores_counters)];
-        let ending = verify_ending(context, &start, &ignored);
-        self.footprint = copyable(&context.world).unwrap_or_default();
-        Ok((ending?, seconds))
-    }
-
-    fn copy(&self, context: &mut Context) -> Result<(HeldState, Vec<Location>, f64), Stop> {
-        let above = context.world.held()?.stack.depth.checked_sub(self.invocation.depth).filter(|&it| it < DEEPEST);
-        let above = above.ok_or_else(|| refusal!("it has ended, or is more than {DEEPEST} calls deep"))?;
-        let clocks = ask!(context.world, Question::Clocks, Clocks)?;
-        copy_stance(context)?;
-        context.world.copy_state(above + 1, self.footprint.clone())?;
-        let start = HeldState::read(context, &self.invocation)?;
+        let (start, seconds) = copy::hold(context, &self.invocation, millis, &self.footprint)?;
         let ignored = if self.ignores_counters { counters(context, &start) } else { Vec::new() };
         context.fuel = HELD_FUEL;
         // This run is only for what it reads.
         let _ = verify_ending(context, &start, &ignored);
-        Ok((start, ignored, clocks.free_micros as f64 / 1e6))
+        copy::release(context);
+        context.fuel = FUEL[usize::from(self.ignores_counters)];
+        let ending = verify_ending(context, &start, &ignored);
+        self.footprint = copyable(&context.world).unwrap_or_default();
+        Ok((ending?, seconds))
     }
 }
 

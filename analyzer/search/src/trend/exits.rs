@@ -96,6 +96,28 @@ impl Exits {
         slots.flat_map(|(slot, producers)| producers.iter().map(move |&producer| (slot, producer)))
     }
 
+    /// Whether its exits test only variables that it never writes. No call can change those.
+    pub fn tests_only_constants(&self) -> bool {
+        self.slice.iter().all(|&index| match self.instruction(index) {
+            Instruction::Load(_, slot) => !self.stores_to(slot.into()),
+            Instruction::Null | Instruction::Number(..) | Instruction::Unary(_) | Instruction::Binary(..) => true,
+            other => other.target().is_some(),
+        })
+    }
+
+    /// Whether its exits ask only how full the JDK's collections are, which hides nothing from a glance.
+    pub fn tests_only_collections(&self) -> bool {
+        let is_size =
+            |call: MemberName| call.class.starts_with("java/util/") && matches!(call.name, "isEmpty" | "size");
+        let is_kept = |call| {
+            self.producer(call, 0)
+                .is_some_and(|it| matches!(self.instruction(it), Instruction::Load(..) | Instruction::GetField(_)))
+        };
+        self.tests
+            .iter()
+            .all(|&test| self.producer(test, 0).is_some_and(|it| self.call(it).is_some_and(is_size) && is_kept(it)))
+    }
+
     /// Whether an exit depends on the instruction, or on an object that it is given.
     pub fn shares_a_variable(&self, index: u32) -> bool {
         let is_read_by_exit = |(_, producer): (usize, u32)| {

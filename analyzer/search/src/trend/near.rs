@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use hangproof_bytecode::Type;
+use hangproof_bytecode::{BOXES, Type};
+use hangproof_kernel::machine::Value;
 use hangproof_trace::fact::{Datum, ObjectId, PAGE};
 use hangproof_trace::question::Question;
 use hangproof_world::{Class, Location, Refusal, World, ask};
@@ -20,6 +21,8 @@ pub struct Near {
     pub readings: BTreeMap<String, Reading>,
     /// Whether a socket, pipe or device is among it, which may bring anything.
     pub has_channel: bool,
+    /// The first letters, if the value is a text in Latin-1.
+    pub start: Vec<u16>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -34,6 +37,7 @@ impl Near {
         let (mut near, mut seen) = (Near::default(), FxHashSet::default());
         let mut pending = VecDeque::from([(String::new(), declared, datum, depth)]);
         while let Some((path, declared, datum, depth)) = pending.pop_front() {
+            let (declared, datum) = unboxed(world, datum).unwrap_or((declared, datum));
             match (datum, declared) {
                 (Datum::Object(id), _) if seen.len() < MOST_OBJECTS && seen.insert(id) => {
                     // An object may have been collected since the glance.
@@ -75,7 +79,12 @@ impl Near {
                 (0..length.min(MOST_ELEMENTS)).map(element).chain([Ok(count(".length", length.into()))]).collect()
             }
             Some(_) => {
-                self.mark(path, (0..length.min(PAGE)).map(cell).collect::<Result<Vec<_>, _>>()?);
+                let first = (0..length.min(PAGE)).map(cell).collect::<Result<Vec<_>, _>>()?;
+                if path == ".value" {
+                    self.start =
+                        first.iter().filter_map(|&it| Some(u16::from(Value::from(it).bits()? as u8))).collect();
+                }
+                self.mark(path, first);
                 Ok(vec![count(".length", length.into())])
             }
             None if class.is("java/io/FileDescriptor") => {
@@ -91,12 +100,22 @@ impl Near {
     }
 }
 
+/// A box may be seen whole in one glance, and only by its number in the next.
+fn unboxed(world: &mut World, datum: Datum) -> Option<(Type, Datum)> {
+    let Datum::Object(id) = datum else { return None };
+    let class = world.snapshot.object(id).map(|object| object.class).and_then(|it| world.classes.class(it)).ok()?;
+    let field = class.slot("value").filter(|_| BOXES.contains(&&*class.name))?;
+    Some((field.declared, world.snapshot.datum(Location::of(id, field.slot)).ok()?))
+}
+
 fn fields(
     class: &Class,
     mut cell: impl FnMut(u32) -> Result<Datum, Refusal>,
 ) -> Result<Vec<(String, Type, Datum)>, Refusal> {
     // A string works its hash out when it is first asked for it.
     let fields = class.slots.iter().filter(|field| !class.is("java/lang/String") || field.name == "value");
+    // A collection counts its changes, even those that undo each other.
+    let fields = fields.filter(|field| field.name != "modCount");
     fields.map(|it| Ok((format!(".{}", it.name), it.reference.declared, cell(it.reference.slot)?))).collect()
 }
 

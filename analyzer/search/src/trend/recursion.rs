@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use hangproof_trace::event::{Place, Stack};
 use hangproof_trace::fact::{MethodId, ObjectId};
-use hangproof_world::World;
+use hangproof_world::{Method, World};
 
 use crate::glance::Glance;
 use crate::judge::RECURSIVE_FRAMES;
@@ -78,8 +78,20 @@ pub fn matcher_depth(world: &mut World, stack: &Stack) -> Option<u32> {
     })
 }
 
+/// Whether it tries to match one node of a pattern.
+pub fn is_attempt(method: &Method) -> bool {
+    method.name == "match" && method.class.name.starts_with("java/util/regex/Pattern$")
+}
+
 pub fn backtracking(world: &mut World, glances: &[Glance], depth: u32) -> Option<Backtracking> {
-    let matchers: Vec<ObjectId> = glances.iter().filter_map(|it| (*it.locals(world, depth).first()?)?.real()).collect();
+    // Every node is given the matcher. A glance may not reach down to the oldest.
+    let mut matcher_in = |glance: &Glance| {
+        (depth + 1..=glance.stack.depth).find_map(|depth| {
+            world.classes.method(glance.place(depth)?.method).ok().filter(|method| is_attempt(method))?;
+            (*glance.locals(world, depth).get(1)?)?.real()
+        })
+    };
+    let matchers: Vec<ObjectId> = glances.iter().filter_map(&mut matcher_in).collect();
     let (place, matcher) = (glances.first()?.place(depth)?, *matchers.first()?);
     let is_one_match = steady_depth(glances)? >= depth && matchers.iter().all(|&other| other == matcher);
     is_one_match.then_some(Backtracking { place, depth, matcher })

@@ -5,16 +5,15 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use hangproof_bytecode::{Instruction, Kind};
-use hangproof_kernel::machine::{
-    Context, Dependency, Frame, HeldState, Input, Machine, OUT_OF_MEMORY, Rules, State, Stop, Value,
-};
+use hangproof_kernel::machine::{Context, Dependency, Frame, Input, Machine, OUT_OF_MEMORY, Rules, State, Stop, Value};
 use hangproof_trace::fact::ObjectId;
-use hangproof_world::{Footprint, Location, Method, Refusal, Sight, World, refusal};
+use hangproof_world::{Footprint, Location, Method, World};
 use rustc_hash::{FxHashSet, FxHasher};
 
+use super::copy;
 use super::distance::{Flip, LEAST_RECURRENCES, Operands, Test};
 use super::subject::Subject;
-use crate::judge::brief::{copy_stance, copyable};
+use crate::judge::brief::copyable;
 
 /// So many instructions are run during the hold, to copy what the loop has moved on to, and so many in all.
 const HELD_FUEL: u64 = 20_000;
@@ -25,8 +24,7 @@ const ENOUGH_LAPS: usize = 48;
 const MOST_LAPS: usize = 400;
 /// A flipped test must lead out of the loop within this many laps.
 const LAPS_TO_LEAVE: usize = 3;
-const HOLDS: u32 = 5;
-const DEEPEST: u32 = 100;
+const HOLDS: u32 = 4;
 
 #[derive(Default)]
 pub struct Rehearsal {
@@ -46,41 +44,26 @@ pub struct Rehearsal {
 
 /// Holds the thread again and again, until a run from there gets far enough. `footprint` is what earlier ones read.
 pub fn make(context: &mut Context, subject: &Subject, footprint: &mut Footprint) -> Option<Rehearsal> {
+    let mut last_stop = None;
     for _ in 0..HOLDS {
-        context.world.glance(1, Sight::Everything).ok()?;
-        let ran = copy(context, subject, footprint.clone()).map(|start| Rehearsal::run(context, subject, start));
-        release(context);
-        let (rehearsal, stop) = match ran {
-            Ok(ran) => ran,
-            Err(refusal) => {
-                log::debug!("no rehearsal: {refusal}");
-                continue;
-            }
-        };
+        let held = copy::hold(context, &subject.invocation, 1, footprint);
+        let Ok((start, _)) = held.inspect_err(|refusal| log::debug!("no rehearsal: {refusal}")) else { continue };
+        // The first run fetches classes, which is not worth holding the thread for.
+        if footprint.cost() == 0 {
+            copy::release(context);
+        }
+        let (rehearsal, stop) = Rehearsal::run(context, subject, start.state().clone());
+        copy::release(context);
         log::debug!("a rehearsal ran {} laps: {stop:?}", rehearsal.laps);
         *footprint = copyable(&context.world).unwrap_or_default();
         match stop {
             _ if rehearsal.laps >= LEAST_LAPS => return Some(rehearsal),
-            Some(Stop::OutOfFuel) => break,
-            _ => {}
+            // Another hold helps only where this one has hidden a value, or the heap has moved.
+            _ if stop == Some(Stop::OutOfFuel) || stop == last_stop => break,
+            _ => last_stop = stop,
         }
     }
     None
-}
-
-fn copy(context: &mut Context, subject: &Subject, footprint: Footprint) -> Result<State, Refusal> {
-    let above = context.world.held()?.stack.depth.checked_sub(subject.invocation.depth).filter(|&it| it < DEEPEST);
-    let above = above.ok_or_else(|| refusal!("the loop has ended, or is deep in calls"))?;
-    copy_stance(context)?;
-    context.world.copy_state(above + 1, footprint)?;
-    Ok(HeldState::read(context, &subject.invocation)?.state().clone())
-}
-
-fn release(context: &mut Context) {
-    if context.world.setting().is_brief {
-        // If the JVM is gone, the next question finds that out.
-        let _ = context.world.release(0);
-    }
 }
 
 impl Rehearsal {
@@ -166,7 +149,7 @@ fn lap(machine: &mut Machine, mut watch: impl FnMut(&mut Machine)) -> Result<(),
     machine.path.forget_forks();
     machine.watched_lap(|machine| {
         if FUEL - machine.context.fuel > HELD_FUEL && machine.context.world.released_at().is_none() {
-            release(machine.context);
+            copy::release(machine.context);
         }
         watch(machine);
     })

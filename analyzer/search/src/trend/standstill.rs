@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use hangproof_bytecode::pool::MemberName;
 use hangproof_bytecode::{Dispatch, Instruction, Kind};
 use hangproof_kernel::machine::Value;
 
@@ -9,20 +10,30 @@ use super::exits::Exits;
 use super::near::Near;
 use super::series::{Shape, shape};
 use super::subject::{Input, Subject};
+use super::text::{KeptMatch, kept_match};
 
 const LEAST_LAPS: usize = 3;
-const LEAST_SIGHTINGS: usize = 5;
+pub const LEAST_SIGHTINGS: usize = 5;
 /// Calls that give something new each time, although nothing near them changes.
-const EVER_NEW: [&str; 7] = ["random", "randomUUID", "current", "nanoTime", "currentTimeMillis", "now", "getInstance"];
+const EVER_NEW: [&str; 6] = ["random", "randomUUID", "current", "nanoTime", "currentTimeMillis", "now"];
 
 pub struct Standstill {
     pub courses: Vec<Course>,
     /// It came round at least this often.
     pub laps: usize,
-    /// The calls that keep throwing, if it leaves when they do not.
-    pub retried: Vec<u32>,
-    /// For how many laps it was run ahead, if that is the evidence.
-    pub rehearsed_laps: Option<usize>,
+    pub sign: Sign,
+}
+
+/// What shows it, besides the values that stand still.
+pub enum Sign {
+    None,
+    /// These calls keep throwing, and it leaves when they do not.
+    Retries(Vec<u32>),
+    /// It was run ahead for this many laps.
+    Rehearsed(usize),
+    KeptMatch(KeptMatch),
+    /// No exit test can change its mind, so only an exception from one of these calls could end it.
+    OnlyByException(Vec<u32>),
 }
 
 /// The values that one instruction was seen to read, each once.
@@ -34,8 +45,9 @@ pub struct Course {
 /// `is_persistent` says that the thread has been there for long enough for weaker evidence to count.
 pub fn of(subject: &Subject, laps: usize, is_persistent: bool) -> Option<Standstill> {
     let exits = &subject.exits;
-    if laps < LEAST_LAPS || exits.expects_exception || exits.calls_in_slice().any(|call| EVER_NEW.contains(&call.name))
-    {
+    let sets_calendar = exits.members.iter().filter_map(|&it| exits.call(it)).any(|it| it.name.starts_with("setTime"));
+    let is_ever_new = |call: MemberName| EVER_NEW.contains(&call.name) || call.name == "getInstance" && !sets_calendar;
+    if laps < LEAST_LAPS || exits.expects_exception || exits.calls_in_slice().any(is_ever_new) {
         return None;
     }
     let inputs = || subject.inputs.iter().filter(|input| input.lasts || is_worked_on(exits, input.read));
@@ -44,19 +56,31 @@ pub fn of(subject: &Subject, laps: usize, is_persistent: bool) -> Option<Standst
     let is_meant_to_move =
         |input: &Input| input.lasts && exits.members.iter().any(|&index| exits.writes(index, input.read));
     let is_telling = exits.is_retry || exits.calls_in_slice().next().is_none() || inputs().any(is_meant_to_move);
-    let is_enough = is_telling || is_persistent && new_work(exits).next().is_none();
-    if !inputs().all(stands) || !are_statics_steady || !is_enough {
+    let is_enough = is_telling || is_persistent && (new_work(exits).next().is_none() || exits.tests_only_collections());
+    // A connection pool or a client keeps statistics. That says little against a key that goes round.
+    let is_key = |input: &Input| is_meant_to_move(input) && stands(input) && course(input).values.len() > 1;
+    let may_tick = is_persistent && inputs().any(|input| is_key(input) && is_plain_argument(exits, input));
+    let is_helper = |input: &Input| {
+        let is_local = |(_, near): &(Value, Near)| !near.has_channel;
+        may_tick && !is_meant_to_move(input) && input.lasts && input.values.iter().flatten().all(is_local)
+    };
+    if !inputs().all(|input| stands(input) || is_helper(input)) || !are_statics_steady || !is_enough {
         return None;
     }
-    let mut inputs: Vec<&Input> = inputs().collect();
+    let mut inputs: Vec<&Input> = inputs().filter(|input| stands(input)).collect();
     inputs.sort_by_key(|input| !is_meant_to_move(input));
-    let retried = exits.slice.iter().copied().filter(|&index| exits.is_retry && exits.call(index).is_some());
-    Some(Standstill {
-        courses: inputs.into_iter().map(course).collect(),
-        laps,
-        retried: retried.collect(),
-        rehearsed_laps: None,
-    })
+    let calls = |among: &mut dyn Iterator<Item = &u32>| among.copied().filter(|&it| exits.call(it).is_some()).collect();
+    let sign = match exits.is_retry {
+        true => Sign::Retries(calls(&mut exits.slice.iter())),
+        false if exits.tests_only_constants() => Sign::OnlyByException(calls(&mut exits.members.iter())),
+        false => Sign::None,
+    };
+    Some(Standstill { courses: inputs.into_iter().map(course).collect(), laps, sign })
+}
+
+pub fn of_text(subject: &Subject, laps: usize) -> Option<Standstill> {
+    let sign = Sign::KeptMatch(kept_match(subject).filter(|_| laps >= LEAST_LAPS && !subject.exits.expects_exception)?);
+    Some(Standstill { courses: Vec::new(), laps, sign })
 }
 
 /// For a loop in which rehearsals have found no test on its way anywhere.
@@ -70,7 +94,18 @@ pub fn rehearsed(subject: &Subject, laps: usize, rehearsed_laps: usize) -> Optio
         return None;
     }
     let courses = subject.inputs.iter().filter(|input| input.lasts && stands(input)).map(course).collect();
-    Some(Standstill { courses, laps, retried: Vec::new(), rehearsed_laps: Some(rehearsed_laps) })
+    Some(Standstill { courses, laps, sign: Sign::Rehearsed(rehearsed_laps) })
+}
+
+/// Whether it is a number or a text that is passed to a call on which an exit depends.
+fn is_plain_argument(exits: &Exits, input: &Input) -> bool {
+    let is_plain =
+        |(_, near): &(Value, Near)| near.readings.keys().all(|path| path.is_empty() || path.starts_with(".value"));
+    let is_passed = |&call: &u32| {
+        exits.call(call).is_some()
+            && exits.producers(call).any(|(_, it)| exits.instruction(it) == exits.instruction(input.read))
+    };
+    input.values.iter().flatten().all(is_plain) && exits.slice.iter().any(is_passed)
 }
 
 fn stands(input: &Input) -> bool {
@@ -91,8 +126,9 @@ fn new_work(exits: &Exits) -> impl Iterator<Item = u32> {
 fn is_steady(seen: &[&Near]) -> bool {
     let mut series = BTreeMap::<&str, Vec<_>>::new();
     seen.iter().flat_map(|near| &near.readings).for_each(|(path, it)| series.entry(path).or_default().push(it));
-    seen.iter().all(|near| !near.has_channel)
-        && series.values().all(|it| matches!(shape(it), Shape::Still | Shape::Round))
+    let moving = series.iter().find(|(_, it)| !matches!(shape(it), Shape::Still | Shape::Round));
+    moving.inspect(|(path, it)| log::debug!("a value{path} is {:?}", shape(it)));
+    moving.is_none() && seen.iter().all(|near| !near.has_channel)
 }
 
 /// Whether the loop hands the value on, or sets it to work. It may then be a new piece of work in each lap.
@@ -118,5 +154,7 @@ fn course(input: &Input) -> Course {
             distinct.push(seen);
         }
     }
-    Course { read: input.read, values: distinct.into_iter().map(|(value, _)| *value).collect() }
+    // A box may have been collected since.
+    let values = distinct.into_iter().map(|(value, near)| near.count("").map_or(*value, Value::Bits));
+    Course { read: input.read, values: values.collect() }
 }

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use hangproof_bytecode::arithmetic::{Binary, Comparison, to_double, to_float};
-use hangproof_bytecode::{Instruction, Kind, Type, access};
+use hangproof_bytecode::{BOXES, Instruction, Kind, Type, access};
 use hangproof_kernel::machine::{LoopInvocation, Value};
 use hangproof_trace::fact::Datum;
 use hangproof_world::{Holder, Location, Refusal, World};
 
 use super::exits::Exits;
+use super::laps::stored_slot;
 use super::near::Near;
 use crate::glance::Glance;
 use crate::judge::locate::Level;
@@ -57,6 +58,34 @@ impl Subject {
         Ok(Subject { invocation, exits, inputs, bounds, statics, constants: BTreeMap::new() })
     }
 
+    /// Whether the last glance has shown every variable that the loop carries from one lap to the next.
+    pub fn was_seen(&self) -> bool {
+        self.inputs.iter().all(|input| !input.lasts || input.values.last().is_some_and(Option::is_some))
+    }
+
+    /// In `id = parentOf(id)` the JVM drops the variable at the call, but the callee may still have it.
+    fn recover_arguments(&self, world: &mut World, glance: &Glance, locals: &mut [Option<Value>]) -> Option<()> {
+        let (exits, depth) = (&self.exits, self.invocation.depth);
+        let index = self.invocation.body.code.index_at(glance.place(depth)?.pc).filter(|_| !locals.is_empty())?;
+        let callee = world.classes.method(glance.place(depth + 1)?.method).ok()?;
+        let body =
+            world.classes.body(&callee).ok().filter(|_| exits.call(index).is_some_and(|it| it.name == callee.name))?;
+        let arguments = glance.locals(world, depth + 1);
+        for (position, &argument) in arguments.iter().enumerate().take(callee.argument_slots) {
+            let Some(given) = exits.producer(index, position) else { continue };
+            let is_unboxed =
+                exits.call(given).is_some_and(|it| BOXES.contains(&it.class) && it.descriptor.starts_with("()"));
+            let read = if is_unboxed { exits.producer(given, 0) } else { Some(given) };
+            if let Some(Instruction::Load(_, slot)) = read.map(|read| exits.instruction(read))
+                && body.code.instructions.iter().all(|&it| stored_slot(it) != Some(position))
+                && let Some(local) = locals.get_mut(usize::from(slot)).filter(|_| exits.stores_to(slot.into()))
+            {
+                *local = local.or(argument);
+            }
+        }
+        Some(())
+    }
+
     pub fn note(&mut self, world: &mut World, glance: &Glance) {
         let is_there = glance.place(self.invocation.depth).is_some_and(|it| it.method == self.invocation.method.id);
         let mut locals = if is_there { glance.locals(world, self.invocation.depth) } else { Vec::new() };
@@ -64,6 +93,7 @@ impl Subject {
             *local = local.or(self.constants.get(&slot).copied());
             self.constants.extend(local.map(|value| (slot, value)));
         }
+        self.recover_arguments(world, glance, &mut locals);
         let mut reader = Reader { world, invocation: &self.invocation, exits: &self.exits, locals };
         for input in &mut self.inputs {
             let near = |(declared, datum), world| (Value::from(datum), Near::of(world, declared, datum, NEAR_FIELDS));
@@ -166,7 +196,7 @@ impl Reader<'_> {
                 _ => None,
             },
             I::Load(kind, slot) => match (*self.locals.get(usize::from(slot))?)? {
-                Value::Bits(value) => bits(kind, value),
+                Value::Bits(value) => bits(if kind == Kind::Reference { Kind::Long } else { kind }, value),
                 value => (kind == Kind::Reference)
                     .then(|| (Type::Reference, value.real().map_or(Datum::Null, Datum::Object))),
             },

@@ -1,5 +1,7 @@
 //! The order of glances and rehearsals. Each round is dearer than the last, and is made only if that left a doubt.
 
+use std::time::Duration;
+
 use hangproof_kernel::machine::Context;
 use hangproof_trace::event::Check;
 use hangproof_world::{Class, Footprint, Sight, World};
@@ -15,9 +17,13 @@ use crate::judge::{RECURSIVE_FRAMES, purpose};
 
 /// The milliseconds before each glance, by round. They are uneven, so that they cannot keep step with a loop.
 const ROUNDS: [[u32; 5]; 4] =
-    [[1, 31, 53, 71, 43], [59, 131, 71, 149, 47], [97, 127, 61, 113, 83], [151, 109, 173, 139, 163]];
+    [[0, 31, 53, 71, 43], [59, 131, 71, 149, 47], [97, 127, 61, 113, 83], [151, 109, 173, 139, 163]];
 /// Only a rate that keeps changing gets the rounds after these.
 const USUAL_ROUNDS: usize = 3;
+/// In a check that must be shorter than this, the glances come closer together.
+const UNHURRIED_CHECK: Duration = Duration::from_millis(2_400);
+/// A glance that has missed a variable is repeated this often.
+const SECOND_GLANCES: usize = 2;
 /// Values are read for this many loops, from the innermost that stays put.
 const WATCHED_LOOPS: usize = 5;
 const SEARCHED_FRAMES: usize = 400;
@@ -66,19 +72,25 @@ impl<'a> Watch<'a> {
         // A sleeper needs time to come round, and more of it if that was too little.
         let is_sleeper = context.world.setting().is_sleeper;
         let stretch = if is_sleeper { 2 << self.check.earlier_checks.saturating_sub(1).min(1) } else { 1 };
+        let is_hurried = self.check.fills_heap || context.world.allowance().is_some_and(|time| time < UNHURRIED_CHECK);
+        let haste = if is_hurried { 3 } else { 1 };
         let (mut kind, mut sight) = (None, Sight::Numbers);
         for (round, intervals) in ROUNDS.into_iter().enumerate() {
             for interval in intervals {
                 // The first shows the objects that stay the same.
                 let sight = if self.glances.is_empty() { Sight::Everything } else { sight };
-                let glance = Glance::take(context, interval * stretch, lowest_depth, sight);
-                let glance = glance.inspect_err(|refusal| log::debug!("no glance: {refusal}")).ok()?;
-                self.note(&mut context.world, glance);
+                self.glance(context, interval * stretch / haste + 1, lowest_depth, sight)?;
+                for _ in 0..SECOND_GLANCES {
+                    let number =
+                        self.rehearsed.as_ref().map(|&(number, _)| number).filter(|_| sight == Sight::Everything);
+                    if number.is_some_and(|number| !self.subjects[number].was_seen()) {
+                        self.glance(context, 1, lowest_depth, sight)?;
+                    }
+                }
             }
             kind = self.weigh(&mut context.world);
             if !is_working(kind.as_ref()) {
-                // Every loop that was watched has ended.
-                if self.levels.iter().all(|level| laps::count(&mut context.world, level, &self.glances).is_none()) {
+                if self.has_moved_on(&mut context.world) {
                     return None;
                 }
                 if !is_sleeper && self.rehearse(context) {
@@ -90,10 +102,11 @@ impl<'a> Watch<'a> {
                     *is_settled || seconds.is_none() && round + 1 >= USUAL_ROUNDS
                 }
                 // A thread that is filling the heap may not be there for long.
-                Some(Kind::Standstill(..)) if self.check.fills_heap => round > 0,
+                Some(Kind::Standstill(..) | Kind::Progress(..)) if self.check.fills_heap => round > 0,
+                Some(Kind::Recursion(..) | Kind::Backtracking(..)) => round > 0,
                 _ => round + 1 >= USUAL_ROUNDS,
             };
-            if is_done {
+            if is_done || context.solver.is_cancelled() {
                 break;
             }
             let is_timed = round == 0 && self.approach().is_some_and(Approach::has_counter);
@@ -102,10 +115,22 @@ impl<'a> Watch<'a> {
         kind
     }
 
-    fn note(&mut self, world: &mut World, glance: Glance) {
+    fn glance(&mut self, context: &mut Context, millis: u32, lowest_depth: u32, sight: Sight) -> Option<()> {
+        let glance = Glance::take(context, millis, lowest_depth, sight);
+        let (glance, world) =
+            (glance.inspect_err(|refusal| log::debug!("no glance: {refusal}")).ok()?, &mut context.world);
         self.subjects.iter_mut().for_each(|subject| subject.note(world, &glance));
         self.rehearsed.iter_mut().flat_map(|(_, it)| &mut it.approach).for_each(|approach| approach.note(world));
         self.glances.push(glance);
+        Some(())
+    }
+
+    /// Whether the loops that were watched have ended, or one around them takes new work.
+    fn has_moved_on(&self, world: &mut World) -> bool {
+        match self.active(world) {
+            Some((level, _)) => purpose::is_pool(level) || purpose::is_meant_to_be_endless(world, level) == Ok(true),
+            None => self.levels.iter().all(|level| laps::count(world, level, &self.glances).is_none()),
+        }
     }
 
     fn approach(&self) -> Option<&Approach> {
@@ -147,12 +172,13 @@ impl<'a> Watch<'a> {
 
     fn weigh(&self, world: &mut World) -> Option<Kind> {
         let active = self.active(world);
+        log::debug!("came round: {:?}", active.map(|(level, laps)| (level.method.to_string(), laps)));
         let number = active.and_then(|(level, _)| self.subject_of(level));
         let subject = number.map(|number| &self.subjects[number]);
         let rehearsed = self.rehearsed.as_ref().filter(|(it, _)| Some(*it) == number).map(|(_, it)| it);
         let progress = subject.and_then(|subject| self.progress(world, subject, rehearsed));
         if let (None, Some(depth)) = (active, self.matcher) {
-            return recursion::backtracking(world, &self.glances, depth).map(Kind::Backtracking);
+            return recursion::backtracking(world, &self.glances, depth).map(|it| Kind::Backtracking(it, None));
         }
         if let Some(mut recursion) = recursion::of(world, &self.glances, active.map(|(level, _)| level.depth)) {
             // An interpreter recurses too, but one of its loops keeps coming round with no end in sight.
@@ -186,8 +212,10 @@ impl<'a> Watch<'a> {
                 .filter(|_| !has_only_flags || subject.exits.tests.is_empty())
         };
         let is_nearing = rehearsed.is_some_and(|it| it.approach.is_some());
-        let standstill =
-            by_glances.or_else(by_rehearsals).filter(|_| self.burden != Burden::Impossible && !is_nearing)?;
+        let standstill = by_glances
+            .or_else(|| standstill::of_text(subject, laps))
+            .or_else(by_rehearsals)
+            .filter(|_| self.burden != Burden::Impossible && !is_nearing)?;
         Some(Kind::Standstill(subject.invocation.clone(), standstill))
     }
 
@@ -217,6 +245,6 @@ fn is_in_loop<'a>(mut around: impl Iterator<Item = &'a Level>, inner: &Class) ->
 fn is_working(kind: Option<&Kind>) -> bool {
     matches!(
         kind,
-        Some(Kind::Progress(_, Progress { limit: Some(_), .. }) | Kind::Recursion(..) | Kind::Backtracking(_))
+        Some(Kind::Progress(_, Progress { limit: Some(_), .. }) | Kind::Recursion(..) | Kind::Backtracking(..))
     )
 }
