@@ -4,14 +4,24 @@ use hangproof_kernel::machine::Context;
 use hangproof_report::{Explainer, Finding};
 use hangproof_search::judge::{self, Judged};
 use hangproof_search::judgement::Confirmation;
-use hangproof_search::trend::{self, Burden};
+use hangproof_search::trend::{self, Burden, Seen};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Check;
 use hangproof_trace::options::Options;
 use hangproof_words::redact;
 
 /// The judgement is put into words while the heap is still that of the proof. Only then does the thread move on.
-pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged: Judged, wants_trend: bool) -> Finding {
+/// None if a long hold has been earned.
+pub fn conclude(
+    context: &mut Context,
+    check: &Check,
+    options: &Options,
+    judged: Judged,
+    wants_trend: bool,
+) -> Option<Finding> {
+    if judged.judgement.outcome.needs_long_hold() {
+        return None;
+    }
     let explained = &Check { recorder: judged.recorder, ..check.clone() };
     let explainer = Explainer { check: explained, wants_picture: options.save.is_some(), app: &options.app };
     let explain = |context: &mut Context, judgement| {
@@ -34,10 +44,16 @@ pub fn conclude(context: &mut Context, check: &Check, options: &Options, judged:
     if finding.verdict == Verdict::Unknown && !finding.is_by_design && wants_trend {
         let burden =
             if may_stand { Burden::after(&mut context.world, &judged.judgement.outcome) } else { Burden::Impossible };
-        if let Some(trend) = trend::watch(context, check, burden) {
-            finding = explainer.explain_trend(&mut context.world, &finding, &trend);
+        match trend::watch(context, check, burden) {
+            Some(Seen::Trend(trend)) => finding = explainer.explain_trend(&mut context.world, &finding, &trend),
+            Some(Seen::Descent(method)) => {
+                if let Some(judged) = judge::descent(context, check, method) {
+                    return conclude(context, check, options, judged, false);
+                }
+            }
+            None => {}
         }
     }
     explainer.finish(context, &mut finding);
-    finding
+    Some(finding)
 }

@@ -8,6 +8,7 @@ mod thrift;
 use std::path::Path;
 use std::time::Instant;
 
+use anyhow::Context;
 use hangproof_search::judge;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Report;
@@ -25,7 +26,8 @@ pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Repo
     let world = hangproof_world::World::new(Box::new(saved));
     let context = &mut hangproof_kernel::context(world, &check);
     let judged = judge::saved(context, &check, legs);
-    let mut finding = check::conclude(context, &check, options, judged, true);
+    let mut finding = check::conclude(context, &check, options, judged, true)
+        .context("the trace does not hold all that a proof needs")?;
     finding.millis = started.elapsed().as_millis() as u64;
     if let Some(folder) = &options.save {
         save::save_finding(folder, &finding, &[])?;

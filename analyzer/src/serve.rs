@@ -126,8 +126,7 @@ impl<'a> Session<'a> {
             context.solver.cancellation = signals.cancellation.clone();
             let judged = judge::live(context, &check);
             signals.end_search();
-            let insists = judged.judgement.outcome.needs_long_hold();
-            let finding = (!insists).then(|| check::conclude(context, &check, options, judged, wants_trend))?;
+            let finding = check::conclude(context, &check, options, judged, wants_trend)?;
             // An error can be thrown only at a thread that is still held where it was judged.
             let setting = context.world.setting();
             let may_throw = options.on_hang == OnHang::Throw || setting.is_awaited;

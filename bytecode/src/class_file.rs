@@ -151,6 +151,18 @@ impl ClassFile {
         })
     }
 
+    /// The class and the fields that this `invokedynamic` hands to its bootstrap method, if it is laid out as a record's are.
+    pub fn record_components(&self, index: u16) -> Option<(&str, Vec<MemberName<'_>>)> {
+        const GET_FIELD: u8 = 1;
+        let [class, names, getters @ ..] = &self.bootstrap_entry(index)?.bootstrap_arguments[..] else { return None };
+        let field = |&getter: &u16| match self.pool.0.get(getter).ok()? {
+            CpInfo::MethodHandle { reference_kind: GET_FIELD, .. } => self.pool.member(getter).ok(),
+            _ => None,
+        };
+        let has_names = matches!(self.pool.0.get(*names).ok()?, CpInfo::String { .. });
+        Some((self.pool.class(*class).ok().filter(|_| has_names)?, getters.iter().map(field).collect::<Option<_>>()?))
+    }
+
     fn bootstrap_entry(&self, index: u16) -> Option<&classfile::BootstrapMethod> {
         let &CpInfo::InvokeDynamic { bootstrap_method_attr_index, .. } = self.pool.0.get(index).ok()? else {
             return None;

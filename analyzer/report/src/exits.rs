@@ -70,8 +70,7 @@ pub fn tests(world: &mut World, invocation: &LoopInvocation) -> Vec<String> {
     let conditions = exits(invocation).take(SHOWN_EXITS).filter_map(|index| condition(&source, invocation, index));
     let mut said = BTreeSet::new();
     let conditions = conditions.map(|(condition, _)| format!("it leaves when {condition}"));
-    let lines: Vec<String> = conditions.filter(|line| said.insert(line.clone())).collect();
-    if exits(invocation).next().is_none() { vec!["the loop has no exit test".to_owned()] } else { lines }
+    conditions.filter(|line| said.insert(line.clone())).collect()
 }
 
 fn members(invocation: &LoopInvocation) -> impl Iterator<Item = u32> {

@@ -14,7 +14,7 @@ use crate::course::{self, Round};
 use crate::finding::{Finding, UNDISTURBED};
 use crate::observe::Observation;
 use crate::picture::{Picture, Ring};
-use crate::{advice, exits, likely, outside, proof, reason, rhino, route, scene};
+use crate::{advice, exits, likely, outside, proof, reason, recursion, rhino, route, scene};
 
 pub struct Explainer<'a> {
     pub check: &'a Check,
@@ -110,6 +110,7 @@ impl Explainer<'_> {
         let mut finding = Finding::new(verdict, self.check);
         finding.frames = world.held().map_or(&self.check.stack, |hold| &hold.stack).clone();
         finding.about = match about {
+            About::Loop(invocation, _) if invocation.is_recursion => Some("recursion"),
             About::Loop(..) => Some("loop"),
             About::Recursion => Some("recursion"),
             About::Wait => Some("wait"),
@@ -164,7 +165,12 @@ impl Explainer<'_> {
         let world = &mut context.world;
         finding.add_all("script", rhino::script(&seen.guest));
         explain_doubt(finding, world, Some(invocation), outcome);
-        finding.add_all(if is_proved { "why" } else { "seen" }, exits::describe(world, invocation, &seen, is_proved));
+        if invocation.is_recursion {
+            recursion::explain_descent(finding, invocation);
+        } else {
+            finding
+                .add_all(if is_proved { "why" } else { "seen" }, exits::describe(world, invocation, &seen, is_proved));
+        }
         finding.add_all("input", course::streams(world, invocation, held));
         if self.wants_picture {
             finding.picture = Picture::of(world, invocation, &seen, evidence);

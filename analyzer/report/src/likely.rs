@@ -19,6 +19,9 @@ pub fn explain(finding: &mut Finding, world: &mut World, trend: &Trend) {
     match &trend.kind {
         Kind::Standstill(invocation, standstill) => {
             finding.add_all("why", exits::tests(world, invocation));
+            if exits::exits(invocation).next().is_none() && !matches!(standstill.sign, Sign::Retries(_)) {
+                finding.add("why", "the loop has no exit test".to_owned());
+            }
             finding.add_all("why", of_standstill(world, invocation, standstill, &watch));
             finding.add_all("fix", advice::on_dropped_result(world, invocation));
         }

@@ -1,5 +1,6 @@
-//! A recursion that is getting through its work, in words.
+//! A recursion, in words.
 
+use hangproof_kernel::machine::LoopInvocation;
 use hangproof_search::trend::{Proved, Recursion};
 use hangproof_trace::fact::MethodId;
 use hangproof_world::World;
@@ -22,6 +23,14 @@ pub fn explain(finding: &mut Finding, world: &mut World, recursion: &Recursion, 
         ),
     }
     finding.add_all("ends", recursion.is_enclosed.then(|| "a loop around it may go on after it".to_owned()));
+}
+
+/// For one that is proved never to end.
+pub fn explain_descent(finding: &mut Finding, invocation: &LoopInvocation) {
+    let name = format!("{}.{}", names::simple(&invocation.method.class), invocation.method.name);
+    finding.add("why", format!("each call of {name} makes another before it returns"));
+    let depth = count(invocation.depth.into());
+    finding.add("grows", format!("its stack is {depth} frames deep, so it will end in a StackOverflowError"));
 }
 
 fn explain_proof(finding: &mut Finding, world: &mut World, Proved { ending, seconds }: &Proved) {

@@ -24,6 +24,7 @@ use hangproof_kernel::checker::Gap;
 use hangproof_kernel::machine::{Context, LoopInvocation, OUT_OF_MEMORY, Stop};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Check;
+use hangproof_trace::fact::MethodId;
 use hangproof_world::World;
 pub use matching::WorkLeft;
 pub use progress::{Mover, Progress};
@@ -33,6 +34,12 @@ use watch::Watch;
 
 use crate::judgement::{About, Judgement, Outcome, Reason};
 use crate::prove::Failure;
+
+pub enum Seen {
+    Trend(Trend),
+    /// The calls of this method have only piled up. That is no evidence either way, but worth a search.
+    Descent(MethodId),
+}
 
 pub struct Trend {
     pub kind: Kind,
@@ -60,9 +67,13 @@ impl Trend {
     }
 }
 
-pub fn watch(context: &mut Context, check: &Check, burden: Burden) -> Option<Trend> {
+pub fn watch(context: &mut Context, check: &Check, burden: Burden) -> Option<Seen> {
     let mut watch = Watch::new(&mut context.world, check, burden)?;
-    let kind = match watch.run(context)? {
+    let kind = watch.run(context);
+    if let Some(method) = watch.descent().filter(|_| !matches!(kind, Some(Kind::Progress(..) | Kind::Standstill(..)))) {
+        return Some(Seen::Descent(method));
+    }
+    let kind = match kind? {
         Kind::Recursion(recursion, _) => {
             let proof = ending::prove(context, &recursion);
             Kind::Recursion(recursion, Some(proof))
@@ -73,14 +84,15 @@ pub fn watch(context: &mut Context, check: &Check, burden: Burden) -> Option<Tre
         }
         kind => kind,
     };
-    Some(Trend { kind, glances: watch.glances.len(), seconds: watch.seconds() })
+    Some(Seen::Trend(Trend { kind, glances: watch.glances.len(), seconds: watch.seconds() }))
 }
 
 /// The time left for a loop that is proved to end. A forecast from the proof takes the loops inside it for as long as
 /// they can be, and most end far sooner.
 pub fn measured_seconds(context: &mut Context, check: &Check, Judgement { about, outcome }: &Judgement) -> Option<f64> {
     let has_inner_loops = !outcome.evidence()?.proposal.certificate.inner_heads.is_empty();
-    match (about, has_inner_loops.then(|| watch(context, check, Burden::Impossible))??.kind) {
+    let Seen::Trend(trend) = has_inner_loops.then(|| watch(context, check, Burden::Impossible))?? else { return None };
+    match (about, trend.kind) {
         (About::Loop(proved, _), Kind::Progress(watched, progress)) if proved.place() == watched.place() => {
             progress.expected_seconds()
         }

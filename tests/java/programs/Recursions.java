@@ -1,5 +1,5 @@
 // ends: no
-// Each argument names a recursion that would take years. Some would end then, and some only look as if they would.
+// Each argument names a recursion that would take very long. Some would end then, and some only look as if they would.
 import java.util.ArrayList;
 import java.util.List;
 
@@ -65,7 +65,43 @@ public class Recursions {
         }
     }
 
-    public static void main(String[] args) {
+    /** Slow enough for its stack to last. */
+    static void dawdle() throws InterruptedException {
+        Thread.sleep(20);
+    }
+
+    static int retry(String card, int attempt) throws InterruptedException {
+        if (card.length() == 16) return attempt;
+        dawdle();
+        return 1 + retry(card, attempt + 1);
+    }
+
+    static int retryForLong(int attempt) throws InterruptedException {
+        dawdle();
+        return attempt == 9_000 ? 0 : 1 + retryForLong(attempt + 1);
+    }
+
+    static void retryUntilOverflow() throws InterruptedException {
+        dawdle();
+        try {
+            retryUntilOverflow();
+        } catch (Error full) {
+            visits++;
+        }
+    }
+
+    /** Its handler is far from the newest call. */
+    static final class Prober {
+        static void probe() throws InterruptedException {
+            try {
+                retry("", 0);
+            } catch (StackOverflowError full) {
+                visits++;
+            }
+        }
+    }
+
+    public static void main(String[] args) throws InterruptedException {
         Object[] node = {};
         List<Object> list = new ArrayList<>();
         for (int i = 0; i < 60; i++) {
@@ -79,6 +115,10 @@ public class Recursions {
             case "permute" -> permute(new java.util.Random(3).ints(24, 0, 1000).toArray(), 1, 0);
             case "afterWrite" -> afterWrite(80);
             case "fresh" -> fresh(80);
+            case "retry" -> retry("123", 0);
+            case "retryForLong" -> retryForLong(0);
+            case "retryUntilOverflow" -> retryUntilOverflow();
+            case "probe" -> Prober.probe();
             default -> mark(80, new int[1]);
         }
     }

@@ -58,3 +58,28 @@ fn its_trace_proves_it_again() {
     let outputs: Vec<_> = paths::entries(&jvm.folder().join("saved")).iter().map(analyze).collect();
     assert!(outputs.iter().any(|output| output.stdout.starts_with("hangproof: FINITE")), "{}", outputs[0]);
 }
+
+#[test]
+fn one_that_always_calls_itself_again_is_infinite() {
+    let is_infinite = |finding: &Finding| finding.verdict() == "infinite";
+    let jvm = launch("retry").options("save=saved").start();
+    let by_agent = jvm.wait_for_finding(is_infinite);
+    let analyze = |folder: &std::path::PathBuf| Process::run(hangproof().arg("analyze").arg(folder.join("trace.hpt")));
+    let outputs: Vec<_> = paths::entries(&jvm.folder().join("saved")).iter().map(analyze).collect();
+    assert!(outputs.iter().any(|output| output.stdout.starts_with("hangproof: INFINITE")), "{}", outputs[0]);
+    drop(jvm);
+    for finding in [by_agent, by_attach("retry", is_infinite)] {
+        assert_eq!((finding.place(), &finding.json["about"]), ("Recursions.retry".into(), &"recursion".into()));
+        finding.expect_line("grows", "StackOverflowError").expect_line("yours", "card = \"123\"");
+    }
+}
+
+#[test]
+fn a_descent_that_ends_or_awaits_the_overflow_is_no_hang() {
+    for work in ["retryForLong", "retryUntilOverflow", "probe"] {
+        let jvm = launch(work).start_without_agent();
+        let is_deep = |finding: &Finding| finding.stack().count() > 20;
+        jvm.attach_until(&["--thread", "main"], |_| jvm.findings().iter().any(is_deep));
+        assert!(jvm.findings().iter().all(|finding| finding.verdict() == "unknown"), "{work}: {:#?}", jvm.findings());
+    }
+}

@@ -14,6 +14,8 @@
 //! So either the thread passes from cut to cut for ever, and by 3 keeps coming back to the head, which makes this
 //! the loop that never ends and none inside it. Or it cannot pass for ever, and leaves.
 //!
+//! A recursion is such a loop too. Its head is the start of its method, and a return from the newest call is an exit.
+//!
 //! The argument trusts the machine with its models, [`cover`], the terms and the solver. That it is about the real
 //! thread among all others is the argument of [`premises`](crate::premises). Which verdict follows depends on what was
 //! kept frozen, and on whether an operation was assumed not to wrap: see [`Accepted::proof`].
@@ -93,6 +95,9 @@ pub fn verify(
     let rules =
         Rules { freedom: claim.freedom, no_wrap: claim.no_wrap, must_end: certificate.ends, ..premises.rules() };
     let invocation = &**start.invocation();
+    if certificate.ends && invocation.is_recursion {
+        refuse!("that the newest call of a recursion ends says nothing about the older ones");
+    }
     let mut checker = Checker { context, invocation, rules: &rules, certificate, tally: Tally::default() };
     checker.require_within(certificate.cuts.first(), start.state(), &[])?;
     certificate.cuts.iter().try_for_each(|cut| checker.follow(cut))?;

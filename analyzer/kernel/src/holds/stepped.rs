@@ -27,8 +27,8 @@ impl Hold for Stepped {
         !world.was_watched(place)
     }
 
-    fn lambda(&self, machine: &mut Access, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop> {
-        if machine.was_missed() { Suspended.lambda(machine, index, captured) } else { Ok(None) }
+    fn call_site(&self, machine: &mut Access, index: u16, arguments: &[Value]) -> Result<Option<Value>, Stop> {
+        if machine.was_missed() { Suspended.call_site(machine, index, arguments) } else { Ok(None) }
     }
 
     fn handle_target(

@@ -32,8 +32,8 @@ impl Hold for Suspended {
         false
     }
 
-    fn lambda(&self, machine: &mut Access, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop> {
-        models::lambda(machine, index, captured)
+    fn call_site(&self, machine: &mut Access, index: u16, arguments: &[Value]) -> Result<Option<Value>, Stop> {
+        models::call_site(machine, index, arguments)
     }
 
     fn handle_target(

@@ -33,6 +33,7 @@ impl Access<'_, '_> {
         fn raise(class: &str) -> Stop;
         fn fork() -> Result<bool, Stop>;
         fn spend(fuel: u64) -> Result<(), Stop>;
+        fn call_pure_static(class: &str, name: &str, descriptor: &str, arguments: &[Value]) -> Result<Value, Stop>;
         fn call_pure(receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop>;
     }
 

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use hangproof_bytecode::step::{Domain, narrow, not_null, pop, push};
+use hangproof_bytecode::step::{narrow, not_null, pop, push};
 use hangproof_bytecode::{Dispatch, Kind, Signature, Type, access};
 
 use super::expectation::Shortage;
 use super::failures::DEEP_CALL;
 use super::{Access, Call, Frame, Machine, Outcome, Ref, Stop, Value};
 use hangproof_world::Method;
-use hangproof_world::refuse;
+use hangproof_world::{refuse, wrong_answer};
 
 const DEPTH_LIMIT: usize = 2_000;
 
@@ -47,7 +47,7 @@ impl Machine<'_> {
         let (models, hold, access) = (self.context.models, self.context.hold, &mut Access(self));
         let mut result = models.concatenation(access, index, descriptor, &arguments)?;
         if result.is_none() {
-            result = hold.lambda(access, index, &arguments)?;
+            result = hold.call_site(access, index, &arguments)?;
         }
         if let Some(result) = result {
             self.complete(signature.slots(), signature.result, result);
@@ -187,7 +187,7 @@ impl Machine<'_> {
         let thrown = self.class(exception)?;
         loop {
             if self.callers.len() < floor {
-                refuse!("it prints an object whose text cannot be made without a {}", thrown.java_name());
+                refuse!("the JDK calls a method for it that throws a {}", thrown.java_name());
             }
             let (method, index) = (self.frame.method.clone(), self.frame.index);
             for handler in self.context.world.classes.handlers(&method)?.iter().filter(|handler| handler.covers(index))
@@ -218,23 +218,55 @@ impl Machine<'_> {
         }
     }
 
-    /// Runs a method without arguments that the JDK's printing may call any number of times. That is harmless only
+    /// Runs a method without arguments that the JDK may call any number of times. That is harmless only
     /// if it returns and writes nothing that was there before.
     pub(super) fn call_pure(&mut self, receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop> {
         let class = self.class(receiver)?;
         let method = self.context.world.classes.find_method(&class, name, descriptor)?;
-        let (Some(result), false) = (method.signature.result, method.has(access::STATIC | access::PRIVATE)) else {
+        if method.has(access::STATIC | access::PRIVATE) {
             refuse!("{method} hides a method of the JDK's");
-        };
-        let (index, depth, was_read_only) = (self.frame.index, self.callers.len(), self.read_only_below);
+        }
+        self.run_pure(method, &[receiver.into()])
+    }
+
+    /// The same for a static method of the JDK's.
+    pub(super) fn call_pure_static(
+        &mut self,
+        class: &str,
+        name: &str,
+        descriptor: &str,
+        arguments: &[Value],
+    ) -> Result<Value, Stop> {
+        let classes = &mut self.context.world.classes;
+        let method = classes.boot_class(class).and_then(|class| classes.find_method(&class, name, descriptor))?;
+        self.run_pure(method, arguments)
+    }
+
+    fn run_pure(&mut self, method: Rc<Method>, arguments: &[Value]) -> Result<Value, Stop> {
+        let result = method.signature.result.ok_or_else(wrong_answer)?;
+        // The real thread may not make this call, and so not the volatile reads in it.
+        let before = (self.frame.index, self.read_only_below, self.may_keep_old_values);
+        let depth = self.callers.len();
         self.read_only_below = Some(self.heap.fresh.len());
-        self.operands().push(receiver.into());
+        method.argument_kinds().zip(arguments).for_each(|(kind, &argument)| push(self, kind, argument));
         self.call(method)?;
         while self.callers.len() > depth {
             let body = self.frame.body.clone();
             self.advance(&body, depth + 1)?;
         }
-        (self.frame.index, self.read_only_below) = (index, was_read_only);
+        (self.frame.index, self.read_only_below, self.may_keep_old_values) = before;
         Ok(pop(self, result.kind()))
+    }
+
+    /// The newest frame is a new call of the recursion's method. No path of a proof returns from it, so the frames below
+    /// it are never needed again.
+    pub(super) fn descend(&mut self) -> Result<(), Stop> {
+        if self.error_handler()?.is_some() || self.expected_shortage()?.stack {
+            refuse!("it is ready for the stack to run out");
+        }
+        self.stack.drain(..self.frame.base);
+        self.callers.clear();
+        (self.frame.base, self.frame.is_muted) = (0, false);
+        Ok(())
     }
 }

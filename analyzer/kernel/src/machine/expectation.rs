@@ -70,11 +70,14 @@ pub(super) fn awaited_by_callers(world: &mut World, invocation: &LoopInvocation)
     let stack = world.held()?.stack.clone();
     let above = stack.depth.saturating_sub(invocation.depth) as usize;
     let outermost = |class: &Class| class.name.split('$').next().unwrap_or_default().to_owned();
-    let mut awaited = Shortage::default();
+    // An endless recursion is sure to run out of stack, so every caller counts, and one that is out of sight too.
+    let mut awaited =
+        Shortage { memory: false, stack: invocation.is_recursion && stack.frames.len() < stack.depth as usize };
     for (distance, place) in stack.frames.iter().skip(above + 1).enumerate() {
         // A trace of format 1 may lack the caller.
         let Ok(caller) = world.classes.method(place.method) else { continue };
-        let is_near = distance == 0 || outermost(&caller.class) == outermost(&invocation.method.class);
+        let is_near =
+            distance == 0 || invocation.is_recursion || outermost(&caller.class) == outermost(&invocation.method.class);
         let names_one = |classes: &mut Classes| {
             classes.pool(&caller.class).is_ok_and(|pool| pool.classes().any(|it| Shortage::named(it).is_any()))
         };

@@ -22,6 +22,8 @@ pub struct LoopInvocation {
     pub is_member: Vec<bool>,
     /// What each slot holds at the head.
     pub kinds: Vec<Slot>,
+    /// A lap is from one call of the method to the next one inside it.
+    pub is_recursion: bool,
     /// The instructions that read a field of the link that a walk along a chain has come to. No compiler can know
     /// that object before its lap, so none can keep such a field from an earlier time.
     pub(super) link_reads: Vec<u32>,
@@ -38,7 +40,7 @@ impl LoopInvocation {
         let kinds = classes.live_kinds(&method, shape.head)?;
         let is_member = (0..body.code.instructions.len() as u32).map(|index| shape.contains(index)).collect();
         let link_reads = link_reads(&body.code.instructions, &loops.0, shape);
-        Ok(LoopInvocation { method, body, depth, head: shape.head, is_member, kinds, link_reads })
+        Ok(LoopInvocation { method, body, depth, head: shape.head, is_member, kinds, is_recursion: false, link_reads })
     }
 
     /// A whole call, as if it were a loop that only a return or an exception leaves.
@@ -46,7 +48,21 @@ impl LoopInvocation {
         let classes = &mut world.classes;
         let (body, kinds) = (classes.body(&method)?, classes.live_kinds(&method, 0)?);
         let is_member = vec![true; body.code.instructions.len()];
-        Ok(LoopInvocation { method, body, depth, head: 0, is_member, kinds, link_reads: Vec::new() })
+        Ok(LoopInvocation {
+            method,
+            body,
+            depth,
+            head: 0,
+            is_member,
+            kinds,
+            is_recursion: false,
+            link_reads: Vec::new(),
+        })
+    }
+
+    /// A call that may never return, because it always makes another.
+    pub fn of_recursion(world: &mut World, method: Rc<Method>, depth: u32) -> Result<LoopInvocation, Refusal> {
+        Ok(LoopInvocation { is_recursion: true, ..LoopInvocation::of_call(world, method, depth)? })
     }
 
     pub fn place(&self) -> Place {

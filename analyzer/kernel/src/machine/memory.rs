@@ -185,10 +185,7 @@ impl Machine<'_> {
         match (self.read_only_below, object) {
             (None, _) => Ok(()),
             (Some(older), Some(Ref::Fresh(index))) if index as usize >= older => Ok(()),
-            _ => {
-                Err(refusal!("it prints an object whose text is made by {}, which has effects", self.frame.method)
-                    .into())
-            }
+            _ => Err(refusal!("the JDK calls {} for it, which has effects", self.frame.method).into()),
         }
     }
 

@@ -194,6 +194,12 @@ impl<'a> Machine<'a> {
                     last_own = self.frame.index;
                 }
                 self.advance(&body, 0)?;
+                if self.invocation.is_recursion
+                    && self.callers.len() > depth
+                    && self.frame.method.id == self.invocation.method.id
+                {
+                    self.descend()?;
+                }
                 if self.callers.is_empty() {
                     if !self.invocation.is_member[self.frame.index as usize] {
                         return Err(Stop::Exit(last_own, None));

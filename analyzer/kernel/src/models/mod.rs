@@ -12,6 +12,7 @@ mod logging;
 mod numbers;
 mod objects;
 mod output;
+mod records;
 mod settings;
 mod sources;
 mod streams;
@@ -31,7 +32,7 @@ use hangproof_world::{Class, Field, Method, Refusal};
 pub(crate) use inputs::seen_results;
 pub use sources::END_OF_INPUT;
 pub(crate) use sources::{next_read, seen_reads};
-pub(crate) use unseen::{lambda, variable_access};
+pub(crate) use unseen::{call_site, variable_access};
 pub use untested::NEWEST_TESTED_JDK;
 
 use crate::machine::{

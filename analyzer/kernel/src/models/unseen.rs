@@ -8,6 +8,7 @@ use hangproof_bytecode::{Instruction, Type, access, split_descriptor};
 use hangproof_trace::fact::{ClassId, Loader};
 use hangproof_trace::question::Question;
 
+use super::records;
 use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::Refusal;
 use hangproof_world::{Class, Method, ask, class_name};
@@ -18,8 +19,13 @@ const OBJECT: &str = "Ljava/lang/Object;";
 const PLAIN_HANDLES: [&str; 5] =
     ["$FieldInstanceReadOnly", "$FieldInstanceReadWrite", "$FieldStaticReadOnly", "$FieldStaticReadWrite", "$Array"];
 
-/// The object that the `invokedynamic` at this index of the pool gives, if it is a lambda that has been made before.
-pub fn lambda(machine: &mut Access, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop> {
+/// What the `invokedynamic` at this index of the pool gives, if that can be told.
+pub fn call_site(machine: &mut Access, index: u16, arguments: &[Value]) -> Result<Option<Value>, Stop> {
+    lambda(machine, index, arguments)?.map_or_else(|| records::method(machine, index, arguments), |it| Ok(Some(it)))
+}
+
+/// It must have been made before.
+fn lambda(machine: &mut Access, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop> {
     let host = machine.caller().class.clone();
     let class = match machine.learned().lambdas.get(&(host.id, index)) {
         Some(&class) => class,

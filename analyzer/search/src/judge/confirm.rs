@@ -1,9 +1,10 @@
 //! Choosing the loop to speak of, and letting the thread move on to bear the judgement out.
 
 use hangproof_kernel::checker::Gap;
-use hangproof_kernel::machine::{Context, HeldState, Rules, Unfinished};
+use hangproof_kernel::machine::{Context, HeldState, LoopInvocation, Rules, Unfinished};
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Check, Place, Recorder};
+use hangproof_trace::event::{Check, Place, Recorder, Stack};
+use hangproof_world::{Refusal, Sight, World, refusal};
 
 use super::all_paths::by_all_paths;
 use super::attempt::{Attempt, Effort, NoAttempt};
@@ -63,7 +64,7 @@ impl Judged {
         let is_passing = held.outcome.laps_to_exit().is_some()
             && (held.invocation().depth > check.steady_depth + 1
                 || context.hold().keeps_compiled_code()
-                || held.outcome.laps_to_exit() < Some(FEW_LAPS) && is_recursive(&check.stack.frames));
+                || held.outcome.laps_to_exit() < Some(FEW_LAPS) && recursion_depth(&check.stack).is_some());
         // A loop that would end by a wrap-around may well have a bound.
         let is_open = matches!(held.outcome, Outcome::Unknown(_) | Outcome::Likely(_, Gap::WrapsOrChanges))
             && !held.outcome.needs_long_hold();
@@ -94,6 +95,7 @@ impl Judged {
         let confirmed = match proof.verdict() {
             // What a thread waits for may come at any moment, and take it another way.
             Verdict::Waiting => Ok(None),
+            _ if invocation.is_recursion => require_stay(&mut context.world, invocation).map(|()| None),
             Verdict::Finite => {
                 let let_go = |context: &mut Context| hold.confirm(context, held, rules, None);
                 timing::forecast(context, start, &evidence.proposal, held.invocation(), self.is_enclosed, let_go)
@@ -118,17 +120,25 @@ impl Judged {
     }
 }
 
+/// The newest call of a recursion that never ends must still be there a moment later.
+fn require_stay(world: &mut World, invocation: &LoopInvocation) -> Result<(), Refusal> {
+    const MOMENT_MILLIS: u32 = 30;
+    world.glance(MOMENT_MILLIS, Sight::Numbers)?;
+    let place = world.held()?.stack.at(invocation.depth).filter(|place| place.method == invocation.method.id);
+    place.map(drop).ok_or_else(|| refusal!("the call has ended"))
+}
+
 fn without_loop(context: &mut Context, check: &Check) -> About {
-    let frames = context.world.held().map_or(&check.stack, |hold| &hold.stack).frames.clone();
-    let newest = frames.first().and_then(|place| context.world.classes.method(place.method).ok());
+    let stack = context.world.held().map_or(&check.stack, |hold| &hold.stack).clone();
+    let newest = stack.frames.first().and_then(|place| context.world.classes.method(place.method).ok());
     if matches!(newest.and_then(|method| context.unfinished(&method)), Some(Unfinished::Sleep | Unfinished::Pause)) {
         return About::Wait;
     }
-    if is_recursive(&frames) { About::Recursion } else { About::Nothing }
+    if recursion_depth(&stack).is_some() { About::Recursion } else { About::Nothing }
 }
 
-fn is_recursive(frames: &[Place]) -> bool {
-    let mut methods: Vec<_> = frames.iter().map(|place| place.method).collect();
-    methods.sort_unstable();
-    methods.chunk_by(PartialEq::eq).any(|same| same.len() >= RECURSIVE_FRAMES)
+/// Of the oldest frame of a method that recurses.
+pub fn recursion_depth(stack: &Stack) -> Option<u32> {
+    let calls = |place: Place| stack.frames.iter().filter(|it| it.method == place.method).count();
+    (1..=stack.depth).find(|&depth| stack.at(depth).is_some_and(|place| calls(place) >= RECURSIVE_FRAMES))
 }

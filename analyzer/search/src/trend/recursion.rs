@@ -33,10 +33,17 @@ pub struct Backtracking {
     pub matcher: ObjectId,
 }
 
-/// Of the oldest frame of a method that recurses.
-pub fn lowest_depth(stack: &Stack) -> Option<u32> {
-    let calls = |place: Place| stack.frames.iter().filter(|it| it.method == place.method).count();
-    (1..=stack.depth).find(|&depth| stack.at(depth).is_some_and(|place| calls(place) >= RECURSIVE_FRAMES))
+/// The method of the newest recursion, if none of its calls has been seen to return.
+pub fn descending(glances: &[Glance]) -> Option<MethodId> {
+    let calls = |glance: &Glance, method| glance.stack.frames.iter().filter(|it| it.method == method).count();
+    let last = glances.last()?;
+    let mut methods = last.stack.frames.iter().map(|place| place.method);
+    let method = methods.find(|&method| calls(last, method) >= RECURSIVE_FRAMES)?;
+    glances.iter().map(|glance| newest_depth(glance, method)).is_sorted().then_some(method)
+}
+
+pub fn newest_depth(glance: &Glance, method: MethodId) -> Option<u32> {
+    glance.stack.frames.iter().position(|place| place.method == method).map(|above| glance.stack.depth - above as u32)
 }
 
 /// Frames above `busy_depth` are known to have come and gone, though they may look the same in each glance.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use hangproof_kernel::machine::Context;
 use hangproof_trace::event::Check;
+use hangproof_trace::fact::MethodId;
 use hangproof_world::{Class, Footprint, Sight, World};
 
 use super::approach::{self, Approach, Outlook};
@@ -13,7 +14,7 @@ use super::subject::Subject;
 use super::{Burden, Kind, laps, recursion, standstill};
 use crate::glance::Glance;
 use crate::judge::locate::{self, Level};
-use crate::judge::{RECURSIVE_FRAMES, purpose};
+use crate::judge::{RECURSIVE_FRAMES, purpose, recursion_depth};
 
 /// The milliseconds before each glance, by round. They are uneven, so that they cannot keep step with a loop.
 const ROUNDS: [[u32; 5]; 4] =
@@ -68,7 +69,7 @@ impl<'a> Watch<'a> {
 
     pub fn run(&mut self, context: &mut Context) -> Option<Kind> {
         let depths = self.subjects.iter().map(|it| it.invocation.depth).chain(self.matcher);
-        let lowest_depth = depths.chain(recursion::lowest_depth(&self.check.stack)).min()?;
+        let lowest_depth = depths.chain(recursion_depth(&self.check.stack)).min()?;
         // A sleeper needs time to come round, and more of it if that was too little.
         let is_sleeper = context.world.setting().is_sleeper;
         let stretch = if is_sleeper { 2 << self.check.earlier_checks.saturating_sub(1).min(1) } else { 1 };
@@ -106,7 +107,7 @@ impl<'a> Watch<'a> {
                 Some(Kind::Recursion(..) | Kind::Backtracking(..)) => round > 0,
                 _ => round + 1 >= USUAL_ROUNDS,
             };
-            if is_done || context.solver.is_cancelled() {
+            if is_done || round > 0 && self.descent().is_some() || context.solver.is_cancelled() {
                 break;
             }
             let is_timed = round == 0 && self.approach().is_some_and(Approach::has_counter);
@@ -129,8 +130,16 @@ impl<'a> Watch<'a> {
     fn has_moved_on(&self, world: &mut World) -> bool {
         match self.active(world) {
             Some((level, _)) => purpose::is_pool(level) || purpose::is_meant_to_be_endless(world, level) == Ok(true),
+            None if recursion::descending(&self.glances).is_some() => false,
             None => self.levels.iter().all(|level| laps::count(world, level, &self.glances).is_none()),
         }
+    }
+
+    /// The method of a recursion whose stack has only grown.
+    pub fn descent(&self) -> Option<MethodId> {
+        let (first, last) = self.glances.first().zip(self.glances.last())?;
+        recursion::descending(&self.glances)
+            .filter(|&it| recursion::newest_depth(first, it) < recursion::newest_depth(last, it))
     }
 
     fn approach(&self) -> Option<&Approach> {

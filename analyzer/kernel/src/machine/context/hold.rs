@@ -20,8 +20,8 @@ pub trait Hold {
     /// Whether the thread can still be made to show what the call at this place does.
     fn can_watch(&self, world: &World, place: Place) -> bool;
 
-    /// The object that the `invokedynamic` at this index of the pool gives, where its adapter cannot be seen.
-    fn lambda(&self, machine: &mut Access, index: u16, captured: &[Value]) -> Result<Option<Value>, Stop>;
+    /// What the `invokedynamic` at this index of the pool gives, where its adapter cannot be seen.
+    fn call_site(&self, machine: &mut Access, index: u16, arguments: &[Value]) -> Result<Option<Value>, Stop>;
 
     /// The method to which a call of a handle is passed on, where its adapter cannot be seen.
     fn handle_target(
