@@ -6,7 +6,7 @@ use hangproof_bytecode::arithmetic::Comparison;
 use hangproof_bytecode::{Instruction, Type};
 
 use super::describe::number;
-use super::names::{count, listed};
+use super::names::{self, count, listed};
 use super::observe::Observation;
 use super::series::Series;
 use super::source::{Expression, Source};
@@ -55,6 +55,7 @@ pub fn describe(world: &mut World, invocation: &LoopInvocation, seen: &Observati
         Some(format!("{} returns {} every time", call.text, shown(&series.distinct[0], call.declared)))
     });
     let mut said = BTreeSet::new();
+    lines.retain(|line| said.insert(line.clone()));
     lines.extend(calls.filter(|line| said.insert(line.clone())).take(SHOWN_CALLS));
     if !is_proved {
         lines.push(format!("(in the next {} iterations)", count(seen.laps)));
@@ -103,7 +104,10 @@ pub fn condition(source: &Source, invocation: &LoopInvocation, index: u32) -> Op
     if !sides.first()?.compares.is_empty() {
         sides = sides.swap_remove(0).compares;
     }
+    // The compiler's own variable for the iterator of a for-each loop has no name.
+    let is_for_each = |flag: &Expression| flag.text.strip_suffix(".hasNext()").is_some_and(names::is_nameless);
     let text = match &sides[..] {
+        [flag] if how == Comparison::Equal && is_for_each(flag) => "no element is left".to_owned(),
         [flag] if flag.declared == Type::Boolean && how == Comparison::Equal => format!("!{}", flag.operand()),
         [flag] if flag.declared == Type::Boolean => flag.text.clone(),
         [value] => format!("{} {} {implied}", value.operand(), how.symbol()),

@@ -76,7 +76,10 @@ impl Explainer<'_> {
         finding.is_sleeper = unproved.is_sleeper;
         likely::explain(&mut finding, world, trend);
         let is_same_loop = finding.conclusion().loop_key == unproved.conclusion().loop_key;
-        let calls = unproved.lines.iter().filter(|(label, text)| *label == "seen" && !text.starts_with("it leaves"));
+        let calls = unproved
+            .lines
+            .iter()
+            .filter(|(label, text)| *label == "seen" && !text.starts_with("it leaves") && !text.contains("exit test"));
         // The last of them says only for how many iterations the others hold.
         if is_same_loop && trend.verdict() == Verdict::LikelyInfinite && calls.clone().count() > 1 {
             finding.lines.extend(calls.cloned());
@@ -86,9 +89,7 @@ impl Explainer<'_> {
                 proof.as_ref().and_then(|it| it.as_ref().err()).map(|stop| reason::of_stop(world, stop))
             }
             Kind::Backtracking(_, Some(Err(stop))) => Some(reason::of_stop(world, stop)),
-            Kind::Backtracking(..) => {
-                Some("the count takes attempts for alike that a back reference could tell apart".to_owned())
-            }
+            Kind::Backtracking(..) => Some("the attempts that are left were counted by a rule of thumb".to_owned()),
             _ if is_same_loop => unproved.reason.clone(),
             _ => Some("one iteration is too long to follow".to_owned()),
         };
@@ -102,7 +103,7 @@ impl Explainer<'_> {
     /// Says where the thread is, and what to do about it.
     pub fn finish(&self, context: &mut Context, finding: &mut Finding) {
         let may_glance = !finding.is_by_design;
-        scene::show(finding, context, self.app, may_glance);
+        scene::show(finding, context, self.app, may_glance, self.wants_picture);
         finding.finish();
     }
 
@@ -186,7 +187,8 @@ impl Explainer<'_> {
         }
         finding.add_all("values", cycles.values.iter().map(Round::text));
         if let Some(picture) = &mut finding.picture {
-            picture.ring = cycles.rings.first().or(cycles.values.first()).map(|it| Ring::of(world, &held.heap, it));
+            picture.ring =
+                cycles.rings.first().or(cycles.values.first()).map(|it| Ring::of(world, &held.heap, it, &seen));
         }
         let focus = cycles.members.first().copied().or_else(|| outside::shared_object(outcome));
         finding.add_all("object", route::to(world, invocation, cycles.members.iter().copied().chain(focus).collect()));

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::names::{count, duration};
-use super::picture::Picture;
+use super::picture::{OwnFrame, Picture};
 use super::{advice, redact};
 use hangproof_kernel::machine::{Assumption, Notes};
 use hangproof_search::judgement::{Evidence, Forecast};
@@ -53,6 +53,7 @@ pub struct Finding {
     pub(super) place: Option<LoopPlace>,
     pub(super) lines: Vec<(&'static str, String)>,
     pub(super) picture: Option<Picture>,
+    pub(super) own_frame: Option<OwnFrame>,
 }
 
 #[derive(Serialize)]
@@ -60,11 +61,26 @@ pub(super) struct LoopPlace {
     pub class: String,
     pub method: String,
     pub file: Option<String>,
-    line: Option<u32>,
+    pub line: Option<u32>,
     descriptor: String,
     offset: u16,
     #[serde(skip)]
     pub depth: u32,
+}
+
+impl LoopPlace {
+    pub fn of(world: &mut World, place: Place, depth: u32) -> Option<LoopPlace> {
+        let (method, body, _) = world.classes.instruction_at(place).ok()?;
+        Some(LoopPlace {
+            class: method.class.java_name(),
+            method: method.name.clone(),
+            file: method.class.source_file.clone(),
+            line: body.line(place.pc),
+            descriptor: method.descriptor.clone(),
+            offset: place.pc,
+            depth,
+        })
+    }
 }
 
 impl Finding {
@@ -95,6 +111,7 @@ impl Finding {
             place: None,
             lines: Vec::new(),
             picture: None,
+            own_frame: None,
         }
     }
 
@@ -113,22 +130,14 @@ impl Finding {
 
     /// `place` is the head of the loop, or the call in a recursion's outermost frame.
     pub(super) fn locate(&mut self, world: &mut World, place: Place, depth: u32) {
-        let Ok((method, body, _)) = world.classes.instruction_at(place) else { return };
+        let Some(located) = LoopPlace::of(world, place, depth) else { return };
         let above = self.frames.depth.checked_sub(depth).map(|above| above as usize);
         match above.and_then(|above| self.frames.frames.get_mut(above)) {
             Some(frame) if frame.method == place.method => *frame = place,
             // The thread has left it, so its callers are not known.
             _ => self.frames = Stack { depth, frames: vec![place] },
         }
-        self.place = Some(LoopPlace {
-            class: method.class.java_name(),
-            method: method.name.clone(),
-            file: method.class.source_file.clone(),
-            line: body.line(place.pc),
-            descriptor: method.descriptor.clone(),
-            offset: place.pc,
-            depth,
-        });
+        self.place = Some(located);
     }
 
     /// Adds the advice, and puts the lines in the order in which they are read.
@@ -211,6 +220,7 @@ impl Finding {
     /// Keeps the page from looking for sources where the JVM says that they are.
     pub fn forget_class_path(&mut self) {
         self.picture.iter_mut().for_each(|picture| picture.class_path.clear());
+        self.own_frame.iter_mut().for_each(|frame| frame.class_path.clear());
     }
 
     pub fn thread_id(&self) -> u64 {

@@ -8,7 +8,7 @@ use hangproof_world::World;
 
 use crate::describe::{Viewer, number};
 use crate::finding::Finding;
-use crate::names::{Frame, count, duration, listed};
+use crate::names::{Frame, count, duration, is_nameless, listed};
 use crate::source::Source;
 use crate::{advice, exits, recursion, regex};
 
@@ -58,12 +58,10 @@ fn movement(world: &mut World, invocation: &LoopInvocation, progress: &Progress)
     let (what, declared) = match &progress.mover {
         Mover::Read(read, path) => {
             let name = Source::of(world, &invocation.method)?.result(*read)?;
-            // The compiler's own variable for the iterator of a for-each loop has no name.
-            let is_nameless = name.text.strip_prefix("local").is_some_and(|slot| slot.parse::<u32>().is_ok());
             let what = match &**path {
                 "" => name.text.clone(),
                 path if path.ends_with(".fd.offset") => format!("the position of {} in its file", name.text),
-                _ if is_nameless && progress.limit.is_some() => "its position".to_owned(),
+                _ if is_nameless(&name.text) && progress.limit.is_some() => "its position".to_owned(),
                 path => name.operand() + path,
             };
             (what, name.declared)

@@ -46,6 +46,11 @@ pub fn at_line(invocation: &LoopInvocation, index: u32) -> String {
     line.map_or_else(String::new, |line| format!(" at line {line}"))
 }
 
+/// Whether [`Locals::name`] has made this name up.
+pub fn is_nameless(name: &str) -> bool {
+    name.strip_prefix("local").is_some_and(|slot| slot.parse::<u32>().is_ok())
+}
+
 /// The locals of one method.
 pub struct Locals {
     variables: Vec<Variable>,

@@ -10,6 +10,7 @@ use super::rhino::Guest;
 use super::series::{SHOWN_VALUES, Series};
 use hangproof_kernel::machine::{Context, LoopInvocation, Machine, Rules, State, Value};
 use hangproof_search::prove::Hypothesis;
+use hangproof_trace::fact::ClassId;
 
 const FUEL: u64 = 400_000;
 /// Without a period to go by.
@@ -34,6 +35,8 @@ pub struct Observation {
     pub guest: Guest,
     /// Only for a page.
     pub first_laps: Vec<Lap>,
+    /// Likewise, each by its class and slot.
+    pub fields_read: BTreeSet<(ClassId, u32)>,
 }
 
 /// The values of one iteration, each with its description.
@@ -100,6 +103,14 @@ impl Observation {
     }
 
     fn note_step(&mut self, machine: &mut Machine, pushed: &[Option<Kind>], previous: &mut Option<u32>) {
+        let frame = machine.frame();
+        if let (Instruction::GetField(member), false) =
+            (frame.body.code.instructions[frame.index as usize], self.first_laps.is_empty())
+        {
+            let class = frame.method.class.clone();
+            self.fields_read
+                .extend(machine.context.world.link_field(&class, member).map(|(it, _)| (it.owner, it.slot)));
+        }
         if machine.depth() > 0 {
             return;
         }

@@ -4,6 +4,7 @@
 mod code;
 mod ring;
 mod sources;
+mod yours;
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -44,6 +45,7 @@ pub fn page(finding: &Finding) -> String {
                 (heading(finding, &title))
                 main {
                     section { (lines(finding, |label| OPENING_LABELS.contains(&label))) }
+                    @if let Some(own) = &finding.own_frame { (yours::section(own)) }
                     @if let Some(picture) = picture {
                         div.figures {
                             (code::section(finding, picture))
@@ -70,6 +72,9 @@ pub fn page(finding: &Finding) -> String {
 fn heading(finding: &Finding, title: &str) -> Markup {
     let check = &finding.check;
     let claim = match finding.verdict {
+        Verdict::Infinite if finding.about == Some("recursion") => {
+            "This call never returns, whatever other threads do."
+        }
         Verdict::Infinite => "The thread never leaves this loop, whatever other threads do.",
         Verdict::Stuck => "The thread never leaves this loop, unless something outside it changes.",
         Verdict::Waiting => "The thread polls something that is meant to change, and stays until it does.",

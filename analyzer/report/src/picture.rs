@@ -1,10 +1,11 @@
 //! What a page shows besides the finding's text. It is gathered while the thread is held, and only if pages are saved.
 
-mod class_path;
+pub mod class_path;
 mod listing;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use hangproof_bytecode::{Kind, Type};
 pub use listing::{Mark, Step};
@@ -12,13 +13,14 @@ pub use listing::{Mark, Step};
 use super::course::Round;
 use super::describe::Viewer;
 use super::exits::{self, shown};
+use super::finding::LoopPlace;
 use super::names::count;
 use super::observe::Observation;
 use super::redact;
 use super::source::Source;
 use hangproof_kernel::machine::{Heap, LoopInvocation, Ref, Value};
 use hangproof_search::judgement::Evidence;
-use hangproof_world::World;
+use hangproof_world::{Field, World};
 
 /// A longer ring shows one fewer, and a gap.
 const DRAWN_NODES: usize = 6;
@@ -34,6 +36,12 @@ pub struct Picture {
     pub ring: Option<Ring>,
     pub columns: Vec<Column>,
     pub outline: Option<Outline>,
+}
+
+/// The user's own frame, if the loop is in another.
+pub struct OwnFrame {
+    pub place: LoopPlace,
+    pub class_path: Vec<PathBuf>,
 }
 
 /// The values that one variable goes round.
@@ -97,24 +105,26 @@ impl Picture {
 
 impl Ring {
     /// `heap` is that of the hold.
-    pub fn of(world: &mut World, heap: &Heap, round: &Round) -> Ring {
+    pub fn of(world: &mut World, heap: &Heap, round: &Round, seen: &Observation) -> Ring {
         let drawn = if round.is_cut { DRAWN_NODES - 1 } else { DRAWN_NODES };
         let mut viewer = Viewer { world, heap };
         let following = round.links.iter().cycle().skip(1);
         let nodes = round.links.iter().zip(following).take(drawn);
         let nodes =
-            nodes.map(|((from, text), (to, _))| Node { text: text.clone(), link: link(&mut viewer, *from, *to) });
+            nodes.map(|((from, text), (to, _))| Node { text: text.clone(), link: link(&mut viewer, seen, *from, *to) });
         let gap = round.is_cut.then(|| format!("{} in all", count(round.length)));
         Ring { variable: round.variable.clone(), nodes: nodes.collect(), gap }
     }
 }
 
-/// The field of one object that holds another, or two fields in a row, as through an `AtomicReference`.
-fn link(viewer: &mut Viewer, from: Value, to: Value) -> Option<String> {
+/// The field by which the loop gets from one object to another, or two fields in a row, as through an `AtomicReference`.
+fn link(viewer: &mut Viewer, seen: &Observation, from: Value, to: Value) -> Option<String> {
     let (from, to) = (Ref::Real(from.real()?), Ref::Real(to.real()?));
     let mut references = |object| {
         let Some(class) = viewer.class(object) else { return Vec::new() };
-        let fields = class.slots.iter().filter(|field| field.reference.declared == Type::Reference);
+        let is_followed =
+            |field: &&Rc<Field>| seen.fields_read.contains(&(field.reference.owner, field.reference.slot));
+        let fields = class.slots.iter().filter(|field| field.reference.declared == Type::Reference).filter(is_followed);
         let targets = fields.take(SEARCHED_FIELDS).filter_map(|field| {
             Some((field.name.clone(), viewer.heap.cell(viewer.world, object, field.reference.slot).ok()?.object()?))
         });

@@ -11,14 +11,15 @@ use hangproof_trace::options::Pattern;
 use hangproof_world::{Method, Sight, World};
 
 use crate::describe::Viewer;
-use crate::finding::Finding;
+use crate::finding::{Finding, LoopPlace};
 use crate::names::{self, Frame, Locals, listed};
+use crate::picture::{OwnFrame, class_path};
 
 const SHOWN_FRAMES: usize = 64;
 const SHOWN_VALUES: usize = 4;
 
 /// Names the frames of the finding. With `may_glance` the thread is held once more, for their values.
-pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_glance: bool) {
+pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_glance: bool, wants_picture: bool) {
     let (stack, world) = (std::mem::take(&mut finding.frames), &mut context.world);
     let depth = finding.place.as_ref().map_or(stack.depth, |place| place.depth);
     let older = (1..=depth).rev().take(SHOWN_FRAMES);
@@ -45,6 +46,11 @@ pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_g
         // The loop's own variables have lines of their own.
         let values = glance.map(|it| values(world, it, own, &frame.method, own != depth)).unwrap_or_default();
         let with = if values.is_empty() { String::new() } else { format!(", with {}", listed(&values, "and")) };
+        if wants_picture && (own != depth || finding.picture.is_none()) {
+            let class_path = class_path::of(world, &frame.method.class).unwrap_or_default();
+            let place = stack.at(own).and_then(|place| LoopPlace::of(world, place, own));
+            finding.own_frame = place.map(|place| OwnFrame { place, class_path });
+        }
         finding.add("yours", format!("at {frame}{with}"));
     }
     finding.add_all("request", glance.zip(server).and_then(|(glance, depth)| request::line(world, &glance, depth)));

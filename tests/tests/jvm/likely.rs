@@ -6,11 +6,19 @@ fn launch(work: &str) -> Launch {
     Fixture::load("tests/java/programs/Unproved.java").launch().args(&[work])
 }
 
-/// The finding of the agent, and that of `attach`.
+fn rehearsed(work: &str) -> Launch {
+    Fixture::load("tests/java/programs/Rehearsed.java").launch().args(&[work])
+}
+
 fn findings(work: &str, verdict: &str, is_complete: fn(&Finding) -> bool) -> [Finding; 2] {
+    findings_of(|| launch(work), verdict, is_complete)
+}
+
+/// The finding of the agent, and that of `attach`.
+fn findings_of(launch: impl Fn() -> Launch, verdict: &str, is_complete: fn(&Finding) -> bool) -> [Finding; 2] {
     let is_wanted = |finding: &Finding| finding.verdict() == verdict;
-    let by_agent = launch(work).start().wait_for_finding(is_wanted);
-    let jvm = launch(work).start_without_agent();
+    let by_agent = launch().start().wait_for_verdict(verdict);
+    let jvm = launch().start_without_agent();
     let by_attach = || jvm.findings().into_iter().find(|finding| is_wanted(finding) && is_complete(finding));
     jvm.attach_until(&[], |_| by_attach().is_some());
     [by_agent, by_attach().unwrap()]
@@ -62,7 +70,11 @@ fn progress_is_read_from_a_counter_an_iterator_and_a_file() {
 
 #[test]
 fn a_pattern_that_backtracks_is_shown_with_its_input() {
-    for finding in findings("regex", "likely-finite", |_| true) {
+    let [by_agent, by_attach] = findings("regex", "likely-finite", |finding| finding.json["seconds"].is_number());
+    // There are over 10^12 ways to choose 20 of its 45 commas.
+    assert!(by_attach.json["seconds"].as_f64().unwrap() > 1e3, "{:#}", by_attach.json);
+    by_attach.expect_line("ends", "more attempts");
+    for finding in [by_agent, by_attach] {
         finding.expect_line("yours", "Unproved.validate").expect_line("input", "swordfish,...\" (450 characters)");
         finding.expect_line("why", "the pattern ^(.*?,){20}P.* backtracks: (.*?,) can split");
     }
@@ -87,4 +99,37 @@ fn on_hang_acts_on_it_only_if_asked_and_its_trace_gives_the_same_verdict() {
     let trace = paths::entries(&jvm.folder().join("saved")).pop().unwrap().join("trace.hpt");
     let output = Process::run(hangproof().arg("analyze").arg(trace)).expect_status(0);
     assert!(output.stdout.contains("LIKELY-INFINITE") && output.stdout.contains("cursor stays 140"), "{output}");
+}
+
+#[test]
+fn a_search_that_comes_back_to_the_same_items_gets_nowhere() {
+    for finding in findings_of(|| rehearsed("search"), "likely-infinite", |_| true) {
+        finding.expect_line("why", "no test comes nearer to an exit").expect_line("yours", "Rehearsed.search");
+    }
+}
+
+#[test]
+fn a_text_that_keeps_its_match_gets_nowhere() {
+    let finding = rehearsed("escape").start().wait_for_verdict("likely-infinite");
+    finding.expect_line("why", "text.contains(\"&\") always finds the match at index 5");
+}
+
+#[test]
+fn a_limit_inside_a_call_is_found_and_timed() {
+    let has_time = |finding: &Finding| finding.json["seconds"].is_number();
+    let [by_agent, by_attach] = findings_of(|| rehearsed("converge"), "likely-finite", has_time);
+    // No machine makes ten laps in a nanosecond.
+    assert!(by_attach.json["seconds"].as_f64().unwrap() > 300.0, "{:#}", by_attach.json);
+    for finding in [by_agent, by_attach] {
+        finding.expect_line("why", "at Rehearsed$Quota.spend").expect_line("why", "on its way to 4000000000000");
+    }
+}
+
+#[test]
+fn a_work_list_that_grows_and_a_search_by_chance_are_not_called_hangs() {
+    for work in ["widen", "shuffle"] {
+        let jvm = rehearsed(work).start_without_agent();
+        jvm.attach_until(&[], |output| output.stdout.contains(&format!("Rehearsed.{work}")));
+        assert!(jvm.findings().iter().all(|it| it.verdict() != "likely-infinite"), "{:#?}", jvm.findings());
+    }
 }

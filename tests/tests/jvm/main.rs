@@ -4,6 +4,7 @@ mod attach;
 mod attach_refusals;
 mod attach_traps;
 mod build_tools;
+mod call_sites;
 mod cases;
 mod command_line;
 mod computed_constants;

@@ -55,13 +55,18 @@ fn saved(path: &str) -> (Jvm, PathBuf) {
     (jvm, folder)
 }
 
-/// In a folder that has the given source under another name.
 fn analyze(trace: &Path, source: &str, name: &str) -> (Output, Page) {
+    analyze_as(&[], trace, source, name)
+}
+
+/// In a folder that has the given source under another name.
+fn analyze_as(options: &[&str], trace: &Path, source: &str, name: &str) -> (Output, Page) {
     let folder = paths::scratch();
     let copy = folder.path().join(name);
     fs::create_dir_all(copy.parent().unwrap()).unwrap();
     fs::copy(paths::project(source), copy).unwrap();
-    let output = Process::run(hangproof().args(["analyze", "--save", "again"]).arg(trace).current_dir(&folder));
+    let output =
+        Process::run(hangproof().args(["analyze", "--save", "again"]).args(options).arg(trace).current_dir(&folder));
     (output.expect_status(77), Page::read(&paths::entries(&folder.path().join("again"))[0]))
 }
 
@@ -83,6 +88,16 @@ fn a_ring_is_drawn_beside_its_code_and_its_values() {
     let (_, again) = analyze(&folder.join("trace.hpt"), source, "src/main/java/samples/CircularList.java");
     again.expect(&[r#"<tr class="runs"><th scope="row">20</th>"#, r#"<tr class="outside"><th scope="row">21</th>"#]);
     again.expect(&["for (Node node = head; node != null; node = node.next) {"]);
+}
+
+#[test]
+fn a_loop_in_a_library_opens_with_the_users_line_and_draws_the_link_that_it_follows() {
+    let source = "tests/java/programs/RingOfCauses.java";
+    let (_jvm, folder) = saved(source);
+    let (_, page) = analyze_as(&["--app", "RingOfCauses"], &folder.join("trace.hpt"), source, "RingOfCauses.java");
+    let (yours, library) = (page.0.find("Your code").unwrap(), page.0.find("The loop").unwrap());
+    assert!(page.0[yours..library].contains("Library.root(first);"), "{}", page.0);
+    assert_eq!(["cause", "twin"].map(|link| page.0.matches(&format!("<title>{link}</title>")).count()), [2, 0]);
 }
 
 #[test]

@@ -78,8 +78,7 @@ fn source_listing(verdict: Verdict, source: &SourceFile, steps: &[Step]) -> Mark
         Row { number, text, mark, exits: steps.into_iter().flat_map(exit).collect() }
     });
     let rows: Vec<Row> = rows.collect();
-    let texts = shown(&rows).into_iter().map(|index| rows[index].text).filter(|text| !text.is_empty());
-    listing(verdict, &rows, texts.map(|text| text.bytes().take_while(|&byte| byte == b' ').count()).min().unwrap_or(0))
+    listing(verdict, &rows, sources::common_indent(shown(&rows).into_iter().map(|index| rows[index].text)))
 }
 
 /// The positions of the rows that are worth showing.

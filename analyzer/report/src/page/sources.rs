@@ -40,6 +40,12 @@ pub fn find(place: &LoopPlace, last_line: u32, class_path: &[PathBuf]) -> Option
     })
 }
 
+pub fn common_indent<'a>(lines: impl Iterator<Item = &'a str>) -> usize {
+    let indents =
+        lines.filter(|text| !text.is_empty()).map(|text| text.bytes().take_while(|&byte| byte == b' ').count());
+    indents.min().unwrap_or(0)
+}
+
 fn relative_path(class: &str, file: &str) -> Option<PathBuf> {
     let is_plain =
         |name: &str| !name.contains('/') && matches!(Path::new(name).components().next(), Some(Component::Normal(_)));

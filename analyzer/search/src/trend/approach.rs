@@ -11,6 +11,7 @@ use super::subject::Subject;
 
 /// More narrowing tests than this are not tried, and rule a standstill out.
 const MOST_FLIPS: usize = 24;
+const FAR: f64 = 10.0;
 
 /// A test whose sides come nearer, and that ends the loop when they meet.
 #[derive(Clone)]
@@ -23,6 +24,8 @@ pub struct Approach {
     pub limit: f64,
     /// A number in the heap that keeps step with it, and by how much it is ahead of that.
     counter: Option<(Location, f64)>,
+    /// It has come much further since an earlier rehearsal than within one, which a position in a buffer does not.
+    pub has_come_far: bool,
     /// By glance, where the counter could be read.
     pub positions: Vec<Option<f64>>,
 }
@@ -62,6 +65,7 @@ impl Approach {
             values: [earliest[side], last[side]],
             limit: last[1 - side],
             counter: counters.min_by(|one, other| one.1.abs().total_cmp(&other.1.abs())),
+            has_come_far: (last[side] - earliest[side]).abs() > FAR * moved.abs(),
             positions: Vec::new(),
         })
     }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use hangproof_bytecode::{Instruction, Kind};
 use hangproof_kernel::machine::{Context, Dependency, Frame, Input, Machine, OUT_OF_MEMORY, Rules, State, Stop, Value};
 use hangproof_trace::fact::ObjectId;
-use hangproof_world::{Footprint, Location, Method, World};
+use hangproof_world::{Class, Footprint, Location, Method, World};
 use rustc_hash::{FxHashSet, FxHasher};
 
 use super::copy;
@@ -24,6 +24,8 @@ const ENOUGH_LAPS: usize = 48;
 const MOST_LAPS: usize = 400;
 /// A flipped test must lead out of the loop within this many laps.
 const LAPS_TO_LEAVE: usize = 3;
+const MISHAPS: [&str; 3] =
+    ["java/lang/IndexOutOfBoundsException", "java/lang/NegativeArraySizeException", "java/lang/NullPointerException"];
 const HOLDS: u32 = 4;
 
 #[derive(Default)]
@@ -39,11 +41,19 @@ pub struct Rehearsal {
     pub revisits_objects: bool,
     /// The numbers in the heap that it changed, after its first lap and after its last.
     pub counters: BTreeMap<Location, [i64; 2]>,
+    /// It met a test on a value that the hold did not show.
+    has_guessed: bool,
     start: State,
 }
 
+pub enum NoRehearsal {
+    /// The loop ends within a few laps, so it is one around it that keeps the thread.
+    Ends,
+    CannotFollow,
+}
+
 /// Holds the thread again and again, until a run from there gets far enough. `footprint` is what earlier ones read.
-pub fn make(context: &mut Context, subject: &Subject, footprint: &mut Footprint) -> Option<Rehearsal> {
+pub fn make(context: &mut Context, subject: &Subject, footprint: &mut Footprint) -> Result<Rehearsal, NoRehearsal> {
     let mut last_stop = None;
     for _ in 0..HOLDS {
         let held = copy::hold(context, &subject.invocation, 1, footprint);
@@ -57,13 +67,17 @@ pub fn make(context: &mut Context, subject: &Subject, footprint: &mut Footprint)
         log::debug!("a rehearsal ran {} laps: {stop:?}", rehearsal.laps);
         *footprint = copyable(&context.world).unwrap_or_default();
         match stop {
-            _ if rehearsal.laps >= LEAST_LAPS => return Some(rehearsal),
+            Some(Stop::Exit(_, None)) if !rehearsal.has_guessed && context.world.is_of_one_moment() => {
+                return Err(NoRehearsal::Ends);
+            }
+            _ if rehearsal.laps >= LEAST_LAPS => return Ok(rehearsal),
+            Some(Stop::Exit(..)) => {}
             // Another hold helps only where this one has hidden a value, or the heap has moved.
             _ if stop == Some(Stop::OutOfFuel) || stop == last_stop => break,
             _ => last_stop = stop,
         }
     }
-    None
+    Err(NoRehearsal::CannotFollow)
 }
 
 impl Rehearsal {
@@ -74,9 +88,11 @@ impl Rehearsal {
         let mut machine = Machine::new(context, &subject.invocation, &rules, start.clone());
         // The first lap may begin anywhere.
         let mut stop = lap(&mut machine, |_| {}).err();
+        let mut has_guessed = machine.path.has_forked();
         let mut counters = [numbers(&machine), BTreeMap::new()];
         while stop.is_none() && recording.paths.len() < MOST_LAPS {
             stop = lap(&mut machine, |machine| recording.note_step(machine, subject)).err();
+            has_guessed |= machine.path.has_forked();
             if stop.is_some() || recording.paths.len() >= ENOUGH_LAPS && !machine.context.world.is_of_one_moment() {
                 break;
             }
@@ -100,6 +116,7 @@ impl Rehearsal {
                 .iter()
                 .filter_map(|(at, &first)| Some((*at, [first, *counters[1].get(at)?])))
                 .collect(),
+            has_guessed,
             start,
         };
         (rehearsal, stop)
@@ -121,7 +138,10 @@ impl Rehearsal {
             let leaves = match stop {
                 Some(Stop::Exit(_, thrown)) => {
                     let thrown = thrown.and_then(|class| context.world.classes.class(class).ok());
-                    thrown.is_none_or(|class| !class.is(OUT_OF_MEMORY))
+                    // The JDK trips over its own buffers once one of its tests has been tampered with.
+                    let is_mishap =
+                        |class: &Class| self.tests[&test].is_in_jdk && MISHAPS.iter().any(|it| class.extends(it));
+                    thrown.is_none_or(|class| !class.is(OUT_OF_MEMORY) && !is_mishap(&class))
                 }
                 // An exception that was never thrown before is mostly of a class that is not loaded yet.
                 Some(Stop::Refused(_) | Stop::Unseen(_)) => {

@@ -46,7 +46,10 @@ pub struct Course {
 pub fn of(subject: &Subject, laps: usize, is_persistent: bool) -> Option<Standstill> {
     let exits = &subject.exits;
     let sets_calendar = exits.members.iter().filter_map(|&it| exits.call(it)).any(|it| it.name.starts_with("setTime"));
-    let is_ever_new = |call: MemberName| EVER_NEW.contains(&call.name) || call.name == "getInstance" && !sets_calendar;
+    let is_ever_new = |call: MemberName| {
+        EVER_NEW.contains(&call.name)
+            || call.class == "java/util/Calendar" && call.name == "getInstance" && !sets_calendar
+    };
     if laps < LEAST_LAPS || exits.expects_exception || exits.calls_in_slice().any(is_ever_new) {
         return None;
     }

@@ -63,6 +63,20 @@ impl Subject {
         self.inputs.iter().all(|input| !input.lasts || input.values.last().is_some_and(Option::is_some))
     }
 
+    /// Whether a counter that the loop only ever moves one way has been seen to go the other.
+    pub fn was_begun_again(&self) -> bool {
+        self.inputs.iter().any(|input| {
+            let Instruction::Load(Kind::Int, slot) = self.exits.instruction(input.read) else { return false };
+            let stores = self.exits.members.iter().map(|&it| self.exits.instruction(it));
+            let step = |store| if let Instruction::Increment(_, step) = store { i64::from(step.signum()) } else { 0 };
+            let steps: Vec<i64> = stores.filter(|&it| stored_slot(it) == Some(slot.into())).map(step).collect();
+            let seen: Vec<i64> = input.values.iter().flatten().filter_map(|(value, _)| value.bits()).collect();
+            // A counter that wraps around seems to leap back much further.
+            let goes_back = |pair: &[i64]| (-(1 << 24)..0).contains(&((pair[1] - pair[0]) * steps[0]));
+            !steps.is_empty() && steps.iter().all(|&it| it == steps[0]) && seen.windows(2).any(goes_back)
+        })
+    }
+
     /// In `id = parentOf(id)` the JVM drops the variable at the call, but the callee may still have it.
     fn recover_arguments(&self, world: &mut World, glance: &Glance, locals: &mut [Option<Value>]) -> Option<()> {
         let (exits, depth) = (&self.exits, self.invocation.depth);

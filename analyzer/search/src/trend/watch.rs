@@ -9,7 +9,7 @@ use hangproof_world::{Class, Footprint, Sight, World};
 
 use super::approach::{self, Approach, Outlook};
 use super::progress::{self, Mover, Progress};
-use super::rehearsal::{self, Rehearsal};
+use super::rehearsal::{self, NoRehearsal, Rehearsal};
 use super::subject::Subject;
 use super::{Burden, Kind, laps, recursion, standstill};
 use crate::glance::Glance;
@@ -23,8 +23,9 @@ const ROUNDS: [[u32; 5]; 4] =
 const USUAL_ROUNDS: usize = 3;
 /// In a check that must be shorter than this, the glances come closer together.
 const UNHURRIED_CHECK: Duration = Duration::from_millis(2_400);
-/// A glance that has missed a variable is repeated this often.
-const SECOND_GLANCES: usize = 2;
+/// A glance that has missed a variable is followed by these, until one shows it.
+const SECOND_GLANCES: [Sight; 6] =
+    [Sight::Numbers, Sight::Numbers, Sight::Numbers, Sight::Numbers, Sight::Numbers, Sight::Everything];
 /// Values are read for this many loops, from the innermost that stays put.
 const WATCHED_LOOPS: usize = 5;
 const SEARCHED_FRAMES: usize = 400;
@@ -40,17 +41,17 @@ pub struct Watch<'a> {
     burden: Burden,
     /// By its place among the subjects, the loop that keeps coming round, and what its rehearsals have shown.
     rehearsed: Option<(usize, Rehearsed)>,
+    /// The subjects that were rehearsed to their end.
+    passing: Vec<usize>,
 }
 
 #[derive(Default)]
 struct Rehearsed {
     footprint: Footprint,
     first: Option<Rehearsal>,
-    /// How many have shown a standstill, and in how many laps. None once any has shown something else.
-    standstills: Option<(usize, usize)>,
+    /// The laps of each of the last that have shown a standstill.
+    standstills: Vec<usize>,
     approach: Option<Approach>,
-    /// Whether two rehearsals have shown the approach.
-    is_sure: bool,
 }
 
 impl<'a> Watch<'a> {
@@ -59,7 +60,16 @@ impl<'a> Watch<'a> {
         let matcher = recursion::matcher_depth(world, &check.stack);
         let levels: Vec<Level> = levels.into_iter().filter(|it| matcher.is_none_or(|depth| it.depth < depth)).collect();
         let subjects = levels.iter().take(WATCHED_LOOPS).filter_map(|level| Subject::new(world, level).ok()).collect();
-        Some(Watch { check, levels, subjects, matcher, glances: Vec::new(), burden, rehearsed: None })
+        Some(Watch {
+            check,
+            levels,
+            subjects,
+            matcher,
+            glances: Vec::new(),
+            burden,
+            rehearsed: None,
+            passing: Vec::new(),
+        })
     }
 
     /// From the first glance to the last.
@@ -81,11 +91,11 @@ impl<'a> Watch<'a> {
                 // The first shows the objects that stay the same.
                 let sight = if self.glances.is_empty() { Sight::Everything } else { sight };
                 self.glance(context, interval * stretch / haste + 1, lowest_depth, sight)?;
-                for _ in 0..SECOND_GLANCES {
+                for second_sight in SECOND_GLANCES {
                     let number =
                         self.rehearsed.as_ref().map(|&(number, _)| number).filter(|_| sight == Sight::Everything);
                     if number.is_some_and(|number| !self.subjects[number].was_seen()) {
-                        self.glance(context, 1, lowest_depth, sight)?;
+                        self.glance(context, 1, lowest_depth, second_sight)?;
                     }
                 }
             }
@@ -153,18 +163,26 @@ impl<'a> Watch<'a> {
         };
         self.rehearsed.take_if(|(rehearsed, _)| *rehearsed != number);
         let is_first = self.rehearsed.is_none();
-        let fresh = || (number, Rehearsed { standstills: Some((0, 0)), ..Rehearsed::default() });
-        let (subject, (_, seen)) = (&self.subjects[number], self.rehearsed.get_or_insert_with(fresh));
+        let (subject, (_, seen)) =
+            (&self.subjects[number], self.rehearsed.get_or_insert((number, Rehearsed::default())));
         // What could not be followed once is not tried again.
-        let may_work = is_first || seen.first.is_some();
-        let Some(now) = may_work.then(|| rehearsal::make(context, subject, &mut seen.footprint)).flatten() else {
+        if !is_first && seen.first.is_none() {
             return false;
+        }
+        let now = match rehearsal::make(context, subject, &mut seen.footprint) {
+            Ok(now) => now,
+            Err(NoRehearsal::Ends) if !self.passing.contains(&number) => {
+                self.passing.push(number);
+                return self.rehearse(context);
+            }
+            Err(_) => return false,
         };
         let outlook = approach::outlook(context, subject, &now, seen.first.as_ref());
-        let standstills = seen.standstills.filter(|_| matches!(outlook, Outlook::Standstill));
-        seen.standstills = standstills.map(|(count, laps)| (count + 1, laps + now.laps));
+        match outlook {
+            Outlook::Standstill => seen.standstills.push(now.laps),
+            _ => seen.standstills.clear(),
+        }
         seen.approach = if let Outlook::Approach(approach) = outlook { Some(approach) } else { None };
-        seen.is_sure = seen.first.is_some();
         seen.first.get_or_insert(now);
         true
     }
@@ -172,7 +190,15 @@ impl<'a> Watch<'a> {
     /// The outermost loop that has come round, and how often. Whatever lies inside it has come and gone.
     fn active(&self, world: &mut World) -> Option<(&Level, usize)> {
         let stays = |level| Some((level, laps::count(world, level, &self.glances)?));
-        self.levels.iter().rev().map_while(stays).find(|&(_, laps)| laps > 0)
+        let staying: Vec<(&Level, usize)> = self.levels.iter().rev().map_while(stays).collect();
+        let position = staying.iter().position(|&(_, laps)| laps > 0)?;
+        // A short loop that is begun again and again may be all that the glances catch of the one around it.
+        let is_passing = |level: &Level| {
+            self.subject_of(level).is_some_and(|it| self.passing.contains(&it) || self.subjects[it].was_begun_again())
+        };
+        let lasting = staying[..=position].iter().rev().find(|(level, _)| !is_passing(level));
+        let in_recursion = || Some(&staying[position]).filter(|(level, _)| self.is_nested_in_itself(level));
+        in_recursion().or(lasting).map(|&(level, _)| (level, staying[position].1))
     }
 
     fn subject_of(&self, level: &Level) -> Option<usize> {
@@ -216,7 +242,7 @@ impl<'a> Watch<'a> {
         let by_glances =
             standstill::of(subject, laps, is_persistent).filter(|_| !has_only_flags && self.burden == Burden::Glances);
         let by_rehearsals = || {
-            let (_, rehearsed_laps) = rehearsed?.standstills.filter(|&(count, _)| count > 1)?;
+            let rehearsed_laps = Some(&rehearsed?.standstills).filter(|it| it.len() > 1)?.iter().sum();
             standstill::rehearsed(subject, laps, rehearsed_laps)
                 .filter(|_| !has_only_flags || subject.exits.tests.is_empty())
         };
@@ -232,7 +258,7 @@ impl<'a> Watch<'a> {
     fn progress(&self, world: &World, subject: &Subject, rehearsed: Option<&Rehearsed>) -> Option<Progress> {
         let approach = rehearsed.and_then(|it| it.approach.as_ref());
         let seen = progress::of(world, subject, approach, &self.glances, self.check);
-        let sure = approach.filter(|_| rehearsed.is_some_and(|it| it.is_sure));
+        let sure = approach.filter(|it| it.has_come_far);
         match (seen, sure) {
             (Some(seen), _) if seen.limit.is_some() => Some(seen),
             (_, Some(it)) => Some(Progress::untimed(Mover::Side(it.place, it.side), it.values, Some(it.limit))),
