@@ -127,6 +127,9 @@ fn of_standstill(world: &mut World, invocation: &LoopInvocation, standstill: &St
         (true, None) => Some("nothing that decides this changes".to_owned()),
         (false, _) => Some(listed(&courses, "and")),
     };
-    let laps = format!("(so it was {watch}, while the loop came round at least {} times)", standstill.laps);
+    let laps = match standstill.laps {
+        ..2 => format!("(so it was {watch})"),
+        laps => format!("(so it was {watch}, while the loop came round at least {laps} times)"),
+    };
     facts.into_iter().chain(sign).chain([laps]).collect()
 }

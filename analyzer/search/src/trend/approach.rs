@@ -1,7 +1,7 @@
 //! What rehearsals say about a loop: that a test is on its way to ending it, or that none is.
 
 use hangproof_bytecode::Kind;
-use hangproof_kernel::machine::Context;
+use hangproof_kernel::machine::{Context, Value};
 use hangproof_trace::event::Place;
 use hangproof_world::{Location, World};
 
@@ -39,9 +39,7 @@ pub enum Outlook {
 
 impl Approach {
     pub fn note(&mut self, world: &mut World) {
-        let read = |(location, lead)| {
-            Some(hangproof_kernel::machine::Value::from(world.snapshot.datum(location).ok()?).bits()? as f64 + lead)
-        };
+        let read = |(location, lead)| Some(Value::from(world.snapshot.datum(location).ok()?).bits()? as f64 + lead);
         self.positions.push(self.counter.and_then(read));
     }
 
@@ -52,11 +50,9 @@ impl Approach {
     fn of(rehearsal: &Rehearsal, test: &Test, earlier: Option<&Test>) -> Option<Approach> {
         let ([first, last], [earliest, _]) = (test.sides()?, earlier.unwrap_or(test).sides()?);
         let side = (0..2).find(|&side| earliest[1 - side] == last[1 - side])?;
-        // The counters were read one lap before the first test, and so have gone one step further.
-        let (moved, laps) = (last[side] - first[side], rehearsal.laps as f64);
-        let keeps_step = |(_, [from, to]): &(&Location, &[i64; 2])| {
-            moved != 0.0 && (to.wrapping_sub(*from) as f64 - moved).abs() <= 1.01 * moved.abs() / (laps - 1.0)
-        };
+        let moved = last[side] - first[side];
+        let keeps_step =
+            |(_, [from, to]): &(&Location, &[i64; 2])| moved != 0.0 && to.wrapping_sub(*from) as f64 == moved;
         let led = |(&location, &[_, to]): (&Location, &[i64; 2])| (location, last[side] - to as f64);
         let counters = rehearsal.counters.iter().filter(keeps_step).map(led).filter(|_| test.kind.is_integer());
         Some(Approach {

@@ -39,7 +39,7 @@ pub struct Rehearsal {
     pub has_one_path: bool,
     /// A variable of the loop kept coming back to the same few objects.
     pub revisits_objects: bool,
-    /// The numbers in the heap that it changed, after its first lap and after its last.
+    /// The numbers in the heap that it changed, after its first whole lap and after its last.
     pub counters: BTreeMap<Location, [i64; 2]>,
     /// It met a test on a value that the hold did not show.
     has_guessed: bool,
@@ -89,7 +89,7 @@ impl Rehearsal {
         // The first lap may begin anywhere.
         let mut stop = lap(&mut machine, |_| {}).err();
         let mut has_guessed = machine.path.has_forked();
-        let mut counters = [numbers(&machine), BTreeMap::new()];
+        let mut counters = [BTreeMap::new(), BTreeMap::new()];
         while stop.is_none() && recording.paths.len() < MOST_LAPS {
             stop = lap(&mut machine, |machine| recording.note_step(machine, subject)).err();
             has_guessed |= machine.path.has_forked();
@@ -97,7 +97,7 @@ impl Rehearsal {
                 break;
             }
             recording.end_lap();
-            counters[1] = numbers(&machine);
+            counters[usize::from(recording.paths.len() > 1)] = numbers(&machine);
         }
         let is_outside =
             |it: &Dependency| matches!(it, Dependency::Input(Input::Stream | Input::Files | Input::NativeMemory, _));
