@@ -78,6 +78,12 @@ final class Effects {
             };
             return true;
         });
+        spin("infinite", "a formatted counter", lap -> (sink = String.format("%s %04d", "lap", lap)) != null);
+        String[] path = {""};
+        spin("infinite", "a growing string", lap -> (path[0] = "/" + path[0]) != null);
+        spin(Trials.UNPROVED, "exit on a growing string", lap -> (path[0] = "/" + path[0]).length() < FAR);
+        spin(Trials.UNPROVED, "exit on formatted text", lap -> String.format("%d", lap).length() < 12);
+        spin(Trials.UNPROVED, "exit on a bad format", lap -> String.format(lap == FAR ? "%d %d" : "%d", lap) != null);
         spin(Trials.UNPROVED, "exit on text", lap -> Long.toString(lap).length() < 12);
         spin(Trials.UNPROVED, "exit on a box's identity", lap -> Long.valueOf(lap >> 30) == Long.valueOf(lap >> 30));
         spin(Trials.UNPROVED, "exit on a bad code point", lap -> Character.toString((int) (lap >> 20)) != null);
@@ -159,6 +165,18 @@ final class Effects {
             bytes.write(new byte[2], 1, 1);
             return builder.append('c').append("s").append(lap > 0).append(lap) == builder;
         });
+        List<Object> trail = new ArrayList<>();
+        List<Object> page = List.of("a", "b");
+        spin("infinite", "inserting and adding pages", lap -> {
+            trail.add(0, "");
+            return list.addAll(page) && !list.addAll(List.of());
+        });
+        spin(Trials.UNPROVED, "exit on a place beyond a list", lap -> {
+            trail.add(lap == FAR ? Integer.MAX_VALUE : 0, "");
+            return true;
+        });
+        spin(Trials.UNPROVED, "exit on an empty page", lap -> list.addAll(lap == FAR ? List.of() : page));
+        spin(Trials.UNPROVED, "exit on a missing page", lap -> list.addAll(lap == FAR ? null : page));
         spin(Trials.UNPROVED, "exit on a list's size", lap -> list.add("") && list.size() != FAR);
         spin(Trials.UNPROVED, "exit on a builder's length", lap -> builder.append('c').length() != FAR);
         spin(Trials.UNPROVED, "exit on null in a deque", lap -> deque.add(lap == FAR ? null : ""));

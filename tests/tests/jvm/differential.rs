@@ -60,7 +60,7 @@ fn exact_models_agree_with_the_jvm() {
 
 #[test]
 fn inexact_models_hide_no_exit() {
-    check("Effects", 33);
+    check("Effects", 42);
 }
 
 #[test]

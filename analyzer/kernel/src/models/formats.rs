@@ -51,6 +51,13 @@ pub fn run_arguments(machine: &mut Access, pattern: Value, values: Value) -> Res
     Ok(())
 }
 
+/// Whether it is a known format that takes a number.
+pub fn has_number(machine: &mut Access, pattern: Value) -> Result<bool, Stop> {
+    let Some(pattern) = pattern.object() else { return Ok(false) };
+    let wanted = machine.text(pattern)?.and_then(|pattern| arguments(&pattern, true)).unwrap_or_default();
+    Ok(wanted.iter().any(|takes| matches!(takes, Takes::OneOf(INTEGERS | FLOATS))))
+}
+
 pub fn text_of(machine: &mut Access, object: Ref) -> Result<Value, Stop> {
     machine.call_pure(object, "toString", "()Ljava/lang/String;")
 }

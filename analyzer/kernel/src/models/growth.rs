@@ -5,11 +5,11 @@
 //! leaves the collection no longer grown, and the real code runs.
 
 use hangproof_bytecode::Kind;
-use hangproof_bytecode::arithmetic::Binary;
+use hangproof_bytecode::arithmetic::{Binary, Comparison};
 
 use super::text::is_known_text;
 use super::{Call, DECLINED, DONE, Modelled, returned};
-use crate::machine::{Access, Assumption, Condition, Container, Ref, Value};
+use crate::machine::{Access, Assumption, Condition, Container, Ref, Stop, Value};
 
 /// Runs `append` in place of the real method if the receiver has grown out of sight.
 fn if_grown(machine: &mut Access, call: &Call, append: impl FnOnce(&mut Access, Ref) -> Modelled) -> Modelled {
@@ -27,12 +27,30 @@ fn if_grown(machine: &mut Access, call: &Call, append: impl FnOnce(&mut Access, 
 }
 
 pub fn add(machine: &mut Access, call: &Call) -> Modelled {
+    if_grown(machine, call, |machine, list| count_change(machine, list).and(returned(true)))
+}
+
+/// Only the front of a list is sure to be a place in it.
+pub fn insert(machine: &mut Access, call: &Call) -> Modelled {
+    if call.arguments[1] == Value::Bits(0) { add(machine, call) } else { DECLINED }
+}
+
+/// An `ArrayList` asks the other collection for its array, and copies that. It does nothing else with it.
+pub fn add_all(machine: &mut Access, call: &Call) -> Modelled {
     if_grown(machine, call, |machine, list| {
-        let count = machine.read_named(list, "modCount")?;
-        let count = machine.binary(Kind::Int, Binary::Add, count, Value::Bits(1));
-        machine.write_named(list, "modCount", count)?;
-        returned(true)
+        let other = machine.not_null(call.arguments[1])?;
+        let elements = machine.call_pure(other, "toArray", "()[Ljava/lang/Object;")?;
+        let elements = machine.require_object(elements)?;
+        count_change(machine, list)?;
+        let length = machine.length(elements)?;
+        returned(machine.test(Kind::Int, Comparison::NotEqual, length, Value::Bits(0))?)
     })
+}
+
+fn count_change(machine: &mut Access, list: Ref) -> Result<(), Stop> {
+    let count = machine.read_named(list, "modCount")?;
+    let count = machine.binary(Kind::Int, Binary::Add, count, Value::Bits(1));
+    machine.write_named(list, "modCount", count)
 }
 
 pub fn add_not_null(machine: &mut Access, call: &Call) -> Modelled {

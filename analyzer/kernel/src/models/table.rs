@@ -65,6 +65,7 @@ pub const MODELS: &[Model] = &[
     model(Text, NUMBERS, &["toString(I)", "toString(J)", "toString(F)", "toString(D)", "toHexString(I)",
         "toHexString(J)"], text::printed),
     model(Text, &["java/lang/String"], &["valueOf(C)"], text::printed),
+    model(Text, &["java/lang/String"], &["format(", "formatted("], text::formatted),
     model(Text, &["java/lang/StringBuilder", "java/lang/StringBuffer"], &["toString("], text::built),
     model(Text, &["java/lang/NullPointerException"], &["getMessage("], text::null_pointer_message),
 
@@ -99,6 +100,8 @@ pub const MODELS: &[Model] = &[
     model(Output, &["java/util/logging/Logger"], &["doLog(Ljava/util/logging/LogRecord;)"], logging::publish),
 
     model(Growth, &["java/util/ArrayList", "java/util/Vector"], &["add(Ljava/lang/Object;)", "addElement("], growth::add),
+    model(Growth, &["java/util/ArrayList"], &["add(ILjava/lang/Object;)"], growth::insert),
+    model(Growth, &["java/util/ArrayList"], &["addAll(Ljava/util/Collection;)"], growth::add_all),
     model(Growth, &["java/util/ArrayDeque"], &["addFirst(", "addLast("], growth::add_not_null),
     model(Growth, &["java/lang/AbstractStringBuilder"], &["append(Z)", "append(C)", "append(I)", "append(J)",
         "append(F)", "append(D)", "append(Ljava/lang/String;)"], growth::append),

@@ -2,19 +2,23 @@
 
 use hangproof_bytecode::{Type, split_descriptor};
 
-use super::{Call, Condition, DECLINED, Modelled, is_immutable, returned};
+use super::{Call, Condition, DECLINED, Modelled, formats, is_immutable, returned, settings};
 use crate::machine::{Access, Ref, Stop, Value};
 
 const CONCATENATION: &str = "java/lang/invoke/StringConcatFactory";
+const MOST_FORMATTED_VALUES: i64 = 64;
 
 fn unknown_string(machine: &mut Access) -> Result<Value, Stop> {
     machine.anonymous("java/lang/String", &[]).map(Value::from)
 }
 
-/// Whether a primitive, a string or a box has a known value.
+/// Whether a primitive or a box has a known value, or a string a known length.
 pub fn is_known_text(machine: &mut Access, value: Value) -> Result<bool, Stop> {
     Ok(match value {
-        Value::Object(object @ Ref::Fresh(_)) => machine.read_named(object, "value")?.is_known(),
+        Value::Object(object @ Ref::Fresh(_)) => match machine.read_named(object, "value")? {
+            Value::Object(letters) => machine.length(letters)?.is_known(),
+            number => number.is_known(),
+        },
         _ => value.is_known(),
     })
 }
@@ -36,6 +40,27 @@ pub fn built(machine: &mut Access, call: &Call) -> Modelled {
         Condition::Grown => returned(unknown_string(machine)?),
         _ => DECLINED,
     }
+}
+
+/// `String.format` of a number or a string that is not known. The real code finds a locale's digits through soft references,
+/// and cannot be followed once the collector is free to clear them. So then it stands for known numbers too.
+pub fn formatted(machine: &mut Access, call: &Call) -> Modelled {
+    let [.., pattern, values @ Value::Object(array)] = *call.arguments else { return DECLINED };
+    if machine.length(array)?.bits().is_none_or(|length| length > MOST_FORMATTED_VALUES) {
+        return DECLINED;
+    }
+    let (elements, mut is_known) = (machine.elements(array)?, true);
+    for &value in &elements {
+        let is_text = value.object().map(|it| machine.class(it)).transpose()?.is_some_and(|class| is_immutable(&class));
+        is_known &= !is_text || is_known_text(machine, value)?;
+    }
+    let needs_digits = machine.are_inputs_free() && formats::has_number(machine, pattern)?;
+    if is_known && !needs_digits || !settings::has_stock_locales(machine)? {
+        return DECLINED;
+    }
+    formats::run_arguments(machine, pattern, values)?;
+    elements.into_iter().try_for_each(|value| machine.may_fail_to_copy(value))?;
+    returned(unknown_string(machine)?)
 }
 
 /// The JVM writes the message when it is first asked for.
