@@ -36,7 +36,7 @@ use crate::judgement::{About, Judgement, Outcome, Reason};
 use crate::prove::Failure;
 
 pub enum Seen {
-    Trend(Trend),
+    Trend(Box<Trend>),
     /// The calls of this method have only piled up. That is no evidence either way, but worth a search.
     Descent(MethodId),
 }
@@ -84,7 +84,7 @@ pub fn watch(context: &mut Context, check: &Check, burden: Burden) -> Option<See
         }
         kind => kind,
     };
-    Some(Seen::Trend(Trend { kind, glances: watch.glances.len(), seconds: watch.seconds() }))
+    Some(Seen::Trend(Box::new(Trend { kind, glances: watch.glances.len(), seconds: watch.seconds() })))
 }
 
 /// The time left for a loop that is proved to end. A forecast from the proof takes the loops inside it for as long as
