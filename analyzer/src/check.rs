@@ -41,7 +41,11 @@ pub fn conclude(
     let has_passed = matches!(confirmation, Confirmation::FallsBack);
     let mut finding = explainer.amend(&mut context.world, &judged.judgement.about, finding, fallback, confirmation);
     finding.is_by_design |= has_passed && judge::is_by_design(&mut context.world, check, &judged.judgement, true);
-    if finding.verdict == Verdict::Unknown && !finding.is_by_design && wants_trend {
+    // Whoever acts on `unknown`, and on no `likely-` verdict, means all that has no proof.
+    let acts_on = |verdict| options.hang.contains(&verdict);
+    let is_last_word =
+        acts_on(Verdict::Unknown) && !acts_on(Verdict::LikelyInfinite) && !acts_on(Verdict::LikelyFinite);
+    if finding.verdict == Verdict::Unknown && !finding.is_by_design && wants_trend && !is_last_word {
         let burden =
             if may_stand { Burden::after(&mut context.world, &judged.judgement.outcome) } else { Burden::Impossible };
         match trend::watch(context, check, burden) {

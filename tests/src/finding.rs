@@ -25,6 +25,10 @@ impl Finding {
         text(&self.json["verdict"])
     }
 
+    pub fn is_proof(&self) -> bool {
+        !matches!(self.verdict(), "unknown" | "likely-infinite" | "likely-finite")
+    }
+
     /// Whether its check ran out of time, as any may on a noisy machine.
     pub fn is_cut_short(&self) -> bool {
         let limits = [

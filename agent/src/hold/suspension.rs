@@ -38,6 +38,8 @@ const TIME_TO_STOP: Duration = Duration::from_secs(5);
 const MOMENT: Duration = Duration::from_micros(60);
 /// Before an `Error` is thrown, each depth of call inside the loop is tried this often before the next is allowed.
 const TRIES_PER_DEPTH: u32 = 40;
+/// After this any depth will do, since a recursion only gets deeper.
+const TIME_TO_FIND_A_PLACE: Duration = Duration::from_secs(1);
 
 const RUNNING: &str = "the thread is running";
 
@@ -321,11 +323,12 @@ impl Hold for Suspension<'_> {
         let (env, message, loop_depth) = (self.env, &conclusion.text, conclusion.loop_depth);
         let error = env.construct(&self.jdk.new_error, &[Argument::Object(&*env.new_string(message)?)])?;
         junit::note_error(env, self.jdk, self.thread, &error)?;
+        let began = Instant::now();
         for attempt in 0.. {
             self.ensure_held()?;
             match env.frame_count(self.thread)?.checked_sub(loop_depth) {
                 None => return Err("the thread has left the loop".into()),
-                Some(calls) if calls <= attempt / TRIES_PER_DEPTH => break,
+                Some(calls) if calls <= attempt / TRIES_PER_DEPTH || began.elapsed() > TIME_TO_FIND_A_PLACE => break,
                 Some(_) => self.move_on(),
             }
         }

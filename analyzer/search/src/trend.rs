@@ -115,7 +115,12 @@ impl Burden {
         match outcome {
             Outcome::Unknown(Reason::NoCertificate(Failure::Open(Stop::Exit(_, thrown)))) => {
                 let thrown = thrown.and_then(|class| world.classes.class(class).ok());
-                if thrown.is_some_and(|it| it.is(OUT_OF_MEMORY)) { Burden::Glances } else { Burden::Rehearsals }
+                match thrown {
+                    Some(class) if class.is(OUT_OF_MEMORY) => Burden::Glances,
+                    // No test shows how near an exception is that the JVM throws.
+                    Some(_) => Burden::Impossible,
+                    None => Burden::Rehearsals,
+                }
             }
             Outcome::Likely(_, Gap::HeapMoves) => Burden::Rehearsals,
             Outcome::Proved(..) | Outcome::Likely(..) | Outcome::Unknown(Reason::Withdrawn(_) | Reason::StaleValue) => {

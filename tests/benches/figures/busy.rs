@@ -44,7 +44,7 @@ pub fn neighbours(runs: usize) {
         let jvm = launch("Obstacles", &jdk, &["frames", "2000"]).start();
         jvm.process.wait_for("ready", || jvm.process.output().stdout.contains("ready").then_some(()));
         let before = megabytes(jvm.process.id(), "VmHWM:");
-        let finding = jvm.wait_for_finding(|finding| finding.names_thread("ring") && finding.verdict() != "unknown");
+        let finding = jvm.wait_for_finding(|finding| finding.names_thread("ring") && finding.is_proof());
         [
             finding.json["pauses"]["all_micros"].as_f64().unwrap() / 1000.0,
             megabytes(jvm.process.id(), "VmHWM:") - before,

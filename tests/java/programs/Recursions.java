@@ -90,8 +90,37 @@ public class Recursions {
         }
     }
 
-    /** Its handler is far from the newest call. */
+    /** The stack runs out in the call before the recursive one. */
+    static void retryUntilHelperFails() throws InterruptedException {
+        dawdle();
+        try {
+            fibonacci(5);
+        } catch (Error full) {
+            return;
+        }
+        retryUntilHelperFails();
+    }
+
+    static void retryUnderFirstCall(boolean isFirst) throws InterruptedException {
+        dawdle();
+        if (!isFirst) retryUnderFirstCall(false);
+        try {
+            retryUnderFirstCall(false);
+        } catch (Error full) {
+            visits++;
+        }
+    }
+
+    /** Their handlers are far from the newest call. */
     static final class Prober {
+        static void guard() {
+            try {
+                retry("", 0);
+            } catch (Throwable any) {
+                visits++;
+            }
+        }
+
         static void probe() throws InterruptedException {
             try {
                 retry("", 0);
@@ -118,6 +147,9 @@ public class Recursions {
             case "retry" -> retry("123", 0);
             case "retryForLong" -> retryForLong(0);
             case "retryUntilOverflow" -> retryUntilOverflow();
+            case "retryUntilHelperFails" -> retryUntilHelperFails();
+            case "retryUnderFirstCall" -> retryUnderFirstCall(true);
+            case "guard" -> Prober.guard();
             case "probe" -> Prober.probe();
             default -> mark(80, new int[1]);
         }

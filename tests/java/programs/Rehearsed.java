@@ -13,7 +13,7 @@ public class Rehearsed {
 
     /** Keeps what grows small. */
     static void dawdle() {
-        for (int i = 0; i < 150; i++) sum = sum * 31 + 7;
+        for (int i = 0; i < 40; i++) sum = sum * 31 + 7;
     }
 
     static boolean search(Map<String, List<String>> edges, String from, String to) {
@@ -34,6 +34,7 @@ public class Rehearsed {
 
     /** It counts in a callee, and ends by an exception of a class that is not loaded. */
     static final class Quota {
+        @SuppressWarnings("serial")
         static final class Spent extends RuntimeException {}
 
         private long used;

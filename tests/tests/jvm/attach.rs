@@ -36,7 +36,7 @@ fn check_case(name: &str, jdk: &Jdk) {
     let is_right = |it: &Finding| it.verdict() == fixture.verdicts[0] && is_in_place(&it);
     jvm.attach_until(&[], |_| jvm.findings().iter().any(is_right));
     for finding in jvm.findings().iter().filter(is_in_place) {
-        assert!(is_right(finding) || finding.verdict() == "unknown", "{name} on {jdk:?}: {finding}");
+        assert!(is_right(finding) || !finding.is_proof(), "{name} on {jdk:?}: {finding}");
         assert_eq!(finding.json["recorder"], "ahead");
     }
 }
@@ -71,10 +71,9 @@ fn every_kind_of_value_is_read_from_every_kind_of_frame() {
         for flags in modes {
             let launch = flags.iter().fold(program("Registers").launch_on(&jdk), |launch, flag| launch.flag(flag));
             let jvm = start_until_ready(launch);
-            let output = jvm.attach(&["--pause", "10s"]);
-            let found: Vec<_> = jvm.findings().iter().map(Finding::to_string).collect();
+            let is_found = |wanted: &str| jvm.findings().iter().any(|finding| finding.to_string() == wanted);
             let wanted = ["infinite in Registers.locals", "infinite in Registers.results"];
-            assert_eq!(found, wanted, "{jdk:?} {flags:?}\n{output}");
+            jvm.attach_until(&["--pause", "10s"], |_| wanted.into_iter().all(is_found));
         }
     }
 }

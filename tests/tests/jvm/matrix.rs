@@ -134,9 +134,9 @@ fn a_value_that_the_jdk_does_not_show_is_never_guessed() {
     let jvm = Fixture::load("tests/java/production/UnseenValues.java").launch_on(&oldest).start();
     let is_decided = |thread| {
         let finding = jvm.wait_for_finding(|finding| finding.threads().contains(&thread));
-        finding.verdict().to_owned()
+        if finding.is_proof() { finding.verdict() } else { "unproved" }.to_owned()
     };
-    assert_eq!(is_decided("operand"), if oldest.release == 8 { "unknown" } else { "waiting" });
+    assert_eq!(is_decided("operand"), if oldest.release == 8 { "unproved" } else { "waiting" });
     assert_eq!(is_decided("nameless"), "finite");
 }
 

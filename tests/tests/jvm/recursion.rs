@@ -76,10 +76,17 @@ fn one_that_always_calls_itself_again_is_infinite() {
 
 #[test]
 fn a_descent_that_ends_or_awaits_the_overflow_is_no_hang() {
-    for work in ["retryForLong", "retryUntilOverflow", "probe"] {
+    for work in ["retryForLong", "retryUntilOverflow", "retryUntilHelperFails", "retryUnderFirstCall", "guard", "probe"]
+    {
         let jvm = launch(work).start_without_agent();
         let is_deep = |finding: &Finding| finding.stack().count() > 20;
         jvm.attach_until(&["--thread", "main"], |_| jvm.findings().iter().any(is_deep));
         assert!(jvm.findings().iter().all(|finding| finding.verdict() == "unknown"), "{work}: {:#?}", jvm.findings());
     }
+}
+
+#[test]
+fn on_hang_throws_into_one_that_keeps_getting_deeper() {
+    let output = launch("retry").options("on-hang=throw,hang=infinite").start().finish().expect_status(1);
+    assert!(output.stderr.contains("java.lang.Error: hangproof: INFINITE"), "{output}");
 }

@@ -151,7 +151,7 @@ fn check(mode: Mode, jdk: &Jdk, loops: &[(Route, String)]) {
 /// The first finding on the loop that has a verdict, with its text on one line.
 fn judge(mode: Mode, jvm: &Jvm, number: usize) -> (Finding, String) {
     let place = format!("Routes.loop{number}");
-    let is_wanted = |finding: &Finding| finding.place() == place && finding.verdict() != "unknown";
+    let is_wanted = |finding: &Finding| finding.place() == place && finding.is_proof();
     let text = match mode {
         Mode::Agent => jvm.process.wait_for("a finding's text", || {
             let stderr = jvm.process.output().stderr;

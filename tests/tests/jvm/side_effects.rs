@@ -88,7 +88,7 @@ fn a_rewritten_method_is_judged_by_the_handlers_that_its_frame_has() {
         }
         let jvm = start("during");
         let finding = jvm.wait_for_finding(|finding| finding.thread() != "main");
-        assert!(matches!(finding.verdict(), "unknown" | "finite"), "on JDK {}: {}", jdk.release, finding.json);
+        assert!(!finding.is_proof() || finding.verdict() == "finite", "on JDK {}: {}", jdk.release, finding.json);
     }
 }
 

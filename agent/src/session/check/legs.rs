@@ -64,6 +64,7 @@ impl Check<'_> {
     pub(super) fn choose_hold(&mut self, is_for_look: bool) {
         let was_for_look = std::mem::replace(&mut self.answerer.is_looking, is_for_look);
         if was_for_look == is_for_look
+            || self.grip == Grip::Lost
             || !self.budget.is_brief()
             || self.inspector.suspends()
             || self.suspect.is_virtual

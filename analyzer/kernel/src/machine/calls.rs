@@ -260,13 +260,9 @@ impl Machine<'_> {
 
     /// The newest frame is a new call of the recursion's method. No path of a proof returns from it, so the frames below
     /// it are never needed again.
-    pub(super) fn descend(&mut self) -> Result<(), Stop> {
-        if self.error_handler()?.is_some() || self.expected_shortage()?.stack {
-            refuse!("it is ready for the stack to run out");
-        }
+    pub(super) fn descend(&mut self) {
         self.stack.drain(..self.frame.base);
         self.callers.clear();
         (self.frame.base, self.frame.is_muted) = (0, false);
-        Ok(())
     }
 }

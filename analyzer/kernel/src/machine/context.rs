@@ -40,8 +40,8 @@ pub struct Context {
     inputs: Vec<Option<Vec<(FieldRef, Input)>>>,
     shortage_by_class: Vec<Option<Shortage>>,
     shortage_by_method: Vec<Option<Shortage>>,
-    /// With the hold and the depth of the loop that it was found for.
-    awaited: Option<((u32, u32), Shortage)>,
+    /// With the hold and the depth that it was found for, and whether for a recursion.
+    awaited: Option<((u32, u32, bool), Shortage)>,
     catchers: FxHashMap<(MethodId, u32, &'static [&'static str]), Option<u32>>,
 }
 
@@ -140,7 +140,7 @@ impl Context {
 
     /// See [`expectation::awaited_by_callers`].
     pub(super) fn awaited_shortage(&mut self, invocation: &LoopInvocation) -> Result<Shortage, Refusal> {
-        let key = (self.world.legs(), invocation.depth);
+        let key = (self.world.legs(), invocation.depth, invocation.is_recursion);
         if let Some((_, awaited)) = self.awaited.filter(|(known, _)| *known == key) {
             return Ok(awaited);
         }

@@ -4,10 +4,12 @@
 use hangproof_trace::fact::ClassId;
 use hangproof_world::{Class, Classes, Refusal, World};
 
-use super::LoopInvocation;
+use super::{LoopInvocation, catchers};
 
 pub const OUT_OF_MEMORY: &str = "java/lang/OutOfMemoryError";
 pub(super) const STACK_OVERFLOW: &str = "java/lang/StackOverflowError";
+pub(super) const THROWABLE: &str = "java/lang/Throwable";
+pub(super) const ERROR: &str = "java/lang/Error";
 const EITHER: &str = "java/lang/VirtualMachineError";
 
 /// What may run out at an instruction, or what a handler is ready for.
@@ -73,15 +75,21 @@ pub(super) fn awaited_by_callers(world: &mut World, invocation: &LoopInvocation)
     // An endless recursion is sure to run out of stack, so every caller counts, and one that is out of sight too.
     let mut awaited =
         Shortage { memory: false, stack: invocation.is_recursion && stack.frames.len() < stack.depth as usize };
+    let calls = stack.frames.iter().skip(above).rposition(|place| place.method == invocation.method.id);
+    // The frames of a recursion are one with its newest, so the next caller is that of its oldest.
+    let nearest = calls.filter(|_| invocation.is_recursion).unwrap_or(0);
     for (distance, place) in stack.frames.iter().skip(above + 1).enumerate() {
         // A trace of format 1 may lack the caller.
         let Ok(caller) = world.classes.method(place.method) else { continue };
-        let is_near =
-            distance == 0 || invocation.is_recursion || outermost(&caller.class) == outermost(&invocation.method.class);
+        let is_near = distance <= nearest || outermost(&caller.class) == outermost(&invocation.method.class);
+        if is_near && invocation.is_recursion && !caller.class.is_jdk() {
+            let index = world.classes.instruction_at(*place)?.2;
+            awaited.stack |= catchers::find(&mut world.classes, &caller, index, &[ERROR, THROWABLE])?.is_some();
+        }
         let names_one = |classes: &mut Classes| {
             classes.pool(&caller.class).is_ok_and(|pool| pool.classes().any(|it| Shortage::named(it).is_any()))
         };
-        if is_near
+        if (is_near || invocation.is_recursion)
             && !caller.class.is_jdk()
             && names_one(&mut world.classes)
             && let Some(index) = world.classes.body(&caller).ok().and_then(|body| body.code.index_at(place.pc))

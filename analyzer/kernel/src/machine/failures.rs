@@ -9,11 +9,9 @@ use hangproof_trace::fact::Datum;
 use hangproof_trace::question::Question;
 use hangproof_world::{Method, refuse};
 
-use super::expectation::{OUT_OF_MEMORY, STACK_OVERFLOW, Shortage};
+use super::expectation::{ERROR, OUT_OF_MEMORY, STACK_OVERFLOW, Shortage, THROWABLE};
 use super::{Assumption, Freedom, Input, Machine, Ref, Stop, Value};
 
-const THROWABLE: &str = "java/lang/Throwable";
-const ERROR: &str = "java/lang/Error";
 const IO_EXCEPTION: &str = "java/io/IOException";
 
 /// An array this long, or a call this deep, may be failing right now without a step to show it. So any handler that
@@ -27,6 +25,13 @@ impl Machine<'_> {
     pub(super) fn may_run_out(&mut self, needed: Shortage) -> Result<(), Stop> {
         if self.rules.must_end && needed.memory && self.may_retry_error()? {
             self.fork_to_error(Shortage::MEMORY)?;
+        }
+        // The stack of an endless recursion is sure to run out, at whichever call of a lap is the deepest.
+        if self.invocation.is_recursion
+            && needed.stack
+            && (self.error_handler()?.is_some() || self.expected_shortage()?.stack)
+        {
+            refuse!("it is ready for the stack to run out");
         }
         if !self.frame.may_expect_shortage {
             return Ok(());

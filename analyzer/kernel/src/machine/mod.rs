@@ -198,7 +198,7 @@ impl<'a> Machine<'a> {
                     && self.callers.len() > depth
                     && self.frame.method.id == self.invocation.method.id
                 {
-                    self.descend()?;
+                    self.descend();
                 }
                 if self.callers.is_empty() {
                     if !self.invocation.is_member[self.frame.index as usize] {

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use hangproof_bytecode::class_file::Handler;
 use hangproof_bytecode::flow::{Flow, Loop};
 use hangproof_bytecode::pool::{MemberName, Pool};
 use hangproof_bytecode::slots::effect;
 use hangproof_bytecode::{Code, Instruction, Kind};
-use hangproof_kernel::machine::LoopInvocation;
+use hangproof_kernel::machine::{LoopInvocation, OUT_OF_MEMORY};
+use hangproof_trace::event::Place;
 use hangproof_world::{Body, Refusal, World};
 
 use super::laps::{leads_to, stored_slot};
@@ -39,23 +41,42 @@ pub struct Exits {
     pub is_retry: bool,
     /// It may be meant to leave when one of its calls throws.
     pub expects_exception: bool,
+    /// It tries again when memory runs out, so its progress may stop short of the end.
+    pub retries_shortage: bool,
 }
 
 impl Exits {
-    pub fn of(world: &mut World, invocation: &LoopInvocation, shape: &Loop) -> Result<Exits, Refusal> {
+    pub fn of(
+        world: &mut World,
+        invocation: &LoopInvocation,
+        shape: &Loop,
+        caller: Option<Place>,
+    ) -> Result<Exits, Refusal> {
         let (method, body) = (&invocation.method, invocation.body.clone());
         let (loops, pool) = (world.classes.loops(method)?, world.classes.pool(&method.class)?);
         let (flow, members) = (&loops.0, shape.members.clone());
         let leaves = |&index: &u32| flow.normal[index as usize].iter().any(|&next| !shape.contains(next));
         let tests: Vec<u32> = members.iter().copied().filter(leaves).collect();
         let is_retry = tests.iter().any(|&index| flow.normal[index as usize].len() == 1);
-        let expects_exception = world.classes.handlers(method)?.iter().any(|handler| {
-            let is_expected = handler.class.as_deref().is_some_and(|class| !MISHAPS.contains(&class));
-            is_expected && !shape.contains(handler.target) && members.iter().any(|&index| handler.covers(index))
-        });
+        let handlers = world.classes.handlers(method)?;
+        let around = || handlers.iter().filter(|handler| members.iter().any(|&index| handler.covers(index)));
+        // One with no exit test can only be meant to leave by an exception, which its caller may await.
+        let expects_exception = around().any(|handler| is_expected(handler) && !shape.contains(handler.target))
+            || tests.is_empty() && caller.is_some_and(|caller| awaits_exception(world, caller) == Ok(true));
+        let retries_shortage =
+            around().any(|it| it.class.as_deref() == Some(OUT_OF_MEMORY) && shape.contains(it.target));
         let operands = operands(&body.code, flow, &pool);
-        let mut exits =
-            Exits { body, pool, operands, members, tests, slice: BTreeSet::new(), is_retry, expects_exception };
+        let mut exits = Exits {
+            body,
+            pool,
+            operands,
+            members,
+            tests,
+            slice: BTreeSet::new(),
+            is_retry,
+            expects_exception,
+            retries_shortage,
+        };
         let is_retried = |index: u32| is_retry && flow.exceptional[index as usize].iter().any(|&it| shape.contains(it));
         let calls =
             exits.members.iter().filter(|&&it| exits.call(it).is_some() && (expects_exception || is_retried(it)));
@@ -155,6 +176,15 @@ impl Exits {
             _ => false,
         }
     }
+}
+
+fn is_expected(handler: &Handler) -> bool {
+    handler.class.as_deref().is_some_and(|class| !MISHAPS.contains(&class))
+}
+
+fn awaits_exception(world: &mut World, call: Place) -> Result<bool, Refusal> {
+    let (method, _, index) = world.classes.instruction_at(call)?;
+    Ok(!method.class.is_jdk() && world.classes.handlers(&method)?.iter().any(|it| it.covers(index) && is_expected(it)))
 }
 
 /// Whether one side of the branch leads to the instruction within the lap, and another does not.

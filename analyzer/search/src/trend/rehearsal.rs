@@ -16,7 +16,7 @@ use super::subject::Subject;
 use crate::judge::brief::copyable;
 
 /// So many instructions are run during the hold, to copy what the loop has moved on to, and so many in all.
-const HELD_FUEL: u64 = 20_000;
+const HELD_FUEL: u64 = 60_000;
 const FUEL: u64 = 1_200_000;
 const LEAST_LAPS: usize = 12;
 /// With this many laps a run ends where it would need a value from after the hold.

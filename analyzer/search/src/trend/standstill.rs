@@ -12,6 +12,8 @@ use super::series::{Shape, shape};
 use super::subject::{Input, Subject};
 use super::text::{KeptMatch, kept_match};
 
+/// A limit is read a moment after its counter, and has moved on by then.
+const CHASING_GAP: f64 = 1e6;
 const LEAST_LAPS: usize = 3;
 pub const LEAST_SIGHTINGS: usize = 5;
 /// Calls that give something new each time, although nothing near them changes.
@@ -93,7 +95,27 @@ pub fn rehearsed(subject: &Subject, laps: usize, rehearsed_laps: usize) -> Optio
         subject.inputs.iter().any(|input| exits.instruction(input.read) == exits.instruction(read) && stands(input))
     };
     let has_channel = subject.inputs.iter().flat_map(|it| it.values.iter().flatten()).any(|(_, near)| near.has_channel);
-    if exits.expects_exception || has_channel || !new_work(exits).all(is_the_same) {
+    // A value can get on without any test showing it, as a float does on its way to infinity. The JDK's collections and
+    // calendars keep counts that mean nothing, and a counter may chase its limit for ever.
+    let chases = |input: &Input| {
+        let is_side =
+            |side: &Option<u32>| side.is_some_and(|it| exits.instruction(it) == exits.instruction(input.read));
+        let gap = |pair: &[f64; 2]| (pair[0] - pair[1]).abs() < CHASING_GAP;
+        subject.bounds.iter().any(|it| {
+            it.sides.iter().any(is_side)
+                && it.sides.iter().all(Option::is_some)
+                && it.values.iter().flatten().all(gap)
+                && it.values.iter().flatten().next().is_some()
+        })
+    };
+    let is_harmless = |input: &Input| {
+        !input.lasts || stands(input) || chases(input) || input.values.iter().flatten().all(|(_, near)| near.is_of_jdk)
+    };
+    if !subject.inputs.iter().all(is_harmless)
+        || exits.expects_exception
+        || has_channel
+        || !new_work(exits).all(is_the_same)
+    {
         return None;
     }
     let courses = subject.inputs.iter().filter(|input| input.lasts && stands(input)).map(course).collect();

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use hangproof_bytecode::arithmetic::{Binary, Comparison, to_double, to_float};
 use hangproof_bytecode::{BOXES, Instruction, Kind, Type, access};
 use hangproof_kernel::machine::{LoopInvocation, Value};
+use hangproof_trace::event::Stack;
 use hangproof_trace::fact::Datum;
 use hangproof_world::{Holder, Location, Refusal, World};
 
@@ -50,9 +51,9 @@ pub struct Bound {
 }
 
 impl Subject {
-    pub fn new(world: &mut World, level: &Level) -> Result<Subject, Refusal> {
+    pub fn new(world: &mut World, level: &Level, stack: &Stack) -> Result<Subject, Refusal> {
         let (invocation, shape) = (level.invocation(world)?, shape_of(world, &level.method, level.head)?);
-        let exits = Exits::of(world, &invocation, &shape)?;
+        let exits = Exits::of(world, &invocation, &shape, stack.at(level.depth - 1))?;
         let (inputs, statics) = (inputs(&invocation, &exits), statics(world, &invocation, &exits));
         let bounds = exits.tests.iter().filter_map(|&test| bound(&invocation, &exits, test)).collect();
         Ok(Subject { invocation, exits, inputs, bounds, statics, constants: BTreeMap::new() })

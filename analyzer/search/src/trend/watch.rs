@@ -61,7 +61,11 @@ impl<'a> Watch<'a> {
         let levels = locate::loops_in(world, &check.stack, check.steady_depth, SEARCHED_FRAMES).ok()?;
         let matcher = recursion::matcher_depth(world, &check.stack);
         let levels: Vec<Level> = levels.into_iter().filter(|it| matcher.is_none_or(|depth| it.depth < depth)).collect();
-        let subjects = levels.iter().take(WATCHED_LOOPS).filter_map(|level| Subject::new(world, level).ok()).collect();
+        let subjects = levels
+            .iter()
+            .take(WATCHED_LOOPS)
+            .filter_map(|level| Subject::new(world, level, &check.stack).ok())
+            .collect();
         Some(Watch {
             check,
             levels,

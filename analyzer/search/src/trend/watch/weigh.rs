@@ -69,7 +69,8 @@ impl Watch<'_> {
         if let Some(mut progress) = progress {
             let is_outside = |it: &&Level| (it.depth, it.head) != (level.depth, level.head);
             progress.is_enclosed = is_in_loop(self.levels.iter().rev().take_while(is_outside), &level.method.class);
-            return Some(Kind::Progress(subject.invocation.clone(), progress));
+            return Some(Kind::Progress(subject.invocation.clone(), progress))
+                .filter(|_| !subject.exits.retries_shortage);
         }
         let has_only_flags = purpose::has_only_stop_flags(world, level).ok()?;
         let is_persistent = self.check.earlier_checks > 0 || world.setting().is_by_attach;
