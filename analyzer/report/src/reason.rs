@@ -17,6 +17,10 @@ pub fn text(world: &mut World, invocation: Option<&LoopInvocation>, reason: &Rea
         Reason::NoLoopInSteadyFrames => "the frames that stay put are in no loop".to_owned(),
         Reason::NeverReadable(obstacle) => format!("it was never suspended where its values can be read: {obstacle}"),
         Reason::Unavailable(refusal) => refusal.to_string(),
+        // The exception may come only from a value that the real thread has since cleared.
+        Reason::NoCertificate(Failure::Stopped { stop: Stop::Exit(_, Some(_)), .. }) if !world.is_of_one_moment() => {
+            of_gap(Gap::HeapMoves).to_owned()
+        }
         Reason::NoCertificate(failure) => of_failure(world, invocation, failure),
         Reason::StaleValue => "by the values in memory this loop ends at once, yet the thread is still in it: \
                                compiled code may keep the old value of a field that lacks `volatile`"

@@ -35,6 +35,14 @@ use watch::Watch;
 use crate::judgement::{About, Judgement, Outcome, Reason};
 use crate::prove::Failure;
 
+/// The JVM throws these with no test before them, so nothing shows how near one is.
+const UNTESTED_FAULTS: [&str; 4] = [
+    "java/lang/NullPointerException",
+    "java/lang/ArrayStoreException",
+    "java/lang/ClassCastException",
+    "java/lang/ArrayIndexOutOfBoundsException",
+];
+
 pub enum Seen {
     Trend(Box<Trend>),
     /// The calls of this method have only piled up. That is no evidence either way, but worth a search.
@@ -117,9 +125,8 @@ impl Burden {
                 let thrown = thrown.and_then(|class| world.classes.class(class).ok());
                 match thrown {
                     Some(class) if class.is(OUT_OF_MEMORY) => Burden::Glances,
-                    // No test shows how near an exception is that the JVM throws.
-                    Some(_) => Burden::Impossible,
-                    None => Burden::Rehearsals,
+                    Some(class) if UNTESTED_FAULTS.iter().any(|name| class.is(name)) => Burden::Impossible,
+                    _ => Burden::Rehearsals,
                 }
             }
             Outcome::Likely(_, Gap::HeapMoves) => Burden::Rehearsals,
