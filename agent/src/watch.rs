@@ -22,6 +22,7 @@ pub use glance::glance;
 use heap::HeapGauge;
 pub use history::{Assessment, Cost};
 use history::{History, Stay};
+use meter::Throttle;
 pub use policy::{Action, Role, Standing};
 pub use spin::Due;
 use spinners::{Spinner, Spinners};
@@ -44,6 +45,7 @@ pub struct Watchdog<'t> {
     /// By thread id.
     histories: FxHashMap<u64, (Weak, History)>,
     tick: Duration,
+    throttle: Throttle,
 }
 
 /// What one tick found.
@@ -85,6 +87,7 @@ impl<'t> Watchdog<'t> {
             spinners: Spinners::new(env, options.after)?,
             histories: FxHashMap::default(),
             tick: shortest_tick(options),
+            throttle: Throttle::default(),
         })
     }
 
@@ -115,7 +118,7 @@ impl<'t> Watchdog<'t> {
         let cost_before = meter::own_cpu_time();
         self.spinners.sample_busy_threads(self.env, start);
         let cost = meter::own_cpu_time().saturating_sub(cost_before);
-        self.tick = shortest_tick(self.options).max(cost * SAMPLING_SHARE);
+        self.tick = shortest_tick(self.options).max(self.throttle.pause_after(cost, SAMPLING_SHARE));
         self.spinners.sample_sleepers(self.env)?;
         // Sampling may have taken so long that the last reading of the heap only seems to have lasted.
         life::unread_collection().into_iter().for_each(|time| self.heap.note_collection(self.env, time));

@@ -15,11 +15,25 @@ const CROWDED_SHARE: u32 = 4;
 /// Reading every thread's clock takes at most this fraction of one core, however many threads there are.
 pub(super) const CENSUS_SHARE: u32 = 600;
 
+/// Spaces a chore out so that it takes only a share of a core.
+#[derive(Default)]
+pub(super) struct Throttle {
+    last_cost: Duration,
+}
+
+impl Throttle {
+    /// One dear turn, as beside a long collection, must not blind the watchdog for many seconds.
+    pub(super) fn pause_after(&mut self, cost: Duration, share: u32) -> Duration {
+        cost.min(std::mem::replace(&mut self.last_cost, cost)) * share
+    }
+}
+
 pub(super) struct Meter {
     thread_id: Field,
     own_id: u64,
     read_at: Instant,
     next_census: Instant,
+    throttle: Throttle,
     /// The threads that were hot when last read, with the time that each had used, and when that was.
     hot: (Vec<(Weak, Duration)>, Instant),
     program_time: Duration,
@@ -37,6 +51,7 @@ impl Meter {
             own_id,
             read_at: Instant::now(),
             next_census: Instant::now(),
+            throttle: Throttle::default(),
             hot: (Vec::new(), Instant::now()),
             program_time: Duration::ZERO,
             thread_times: FxHashMap::default(),
@@ -52,7 +67,8 @@ impl Meter {
         let (before, since) = std::mem::replace(&mut self.hot, (Vec::new(), Instant::now()));
         let hot = if is_urgent || Instant::now() >= self.next_census {
             let (start, hot) = (own_cpu_time(), self.census(env, tick)?);
-            self.next_census = Instant::now() + own_cpu_time().saturating_sub(start) * CENSUS_SHARE;
+            self.next_census =
+                Instant::now() + self.throttle.pause_after(own_cpu_time().saturating_sub(start), CENSUS_SHARE);
             hot
         } else {
             let is_still_hot =
@@ -103,6 +119,14 @@ fn cpu_time(clock: ClockId) -> Duration {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_chore_that_stays_dear_is_spaced_out() {
+        let mut throttle = Throttle::default();
+        let pauses =
+            [1, 1, 20, 1, 20, 20].map(|cost| throttle.pause_after(Duration::from_millis(cost), 600).as_millis());
+        assert_eq!(pauses, [0, 600, 600, 600, 600, 12_000]);
+    }
 
     #[test]
     fn a_fiftieth_of_a_processor_is_hot_only_for_a_thread_that_has_to_queue_for_it() {

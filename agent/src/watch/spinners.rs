@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
-use super::meter::{CENSUS_SHARE, Meter, own_cpu_time};
+use super::meter::{CENSUS_SHARE, Meter, Throttle, own_cpu_time};
 use super::spin::Spin;
 use crate::hold::junit::{self, Test};
 use crate::jvm::{Env, Frame, Global, Object, Result};
@@ -25,6 +25,7 @@ pub(super) struct Spinners {
     after: Duration,
     last_sleeper_census: Instant,
     next_sleeper_census: Instant,
+    sleeper_throttle: Throttle,
 }
 
 pub(super) struct Spinner {
@@ -76,6 +77,7 @@ impl Spinners {
             meter: Meter::new(env)?,
             after,
             last_sleeper_census: now,
+            sleeper_throttle: Throttle::default(),
             next_sleeper_census: now + after / SLEEPER_CENSUSES_PER_AFTER,
         })
     }
@@ -146,7 +148,8 @@ impl Spinners {
             is_kept
         });
         let cost = own_cpu_time().saturating_sub(cost_before);
-        self.next_sleeper_census = now + (self.after / SLEEPER_CENSUSES_PER_AFTER).max(cost * CENSUS_SHARE);
+        self.next_sleeper_census =
+            now + (self.after / SLEEPER_CENSUSES_PER_AFTER).max(self.sleeper_throttle.pause_after(cost, CENSUS_SHARE));
         Ok(())
     }
 

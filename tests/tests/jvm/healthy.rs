@@ -107,3 +107,13 @@ fn one_attach_names_many_threads_in_one_loop_and_leaves_them_running() {
     jvm.attach_until(&[], |output| output.stdout.contains("INFINITE") && output.stdout.contains("and 3 more"));
     crate::expect_normal_end(&mut jvm);
 }
+
+#[test]
+fn attach_gives_the_healthy_threads_one_line() {
+    let jvm = service(&["producer", "consumer", "retry"]).start_without_agent();
+    let is_folded =
+        |line: &str| line.starts_with("hangproof: at work, with no sign of a hang: ") && line.contains("\"producer\"");
+    let output = jvm.attach_until(&[], |output| output.stdout.lines().any(is_folded));
+    assert_eq!(output.stdout.matches("\"producer\"").count(), 1, "{output}");
+    assert!(jvm.findings().iter().any(|finding| finding.names_thread("producer")));
+}

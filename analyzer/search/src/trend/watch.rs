@@ -23,6 +23,8 @@ const ROUNDS: [[u32; 5]; 4] =
     [[0, 31, 53, 71, 43], [59, 131, 71, 149, 47], [97, 127, 61, 113, 83], [151, 109, 173, 139, 163]];
 /// Only a rate that keeps changing gets the rounds after these.
 const USUAL_ROUNDS: usize = 3;
+/// A thread that often waits can take long to give a step, and no other is watched meanwhile.
+const MOST_SECONDS: f64 = 3.0;
 /// In a check that must be shorter than this, the glances come closer together.
 const UNHURRIED_CHECK: Duration = Duration::from_millis(2_400);
 /// A glance that has missed a variable is followed by these, until one shows it.
@@ -94,6 +96,9 @@ impl<'a> Watch<'a> {
         let (mut kind, mut sight) = (None, Sight::Numbers);
         for (round, intervals) in ROUNDS.into_iter().enumerate() {
             for interval in intervals {
+                if self.seconds() > MOST_SECONDS * f64::from(stretch) {
+                    return self.weigh(&mut context.world);
+                }
                 // The first shows the objects that stay the same.
                 let sight = if self.glances.is_empty() { Sight::Everything } else { sight };
                 self.glance(context, interval * stretch / haste + 1, lowest_depth, sight)?;
