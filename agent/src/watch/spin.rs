@@ -114,7 +114,8 @@ impl Spin {
     pub(super) fn due_at_once(&self) -> Option<Due> {
         let least_age = self.frames.first().filter(|oldest| !oldest.age.is_zero())?.age.min(self.after) / 4;
         let index = self.deepest(|seen| seen.age >= least_age && !seen.age.is_zero())?;
-        Some(self.due_at(index, self.last_check.as_ref().map_or(0, |last_check| last_check.count)))
+        let last_check = self.last_check.as_ref().filter(|_| self.frames[index].is_covered);
+        Some(self.due_at(index, last_check.map_or(0, |last_check| last_check.count)))
     }
 
     /// For a thread that is checked on request. Its steady frames were there in at least half of the samples.
@@ -204,6 +205,19 @@ mod tests {
     fn a_new_loop_starts_the_count_afresh() {
         let checks = checks(115, |tick| vec![1, if tick < 80 { 2 } else { 3 }]);
         assert_eq!(checks, [(10, 2, 0), (30, 2, 1), (70, 2, 2), (90, 2, 0), (110, 2, 1)]);
+    }
+
+    #[test]
+    fn a_new_loop_that_cannot_wait_gets_only_the_effort_of_a_first_check() {
+        let mut spin = Spin::new(TICK * 10);
+        let mut earlier_checks = |method| {
+            let stack = [method, 1].map(|id| Frame { method: Method::imaginary(id), pc: 0 });
+            (0..9).for_each(|_| spin.note_sample(&stack, TICK));
+            let due = spin.due_at_once().unwrap();
+            spin.note_check(&due, &method.to_string(), Instant::now(), None, None);
+            due.earlier_checks
+        };
+        assert_eq!([2, 2, 3].map(&mut earlier_checks), [0, 1, 0]);
     }
 
     #[test]
