@@ -10,6 +10,13 @@ use hangproof_trace::event::Check;
 use hangproof_trace::options::Options;
 use hangproof_words::redact;
 
+/// What follows a search that has proved nothing.
+pub enum Sequel<'a> {
+    None,
+    /// They take a second, so the finding as it stands is first given to this.
+    Glances(&'a dyn Fn(&Finding)),
+}
+
 /// The judgement is put into words while the heap is still that of the proof. Only then does the thread move on.
 /// None if a long hold has been earned.
 pub fn conclude(
@@ -17,7 +24,7 @@ pub fn conclude(
     check: &Check,
     options: &Options,
     judged: Judged,
-    wants_trend: bool,
+    sequel: Sequel,
 ) -> Option<Finding> {
     if judged.judgement.outcome.needs_long_hold() {
         return None;
@@ -45,16 +52,22 @@ pub fn conclude(
     let acts_on = |verdict| options.hang.contains(&verdict);
     let is_last_word =
         acts_on(Verdict::Unknown) && !acts_on(Verdict::LikelyInfinite) && !acts_on(Verdict::LikelyFinite);
-    if finding.verdict == Verdict::Unknown && !finding.is_by_design && wants_trend && !is_last_word {
+    if let Sequel::Glances(reserve) = sequel
+        && finding.verdict == Verdict::Unknown
+        && !finding.is_by_design
+        && !is_last_word
+    {
+        reserve(&explainer.without_glance(context, &finding));
         let burden =
             if may_stand { Burden::after(&mut context.world, &judged.judgement.outcome) } else { Burden::Impossible };
         match trend::watch(context, check, burden) {
             Some(Seen::Trend(trend)) => finding = explainer.explain_trend(&mut context.world, &finding, &trend),
             Some(Seen::Descent(method)) => {
                 if let Some(judged) = judge::descent(context, check, method) {
-                    return conclude(context, check, options, judged, false);
+                    return conclude(context, check, options, judged, Sequel::None);
                 }
             }
+            Some(Seen::ByDesign) => finding.is_by_design = !context.world.setting().is_awaited,
             None => {}
         }
     }

@@ -26,7 +26,7 @@ pub fn analyze(trace: &Path, options: &Options) -> anyhow::Result<(Verdict, Repo
     let world = hangproof_world::World::new(Box::new(saved));
     let context = &mut hangproof_kernel::context(world, &check);
     let judged = judge::saved(context, &check, legs);
-    let mut finding = check::conclude(context, &check, options, judged, true)
+    let mut finding = check::conclude(context, &check, options, judged, check::Sequel::Glances(&|_| {}))
         .context("the trace does not hold all that a proof needs")?;
     finding.millis = started.elapsed().as_millis() as u64;
     if let Some(folder) = &options.save {

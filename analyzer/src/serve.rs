@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write, stderr};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::bail;
 use hangproof_trace::Verdict;
@@ -15,12 +15,15 @@ use hangproof_trace::question::Question;
 
 use hangproof_search::judge;
 
+use crate::check::Sequel;
 use crate::save::save_finding;
 use crate::{check, thrift};
 use hangproof_report::{Finding, on_one_screen, reports};
 use hangproof_words::{printable, redact};
 use hangproof_world::World;
 use hangproof_world::link::{Link, Live};
+
+const QUICK_SEARCH: Duration = Duration::from_secs(1);
 
 /// A JVM that `attach` checks.
 pub struct Host {
@@ -117,7 +120,8 @@ impl<'a> Session<'a> {
         // Attach looks again only for the sake of a proof.
         let is_known =
             |(it, _): &(Finding, _)| it.thread_id() == check.thread_id && it.verdict == Verdict::LikelyInfinite;
-        let wants_trend = self.host.is_none() || !self.concluded.values().any(is_known);
+        let is_by_attach = self.host.is_some();
+        let wants_trend = !is_by_attach || !self.concluded.values().any(is_known);
         let (judged, cut_short) = thrift::run(live.was_late(), check.earlier_checks == 0, |signals| {
             let mut world = World::new(Box::new(live.clone()));
             first_leg.into_iter().for_each(|leg| drop(world.advance(leg)));
@@ -126,7 +130,18 @@ impl<'a> Session<'a> {
             context.solver.cancellation = signals.cancellation.clone();
             let judged = judge::live(context, &check);
             signals.end_search();
-            let finding = check::conclude(context, &check, options, judged, wants_trend)?;
+            let is_first = check.earlier_checks == 0;
+            // Attach has the time for a longer search or for glances before it, but not for both.
+            let will_retry = is_by_attach
+                && is_first
+                && judged.judgement.outcome.needs_more_laps(&context.world)
+                && started.elapsed() < QUICK_SEARCH;
+            let reserve = |finding: &Finding| {
+                let lines = reports(&[finding]).into_iter().filter(|_| is_first && !is_by_attach);
+                lines.for_each(|(_, report)| drop(live.send(Command::Reserve(report.json))));
+            };
+            let sequel = if wants_trend && !will_retry { Sequel::Glances(&reserve) } else { Sequel::None };
+            let finding = check::conclude(context, &check, options, judged, sequel)?;
             // An error can be thrown only at a thread that is still held where it was judged.
             let setting = context.world.setting();
             let may_throw = options.on_hang == OnHang::Throw || setting.is_awaited;
@@ -142,7 +157,7 @@ impl<'a> Session<'a> {
         if let Ok(&[Fact::Pauses(pauses)]) = self.live.ask(Question::Pauses).as_deref() {
             finding.account_for(pauses);
         }
-        finding.is_by_attach = self.host.is_some();
+        finding.is_by_attach = is_by_attach;
         if self.host.is_some_and(|host| !host.is_trusted) {
             finding.forget_class_path();
         }

@@ -19,6 +19,7 @@ const LONGEST_BRIEF_CHECK: Duration = Duration::from_secs(20);
 const LONGEST_FIRST_SEARCH: Duration = Duration::from_millis(1_500);
 /// A growing table doubles, so this leaves room below the 300 MB that the analyzer keeps to.
 const MOST_MEMORY: usize = 200 << 20;
+const NO_MORE_TIME: &str = "attach had no more time for this thread: name it with --thread";
 const STACK_SIZE: usize = 16 << 20;
 
 /// What the work and its keeper tell each other.
@@ -37,7 +38,7 @@ struct State {
 }
 
 impl Signals {
-    /// Someone is waiting. A first search gets only a part of the time.
+    /// Someone is waiting. A search gets only a part of the time.
     pub fn allow(&self, allowance: Option<Duration>) {
         self.change(|state| state.allowance = allowance);
     }
@@ -85,16 +86,18 @@ pub fn run<T: Send>(
             signals.change(|state| {
                 let allowance = state.allowance.filter(|_| is_brief).unwrap_or(Duration::MAX);
                 if started.elapsed() > allowance {
-                    reason.get_or_insert("attach had no more time for this thread");
+                    reason.get_or_insert(NO_MORE_TIME);
                 }
                 state.must_stop = reason.is_some();
-                state.is_search_overdue =
-                    is_brief && is_first && started.elapsed() > LONGEST_FIRST_SEARCH.min(allowance / 5 * 2);
+                let time_to_search =
+                    if is_first { LONGEST_FIRST_SEARCH.min(allowance / 5 * 2) } else { allowance / 4 * 3 };
+                state.is_search_overdue = is_brief && started.elapsed() > time_to_search;
                 has_yielded |= state.is_search_overdue && !state.is_search_over;
             });
         }
-        let first_search = has_yielded.then_some("a first search may take only a short time, and this one needs more");
-        (worker.ok().and_then(|worker| worker.join().ok()), first_search.or(reason))
+        let overdue =
+            if is_first { "a first search may take only a short time, and this one needs more" } else { NO_MORE_TIME };
+        (worker.ok().and_then(|worker| worker.join().ok()), has_yielded.then_some(overdue).or(reason))
     })
 }
 

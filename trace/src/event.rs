@@ -87,6 +87,8 @@ pub enum Command {
     Glance(u32),
     /// A glance that leaves the thread's compiled code and all other threads alone where it can, and so shows no objects.
     Look(u32),
+    /// A line for the report file, in case the thread or the JVM ends before the check does.
+    Reserve(String),
 }
 
 /// Asks for one round of checks.

@@ -27,6 +27,7 @@ use crate::{life, output};
 const RETRIES: u32 = 2;
 /// The checks of one round share this, so that the command ends within 5 s. Only proofs of hangs may take longer.
 const TIME_FOR_CHECKS: Duration = Duration::from_millis(3_800);
+const TIME_FOR_NAMED_RETRY: Duration = Duration::from_secs(20);
 const LEAST_ALLOWANCE: Duration = Duration::from_millis(300);
 /// Far from the numbers of the watchdog's checks, since both name the folders that `save` fills.
 static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1_000_001);
@@ -130,13 +131,11 @@ impl Round<'_, '_> {
         let began = Instant::now();
         let mut finding = self.check(suspect, 0, crowd, allowance, None)?;
         for earlier_checks in 1..=RETRIES {
-            let left = allowance.saturating_sub(began.elapsed());
-            if !finding.has_loop
-                || !matches!(finding.verdict, Verdict::Unknown | Verdict::LikelyInfinite)
-                || left < allowance / 3
-            {
+            let is_open = finding.has_loop && matches!(finding.verdict, Verdict::Unknown | Verdict::LikelyInfinite);
+            if !is_open || began.elapsed() > allowance * 2 / 3 {
                 break;
             }
+            let left = if self.is_by_name { TIME_FOR_NAMED_RETRY } else { allowance.saturating_sub(began.elapsed()) };
             let again = self.check(suspect, earlier_checks, crowd, left, None)?;
             if again.verdict != Verdict::Unknown || finding.verdict == Verdict::Unknown {
                 finding = again;
@@ -166,6 +165,7 @@ impl Round<'_, '_> {
             is_awaited,
             allowance: Some(allowance),
             crowd,
+            reserve: Default::default(),
         };
         request.run(self.analyzer, |check, _, Outcome { conclusion, is_by_design, .. }| {
             let now = Instant::now();

@@ -2,6 +2,7 @@
 
 mod legs;
 
+use std::cell::Cell;
 use std::process;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -21,6 +22,8 @@ use crate::jdk::Jdk;
 use crate::jvm::{Env, Inspector, Result, os};
 use crate::life::lock;
 use crate::watch::Suspect;
+
+const MOST_PASSING_FRAMES: usize = 512;
 
 /// The watchdog and an attach take turns.
 static CHECKING: Mutex<()> = Mutex::new(());
@@ -52,6 +55,8 @@ pub struct Request<'r, 'c> {
     /// How long it may take, if it is made by attach.
     pub allowance: Option<Duration>,
     pub crowd: &'r Crowd<'c>,
+    /// See [`Command::Reserve`].
+    pub reserve: Cell<Option<String>>,
 }
 
 impl Request<'_, '_> {
@@ -182,6 +187,10 @@ impl<'t> Check<'t> {
         loop {
             analyzer.send(&reply, self.deadline)?;
             let mut command = self.next_command(analyzer, crowd)?;
+            if let Command::Reserve(line) = command {
+                request.reserve.replace(Some(line));
+                command = self.next_command(analyzer, crowd)?;
+            }
             if command == Command::ByDesign {
                 (is_by_design, command) = (true, self.next_command(analyzer, crowd)?);
             }
@@ -214,7 +223,7 @@ impl<'t> Check<'t> {
                     let was_searched = holds > 0 || self.grip == Grip::Lost;
                     return Ok(Some(Outcome { conclusion, is_by_design, was_searched, lost, waited: self.waited }));
                 }
-                Command::Reports(_) | Command::AttachRequest(_) | Command::ByDesign => {
+                Command::Reports(_) | Command::AttachRequest(_) | Command::ByDesign | Command::Reserve(_) => {
                     return Err("the analyzer spoke out of turn".into());
                 }
             };
@@ -230,7 +239,9 @@ impl<'t> Check<'t> {
 
     fn opening(&mut self, request: &Request) -> event::Check {
         let Request { suspect, number, earlier_checks, .. } = *request;
-        let stack = self.answerer.registry.stack(suspect.stack.len() as u32, &suspect.stack);
+        // Only so many frames are sent, and the steady ones matter most.
+        let passing = suspect.stack.len().saturating_sub(suspect.due.steady_depth as usize + MOST_PASSING_FRAMES);
+        let stack = self.answerer.registry.stack((suspect.stack.len() - passing) as u32, &suspect.stack[passing..]);
         let has_probes = suspect.stack.iter().any(|frame| self.answerer.registry.probed(frame.method).is_some());
         event::Check {
             number,

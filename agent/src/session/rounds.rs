@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hangproof_trace::Verdict;
-use hangproof_trace::event::{Command, Event};
+use hangproof_trace::event::{Command, Event, Report};
 use hangproof_trace::options::Options;
 
 use super::analyzer::Analyzer;
@@ -111,8 +111,19 @@ impl<'r, 't: 'r> Round<'r, 't> {
         let (number, test) = (*self.checks, junit::test_of(env, &suspect.thread));
         let is_awaited = test.is_some() || self.watchdog.keeps_jvm_alive(&suspect.thread);
         let earlier_checks = suspect.due.earlier_checks;
-        let request =
-            Request { env, jdk, suspect, options, number, earlier_checks, began, is_awaited, allowance: None, crowd };
+        let request = Request {
+            env,
+            jdk,
+            suspect,
+            options,
+            number,
+            earlier_checks,
+            began,
+            is_awaited,
+            allowance: None,
+            crowd,
+            reserve: Default::default(),
+        };
         let (watchdog, news) = (&mut *self.watchdog, &mut self.news);
         let mut verdict = Verdict::Unknown;
         let action = request.run(self.analyzer, |check, analyzer, outcome| {
@@ -125,6 +136,9 @@ impl<'r, 't: 'r> Round<'r, 't> {
             verdict = conclusion.verdict;
             // That a thread ended before anything was learnt about it is nothing to tell.
             let has_ended = conclusion.verdict == Verdict::Unknown && !env.thread_state(&suspect.thread).is_alive();
+            if !has_ended {
+                request.reserve.take();
+            }
             if !has_ended && (was_searched || !is_by_design) {
                 news.push(News {
                     number,
@@ -145,6 +159,9 @@ impl<'r, 't: 'r> Round<'r, 't> {
             }
             Ok(assessment.action)
         });
+        if let Some(json) = request.reserve.take() {
+            output::publish(&Report { text: String::new(), json }, options);
+        }
         if action.as_ref().is_ok_and(|it| *it != Action::Throw) {
             crowd.take_back(suspect, verdict);
         }

@@ -107,6 +107,16 @@ impl Explainer<'_> {
         finding.finish();
     }
 
+    /// The same for a copy of its text, at no cost to the thread.
+    pub fn without_glance(&self, context: &mut Context, finding: &Finding) -> Finding {
+        let mut copy = Finding::new(finding.verdict, self.check);
+        (copy.about, copy.place, copy.frames) = (finding.about, finding.place.clone(), finding.frames.clone());
+        (copy.lines, copy.reason) = (finding.lines.clone(), finding.reason.clone());
+        scene::show(&mut copy, context, self.app, false, false);
+        copy.finish();
+        copy
+    }
+
     fn located(&self, world: &mut World, verdict: Verdict, about: &About) -> Finding {
         let mut finding = Finding::new(verdict, self.check);
         finding.frames = world.held().map_or(&self.check.stack, |hold| &hold.stack).clone();

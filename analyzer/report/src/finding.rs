@@ -1,5 +1,6 @@
 //! A finding as text and as JSON.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use hangproof_trace::Verdict;
@@ -11,7 +12,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::names::{count, duration};
-use super::picture::{OwnFrame, Picture};
+use super::picture::Picture;
 use super::{advice, redact};
 use hangproof_kernel::machine::{Assumption, Notes};
 use hangproof_search::judgement::{Evidence, Forecast};
@@ -56,7 +57,7 @@ pub struct Finding {
     pub(super) own_frame: Option<OwnFrame>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(super) struct LoopPlace {
     pub class: String,
     pub method: String,
@@ -66,6 +67,12 @@ pub(super) struct LoopPlace {
     offset: u16,
     #[serde(skip)]
     pub depth: u32,
+}
+
+/// The user's own frame, if the loop is in another.
+pub(super) struct OwnFrame {
+    pub place: LoopPlace,
+    pub class_path: Vec<PathBuf>,
 }
 
 impl LoopPlace {

@@ -13,7 +13,6 @@ pub use listing::{Mark, Step};
 use super::course::Round;
 use super::describe::Viewer;
 use super::exits::{self, shown};
-use super::finding::LoopPlace;
 use super::names::count;
 use super::observe::Observation;
 use super::redact;
@@ -36,12 +35,6 @@ pub struct Picture {
     pub ring: Option<Ring>,
     pub columns: Vec<Column>,
     pub outline: Option<Outline>,
-}
-
-/// The user's own frame, if the loop is in another.
-pub struct OwnFrame {
-    pub place: LoopPlace,
-    pub class_path: Vec<PathBuf>,
 }
 
 /// The values that one variable goes round.

@@ -11,9 +11,9 @@ use hangproof_trace::options::Pattern;
 use hangproof_world::{Method, Sight, World};
 
 use crate::describe::Viewer;
-use crate::finding::{Finding, LoopPlace};
+use crate::finding::{Finding, LoopPlace, OwnFrame};
 use crate::names::{self, Frame, Locals, listed};
-use crate::picture::{OwnFrame, class_path};
+use crate::picture::class_path;
 
 const SHOWN_FRAMES: usize = 64;
 const SHOWN_VALUES: usize = 4;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hangproof_kernel::checker::{Accepted, Gap, Proof};
 use hangproof_kernel::machine::{HeldState, LoopInvocation, Stop};
 use hangproof_trace::Verdict;
-use hangproof_world::Refusal;
+use hangproof_world::{Refusal, World};
 
 use crate::prove::{Failure, Proposal};
 
@@ -100,6 +100,13 @@ impl Outcome {
             Outcome::Proved(evidence, _) | Outcome::Likely(evidence, _) => Some(evidence),
             Outcome::Unknown(_) => None,
         }
+    }
+
+    /// Whether it went through many laps or objects without a period, which a longer run may find.
+    pub fn needs_more_laps(&self, world: &World) -> bool {
+        const MANY: u64 = 20_000;
+        let has_walked = self.failure().is_some() && world.snapshot.footprint().cost() as u64 > MANY;
+        has_walked || matches!(self.failure(), Some(Failure::Aperiodic(MANY..)))
     }
 
     pub fn needs_long_hold(&self) -> bool {

@@ -47,6 +47,8 @@ pub enum Seen {
     Trend(Box<Trend>),
     /// The calls of this method have only piled up. That is no evidence either way, but worth a search.
     Descent(MethodId),
+    /// A loop that is meant to be endless keeps coming round.
+    ByDesign,
 }
 
 pub struct Trend {
@@ -78,6 +80,9 @@ impl Trend {
 pub fn watch(context: &mut Context, check: &Check, burden: Burden) -> Option<Seen> {
     let mut watch = Watch::new(&mut context.world, check, burden)?;
     let kind = watch.run(context);
+    if kind.is_none() && watch.is_by_design(&mut context.world) {
+        return Some(Seen::ByDesign);
+    }
     if let Some(method) = watch.descent().filter(|_| !matches!(kind, Some(Kind::Progress(..) | Kind::Standstill(..)))) {
         return Some(Seen::Descent(method));
     }

@@ -182,13 +182,13 @@ fn a_saved_visit_is_proved_again() {
 fn the_thread_runs_on_when_the_command_dies_or_takes_too_long() {
     let jvm = case("heap/RingOfMillion").launch().start_without_agent();
     let let_go = |output: &Output| output.stdout.contains("UNKNOWN") && output.stdout.contains("hold=");
-    jvm.attach_until(&["--hold", "20ms"], let_go);
+    jvm.attach_until(&["--hold", "20ms", "--thread", "main"], let_go);
     let command = Process::start(&mut jvm.attach_command(&[]));
     let maps = format!("/proc/{}/maps", jvm.process.id());
     command.wait_for("the agent", || fs::read_to_string(&maps).unwrap().contains("memfd:hangproof").then_some(()));
     command.signal(Signal::KILL);
-    // A thread that was left suspended would not spin.
-    attach_until_hang(&jvm, &["--hold", "1m"]);
+    // A thread that was left suspended could not be held again.
+    attach_until_hang(&jvm, &["--hold", "1m", "--thread", "main"]);
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn a_jvm_that_writes_a_class_archive_runs_unwatched() {
 fn attaching_again_to_a_long_ring_takes_no_more_memory() {
     let jvm = Fixture::load("tests/cases/heap/RingOfMillion.java").launch().start_without_agent();
     let resident_after = |visits| {
-        (0..visits).for_each(|_| drop(jvm.attach_until(&[], |output| output.status == Some(77))));
+        (0..visits).for_each(|_| drop(jvm.attach_until(&["--thread", "main"], |output| output.status == Some(77))));
         Census::of(jvm.process.id()).resident_kib
     };
     let (warm, later) = (resident_after(2), resident_after(2));

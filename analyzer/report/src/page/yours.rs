@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::sources;
-use crate::picture::OwnFrame;
+use crate::finding::OwnFrame;
 use crate::printable;
 
 const CONTEXT: u32 = 3;

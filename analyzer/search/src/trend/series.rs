@@ -2,6 +2,8 @@
 
 /// One change may be a step of any kind. It takes a few to show a direction.
 pub const LEAST_MOVES: usize = 3;
+/// And this many sightings to show that a value has none.
+pub const LEAST_SIGHTINGS: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

@@ -8,14 +8,13 @@ use hangproof_kernel::machine::Value;
 
 use super::exits::Exits;
 use super::near::Near;
-use super::series::{Shape, shape};
+use super::series::{LEAST_SIGHTINGS, Shape, shape};
 use super::subject::{Input, Subject};
 use super::text::{KeptMatch, kept_match};
 
 /// A limit is read a moment after its counter, and has moved on by then.
 const CHASING_GAP: f64 = 1e6;
 const LEAST_LAPS: usize = 3;
-pub const LEAST_SIGHTINGS: usize = 5;
 /// Calls that give something new each time, although nothing near them changes.
 const EVER_NEW: [&str; 6] = ["random", "randomUUID", "current", "nanoTime", "currentTimeMillis", "now"];
 

@@ -3,7 +3,7 @@
 use hangproof_bytecode::Instruction;
 use hangproof_bytecode::pool::Constant;
 
-use super::standstill::LEAST_SIGHTINGS;
+use super::series::LEAST_SIGHTINGS;
 use super::subject::Subject;
 
 const TEXTS: [&str; 3] = ["java/lang/String", "java/lang/StringBuilder", "java/lang/StringBuffer"];

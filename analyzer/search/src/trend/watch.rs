@@ -91,7 +91,8 @@ impl<'a> Watch<'a> {
         // A sleeper needs time to come round, and more of it if that was too little.
         let is_sleeper = context.world.setting().is_sleeper;
         let stretch = if is_sleeper { 2 << self.check.earlier_checks.saturating_sub(1).min(1) } else { 1 };
-        let is_hurried = self.check.fills_heap || context.world.allowance().is_some_and(|time| time < UNHURRIED_CHECK);
+        let is_hurried = self.check.fills_heap
+            || context.world.allowance().is_some_and(|time| time < UNHURRIED_CHECK || self.check.earlier_checks > 0);
         let haste = if is_hurried { 3 } else { 1 };
         let (mut kind, mut sight) = (None, Sight::Numbers);
         for (round, intervals) in ROUNDS.into_iter().enumerate() {
@@ -150,10 +151,16 @@ impl<'a> Watch<'a> {
     /// Whether the loops that were watched have ended, or one around them takes new work.
     fn has_moved_on(&self, world: &mut World) -> bool {
         match self.active(world) {
-            Some((level, _)) => purpose::is_pool(level) || purpose::is_meant_to_be_endless(world, level) == Ok(true),
+            Some(_) => self.is_by_design(world),
             None if recursion::descending(&self.glances).is_some() => false,
             None => self.levels.iter().all(|level| laps::count(world, level, &self.glances).is_none()),
         }
+    }
+
+    /// Whether the loop that keeps coming round is meant to.
+    pub fn is_by_design(&self, world: &mut World) -> bool {
+        let Some((level, _)) = self.active(world) else { return false };
+        purpose::is_pool(level) || purpose::is_meant_to_be_endless(world, level) == Ok(true)
     }
 
     /// The method of a recursion whose stack has only grown.
