@@ -1,6 +1,7 @@
 //! Answers the analyzer's questions, on the agent's thread, and gives the JVM's things their ids for one check.
 
 mod anchors;
+mod census;
 mod classes;
 mod cleanup;
 mod company;
@@ -157,6 +158,8 @@ impl<'t> Answerer<'t> {
             Question::Lambdas(host) => Fact::Classes(self.cached_lambdas(host)?),
             Question::Feeds(written, source) => Fact::Value(Datum::Bits(files::feeds(&written, &source).into())),
             Question::IsAllocated(address) => Fact::Value(Datum::Bits(files::is_allocated(address).into())),
+            Question::IsMissing(path) => Fact::Value(Datum::Bits(files::is_missing(&path).into())),
+            Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, hold)?.into())),
             Question::IsAtEnd(descriptor) => {
                 let is_at_end = descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?;
                 if is_at_end && hold.may_be_taking_input() {

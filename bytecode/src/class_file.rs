@@ -163,6 +163,14 @@ impl ClassFile {
         Some((self.pool.class(*class).ok().filter(|_| has_names)?, getters.iter().map(field).collect::<Option<_>>()?))
     }
 
+    /// The first constant that this `invokedynamic` hands to its bootstrap method, if that is a string.
+    pub fn recipe(&self, index: u16) -> Option<Vec<u16>> {
+        match self.pool.constant(*self.bootstrap_entry(index)?.bootstrap_arguments.first()?).ok()? {
+            crate::pool::Constant::String(units) => Some(units),
+            _ => None,
+        }
+    }
+
     fn bootstrap_entry(&self, index: u16) -> Option<&classfile::BootstrapMethod> {
         let &CpInfo::InvokeDynamic { bootstrap_method_attr_index, .. } = self.pool.0.get(index).ok()? else {
             return None;

@@ -83,6 +83,10 @@ pub trait Domain {
     fn store(&mut self, array: Self::Object, index: Self::Value, value: Self::Value) -> Result<(), Self::Stop>;
 
     fn new_object(&mut self, class: u16) -> Result<Self::Object, Self::Stop>;
+    /// An array of this length is about to be asked for.
+    fn expect_length(&mut self, _length: Self::Value) -> Result<(), Self::Stop> {
+        Ok(())
+    }
     /// `instruction` is the one that allocates. No length is negative.
     fn new_array(&mut self, instruction: Instruction, lengths: &[Self::Value]) -> Result<Self::Object, Self::Stop>;
     fn is_instance(&mut self, object: Self::Object, class: u16) -> Result<bool, Self::Stop>;
@@ -269,6 +273,7 @@ pub fn check_bounds<D: Domain>(domain: &mut D, array: D::Object, index: D::Value
 }
 
 pub fn check_length<D: Domain>(domain: &mut D, length: D::Value) -> Result<(), D::Stop> {
+    domain.expect_length(length)?;
     if domain.test(Kind::Int, Comparison::Less, length, D::number(0))? {
         return Err(domain.fault(Fault::NegativeArraySize));
     }

@@ -117,6 +117,34 @@ pub enum Question {
     Position(i32),
     /// The milliseconds that a brief check may take, if someone is waiting for it. Answered by `Value`.
     Allowance,
+    /// Whether a collection holds only this. Answered by `Value`, with 0 or 1, and refused unless it is well-formed.
+    Holds(Contents),
+    /// Whether this path leads to nothing, not even to a link. Answered by `Value`, with 0 or 1.
+    IsMissing(String),
+}
+
+/// Of an `ArrayList`, `LinkedList`, `ArrayDeque`, `HashMap`, `LinkedHashMap` or `TreeMap`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Contents {
+    pub collection: ObjectId,
+    pub size: u32,
+    /// The elements of an `ArrayList` before this index may be anything.
+    pub from: u32,
+    /// Each element, or of a map each key, is one of these.
+    pub elements: Vec<Element>,
+    /// Unless this is 0, some element is one of so many of the first.
+    pub lasting: u32,
+    /// None of these is one of its arrays or nodes.
+    pub outsiders: Vec<ObjectId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Element {
+    Null,
+    Object(ObjectId),
+    /// Any object of just this class.
+    Instance(ClassId),
+    Anything,
 }
 
 /// A file, pipe, socket or device of the JVM's process.
@@ -134,12 +162,13 @@ impl Question {
     pub fn is_about_a_file(&self) -> bool {
         use Question::*;
         matches!(self, IsAtEnd(_) | AcceptsWrites(_) | MayBlock(_) | Feeds(..) | IsAllocated(_) | Position(_))
+            || matches!(self, IsMissing(_))
     }
 
     /// Such a question is also answered while the thread runs. The answer is then newer than the hold.
     pub fn reads_what_moves(&self) -> bool {
         use Question::*;
-        matches!(self, Statics(_) | Objects(_) | Chain { .. } | Page { .. } | IsAtEnd(_))
+        matches!(self, Statics(_) | Objects(_) | Chain { .. } | Page { .. } | IsAtEnd(_) | IsMissing(_))
     }
 
     /// Whether the answer may be another once the thread has moved on.
@@ -147,7 +176,7 @@ impl Question {
         use Question::*;
         let is_about_values = matches!(self, Frames(_) | Stance | Statics(_) | Objects(_) | Chain { .. } | Page { .. });
         is_about_values
-            || matches!(self, MayKeepOldValues | Glimpse(_))
+            || matches!(self, MayKeepOldValues | Glimpse(_) | Holds(_))
             || matches!(self, Threads | Reach | Reachers(_) | Anchored { .. } | UnlistedThreads | UnseenSharing)
     }
 }

@@ -45,6 +45,14 @@ fn try_feeds(written: &FileName, source: &FileName) -> Option<bool> {
     Some(is_of_process || changed.iter().any(|it| (it.dev(), it.ino()) == (read.dev(), read.ino())))
 }
 
+/// What lies under `/proc` depends on the thread that asks.
+pub(super) fn is_missing(path: &str) -> bool {
+    let existing = Path::new(path).ancestors().skip(1).map(|it| Path::new(".").join(it)).find(|it| it.exists());
+    let is_of_process = |folder| rustix::fs::statfs(&folder).is_ok_and(|it| it.f_type == rustix::fs::PROC_SUPER_MAGIC);
+    fs::symlink_metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound)
+        && existing.is_some_and(|folder| !is_of_process(folder))
+}
+
 /// Whether the address is in memory that no file stands behind.
 pub(super) fn is_allocated(address: u64) -> bool {
     mapped_inode(address) == Some(0)

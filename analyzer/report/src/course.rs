@@ -9,8 +9,8 @@ use super::names::{self, Locals, count};
 use super::observe::Observation;
 use super::series::Series;
 use super::source::Source;
-use hangproof_kernel::checker::Certificate;
-use hangproof_kernel::machine::{LoopInvocation, Ref, State, Value};
+use hangproof_kernel::machine::{Container, LoopInvocation, Ref, Shape, State, Value};
+use hangproof_search::judgement::Evidence;
 use hangproof_search::prove::Hypothesis;
 use hangproof_world::{Holder, Location, World};
 
@@ -113,19 +113,18 @@ pub fn streams(world: &mut World, invocation: &LoopInvocation, held: &State) -> 
     held.slots.iter().enumerate().filter_map(chain).take(SHOWN_CYCLES).collect()
 }
 
-pub fn growth(world: &mut World, seen: &Observation, certificate: &Certificate) -> Option<String> {
-    let heap = &certificate.cuts.last()?.state.heap;
-    let real = heap.written.iter().filter_map(|(location, &value)| match location.holder {
-        Holder::Object(id) if value == Value::Grown => Some(Ref::Real(id)),
+pub fn growth(world: &mut World, seen: &Observation, evidence: &Evidence) -> Option<String> {
+    let state = &evidence.proposal.certificate.cuts.last()?.state;
+    let heap = &state.heap;
+    let real = heap.written.iter().filter_map(|(location, value)| match location.holder {
+        Holder::Object(id) if value.is_grown() => Some(Ref::Real(id)),
         _ => None,
     });
-    let fresh =
-        (0..).zip(&heap.fresh).filter(|(_, it)| it.cells.contains(&Value::Grown)).map(|(index, _)| Ref::Fresh(index));
-    let class = real
-        .chain(fresh)
-        .next()
-        .and_then(|object| heap.class_of(world, object).and_then(|it| world.classes.class(it)).ok());
-    let what = match class {
+    let fresh = (0..).zip(&heap.fresh).filter(|(_, it)| it.cells.iter().any(|cell| cell.is_grown()));
+    let summarised = evidence.accepted.rules().summaries.0.iter().map(|summary| Ref::Real(summary.collection));
+    let collections = real.chain(fresh.map(|(index, _)| Ref::Fresh(index))).chain(summarised.filter(|_| seen.piles_up));
+    let mut classes = collections.filter_map(|it| heap.class_of(world, it).and_then(|it| world.classes.class(it)).ok());
+    let what = match classes.find(|class| Container::of(class).is_some() || Shape::of(class).is_some()) {
         Some(class) => format!("it keeps adding to one {}", names::simple(&class)),
         None if seen.piles_up => "it keeps the objects that it makes".to_owned(),
         None => return None,

@@ -202,7 +202,7 @@ impl Explainer<'_> {
         }
         let focus = cycles.members.first().copied().or_else(|| outside::shared_object(outcome));
         finding.add_all("object", route::to(world, invocation, cycles.members.iter().copied().chain(focus).collect()));
-        finding.add_all("grows", course::growth(world, &seen, &evidence.proposal.certificate));
+        finding.add_all("grows", course::growth(world, &seen, evidence));
         finding.iterations = evidence.proposal.wraps.first().map(|wrap| wrap.laps);
         finding.add_all("wraps", proof::wraps(world, &evidence.proposal.wraps));
         for (label, line) in outside::dependencies(world, outcome) {

@@ -10,7 +10,7 @@ use super::names::{self, Frame, Locals, count, listed};
 use super::outside::location_name;
 use super::source::Source;
 use hangproof_kernel::checker::Cut;
-use hangproof_kernel::machine::{Context, LoopInvocation, State, Value};
+use hangproof_kernel::machine::{Collection, Context, LoopInvocation, State, Value};
 use hangproof_logic::{Node, Term, Terms};
 use hangproof_search::judgement::Evidence;
 use hangproof_search::prove::Wrap;
@@ -25,7 +25,8 @@ pub fn summary(context: &mut Context, invocation: &LoopInvocation, evidence: &Ev
     let name = |slot| locals.name(slot, invocation.place().pc);
     let every =
         if period == 1 { "after every iteration".to_owned() } else { format!("every {} iterations", count(period)) };
-    let names = symbol_names(&mut context.world, &cut.state, name);
+    let mut names = symbol_names(&mut context.world, &cut.state, name);
+    name_counts(&mut context.world, evidence, &cut.state, &mut names);
     let invariants = invariants(&context.terms, cut, &names);
     if !invariants.is_empty() {
         return Some(format!(
@@ -81,6 +82,18 @@ fn symbol_names(world: &mut World, state: &State, local: impl Fn(usize) -> Strin
             .for_each(|(field, value)| name(value, Some(format!("{}.{}", names::simple(&class), field.name))));
     }
     names
+}
+
+/// A summary keeps its counts in fields that mean something else.
+fn name_counts(world: &mut World, evidence: &Evidence, state: &State, names: &mut BTreeMap<Term, String>) {
+    for summary in evidence.accepted.rules().summaries.0.iter() {
+        let Ok(cells) = Collection::new(world, summary.collection).and_then(|it| it.counts()) else { continue };
+        for (cell, name) in cells.iter().zip(["the collection's size", "the number of items that bring more"]) {
+            if let Some(&Value::Term(symbol)) = state.heap.written.get(cell) {
+                names.insert(symbol, name.to_owned());
+            }
+        }
+    }
 }
 
 /// The tightest bound on each side, and the equations.

@@ -44,7 +44,7 @@ const CASES: &[Case] = &[
 fn verdict_of(held: &mut Held, evidence: &Evidence, state: &HeldState, certificate: &Certificate) -> Option<Verdict> {
     (held.context.fuel, held.context.solver.budget) = (20 * REACH, QUERIES);
     let (premises, rules) = (Premises::of_threads(&mut held.context, state).unwrap(), evidence.accepted.rules());
-    let claim = Claim { freedom: rules.freedom, no_wrap: rules.no_wrap.clone() };
+    let claim = Claim { freedom: rules.freedom, no_wrap: rules.no_wrap.clone(), summaries: Default::default() };
     Some(verify(&mut held.context, &premises, claim, certificate).ok()?.proof(&[]).ok()?.verdict())
 }
 
@@ -56,7 +56,7 @@ fn a_certificate_proves_no_more_than_its_premises_allow() {
     let start = Start::with(&[]);
     let mut held = Held::new(&oracle, 0, &start, Company::ReachesStatics);
     let certificate = proved(held.judge(QUERIES)).unwrap().proposal.certificate;
-    let claim = || Claim { freedom: Freedom::Frozen, no_wrap: BTreeSet::new() };
+    let claim = || Claim { freedom: Freedom::Frozen, no_wrap: BTreeSet::new(), summaries: Default::default() };
     let state = held.move_to(&start);
     let mut verdict = |premises: fn(&mut Context, &HeldState) -> Result<Premises, Refusal>| {
         let premises = premises(&mut held.context, &state).unwrap();

@@ -167,13 +167,18 @@ impl World {
 
     fn forget_heap(&mut self) {
         self.snapshot = Snapshot::new(self.link.clone());
-        self.usable.clear();
+        self.forget_what_follows_from_values();
     }
 
     /// Forgets every value, so that all that is read from now on is newer than this moment.
     pub fn read_again(&mut self) -> Result<(), Refusal> {
-        self.usable.clear();
+        self.forget_what_follows_from_values();
         self.snapshot.read_again()
+    }
+
+    fn forget_what_follows_from_values(&mut self) {
+        self.usable.clear();
+        self.constants.retain(|question, _| !matches!(question, Question::Holds(_)));
     }
 
     /// The answer to a question that gives one value, such as `IdentityHash` or `Evaluate`.

@@ -11,6 +11,8 @@ pub enum Cell {
     Real(Location),
     /// An object and a slot.
     Fresh(u32, u32),
+    /// Of a fresh array whose elements are not tracked.
+    Length(u32),
 }
 
 impl Cell {
@@ -26,6 +28,7 @@ impl Cell {
     pub fn kind(self, world: &mut World, invocation: &LoopInvocation, state: &State) -> Result<Option<Kind>, Refusal> {
         let (class, slot) = match self {
             Cell::Slot(slot) => return Ok(state.kinds(invocation).get(slot).copied().flatten()),
+            Cell::Length(_) => return Ok(Some(Kind::Int)),
             Cell::Real(Location { holder: Holder::Statics(class), slot }) => {
                 return Ok(world
                     .classes

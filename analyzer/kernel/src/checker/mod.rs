@@ -3,7 +3,7 @@
 //! A certificate is a list of cuts. Each cut stands for a set of states at the head of the loop, or of a loop inside
 //! it: those that its state covers, with values for its symbols that meet its constraints. The checker establishes:
 //!
-//! 1. The held thread's state is in the first cut.
+//! 1. The held thread's state is in the first cut, and each summary is true of its collection.
 //! 2. From each cut, every path comes to a state of a cut: of the one named as the next after its number of laps, or
 //!    of the one for an inner loop that it meets before. The machine follows both outcomes of any test that the cut
 //!    leaves open, implicit exceptions included, unless the solver rules one out. Only if the certificate says that
@@ -26,6 +26,7 @@ mod paths;
 mod proof;
 mod recursion;
 mod strings;
+mod summaries;
 
 use std::collections::BTreeSet;
 
@@ -41,7 +42,7 @@ use proof::Tally;
 pub use proof::{Accepted, Gap, Proof};
 pub use recursion::{Ending, verify_ending};
 
-use crate::machine::{Assumption, Context, Freedom, LoopInvocation, Notes, Rules, State, Stop};
+use crate::machine::{Assumption, Context, Freedom, LoopInvocation, Notes, Rules, State, Stop, Summaries};
 use crate::premises::Premises;
 use hangproof_logic::{Answer, Term};
 use hangproof_world::Holder;
@@ -82,6 +83,7 @@ pub struct Claim {
     pub freedom: Freedom,
     /// The operations that it assumes not to wrap around.
     pub no_wrap: BTreeSet<Place>,
+    pub summaries: Summaries,
 }
 
 pub fn verify(
@@ -92,18 +94,24 @@ pub fn verify(
 ) -> Result<Accepted, Stop> {
     let start = premises.start();
     start.enter(context)?;
-    let rules =
-        Rules { freedom: claim.freedom, no_wrap: claim.no_wrap, must_end: certificate.ends, ..premises.rules() };
+    let Claim { freedom, no_wrap, summaries } = claim;
+    let held = summaries.enter(&mut context.world, start.state())?;
+    let rules = Rules { freedom, no_wrap, summaries, must_end: certificate.ends, ..premises.rules() };
     let invocation = &**start.invocation();
     if certificate.ends && invocation.is_recursion {
         refuse!("that the newest call of a recursion ends says nothing about the older ones");
     }
     let mut checker = Checker { context, invocation, rules: &rules, certificate, tally: Tally::default() };
-    checker.require_within(certificate.cuts.first(), start.state(), &[])?;
+    checker.require_within(certificate.cuts.first(), &held, &[])?;
     certificate.cuts.iter().try_for_each(|cut| checker.follow(cut))?;
     let tally = checker.tally;
     premises.require_anchors_kept(&tally.unlinked)?;
     strings::require_unchanged(&mut context.world, &tally.written)?;
+    // Only a thread that is held for long leaves the time to go through a collection.
+    let lacks_census = !rules.summaries.is_empty() && context.world.setting().is_brief;
+    if !rules.summaries.is_empty() && !lacks_census {
+        summaries::require_true(&mut context.world, &rules, &(&tally.written | &tally.notes.touched))?;
+    }
     if certificate.ends && may_retry_output(context, invocation, &tally.notes)? {
         refuse!("it catches failures of output, and may retry them for ever");
     }
@@ -112,7 +120,7 @@ pub fn verify(
     }
     let writes_its_input = may_write_its_input(context, &tally.notes);
     require_same_classes(context)?;
-    let is_of_one_moment = context.world.is_of_one_moment();
+    let is_of_one_moment = context.world.is_of_one_moment() && !lacks_census;
     Ok(Accepted {
         premises: premises.clone(),
         rules,

@@ -50,7 +50,7 @@ pub fn is_held_at_jump_to_itself(world: &mut World) -> Result<bool, Refusal> {
 /// The steps up to the first test that could go either way.
 fn foresee(context: &mut Context, invocation: &LoopInvocation, rules: &Rules, held: &State) -> (Vec<Step>, u32) {
     let freedom = if rules.freedom == Freedom::All { Freedom::All } else { Freedom::SelfChanging };
-    let rules = Rules { freedom, ..rules.clone() };
+    let rules = Rules { freedom, summaries: Default::default(), ..rules.clone() };
     context.fuel = 50 * STEP_LIMIT as u64;
     let mut machine = Machine::new(context, invocation, &rules, held.clone());
     let (mut steps, mut laps, mut modelled_calls) = (Vec::<Step>::new(), 0, 0);

@@ -22,6 +22,8 @@ macro_rules! offer {
     };
 }
 
+mod outlines;
+
 /// Values and exceptions.
 impl Access<'_, '_> {
     offer! {
@@ -34,6 +36,7 @@ impl Access<'_, '_> {
         fn fork() -> Result<bool, Stop>;
         fn spend(fuel: u64) -> Result<(), Stop>;
         fn call_pure_static(class: &str, name: &str, descriptor: &str, arguments: &[Value]) -> Result<Value, Stop>;
+        fn call_pure_with(receiver: Ref, name: &str, descriptor: &str, arguments: &[Value]) -> Result<Value, Stop>;
         fn call_pure(receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop>;
     }
 

@@ -1,6 +1,8 @@
 //! New objects.
 
-use hangproof_bytecode::{Instruction, Type, access};
+use hangproof_bytecode::arithmetic::{Binary, Comparison};
+use hangproof_bytecode::{Instruction, Kind, Type, access};
+use hangproof_logic::{Node, Term};
 use hangproof_trace::fact::ClassId;
 
 use super::expectation::Shortage;
@@ -62,6 +64,39 @@ impl Machine<'_> {
         }
     }
 
+    /// HotSpot makes no array as long as the largest `int`.
+    pub(super) fn note_length(&mut self, length: Term) -> Result<(), Stop> {
+        if !self.path.lengths.contains(&length) {
+            self.path.lengths.push(length);
+        }
+        self.suppose(Kind::Int, Comparison::GreaterOrEqual, Value::Term(length), Value::Bits(0))?;
+        self.suppose(Kind::Int, Comparison::Less, Value::Term(length), Value::Bits(i32::MAX.into()))
+    }
+
+    /// A sum or a multiple of the lengths of arrays is negative only if it has wrapped around. To ask for such an array
+    /// is to run out of array length, which a proof that the loop never ends may assume away unless it is expected.
+    pub(super) fn suppose_room_to_grow(&mut self, length: Term) -> Result<(), Stop> {
+        if self.rules.must_end || !self.is_made_of_lengths(length) || self.may_catch_negative_size()? {
+            return Ok(());
+        }
+        self.suppose(Kind::Int, Comparison::GreaterOrEqual, Value::Term(length), Value::Bits(0))
+    }
+
+    fn is_made_of_lengths(&self, term: Term) -> bool {
+        let terms = &self.context.terms;
+        let is_small = |term| terms.known(term).is_some_and(|number| (0..LONG_ARRAY).contains(&number));
+        self.path.lengths.contains(&term)
+            || match terms.node(term) {
+                Node::Binary(_, Binary::Add, left, right) => {
+                    self.is_made_of_lengths(left) && (is_small(right) || self.is_made_of_lengths(right))
+                }
+                Node::Binary(_, Binary::Multiply | Binary::ShiftLeft | Binary::ShiftRight, left, right) => {
+                    self.path.lengths.contains(&left) && terms.known(right).is_some_and(|it| (0..=2).contains(&it))
+                }
+                _ => false,
+            }
+    }
+
     pub(super) fn allocate_blurred(&mut self, class: ClassId, length: Value) -> Ref {
         self.notes.assumptions.insert(Assumption::Memory);
         self.heap.add(Fresh { class, length, cells: Vec::new(), is_blurred: true, is_anonymous: false })
@@ -88,6 +123,14 @@ impl Machine<'_> {
     /// An object of the JDK's of which nothing is known but its class and the given fields, not even that it is new.
     pub(super) fn anonymous(&mut self, class: &str, known: &[(&str, Value)]) -> Result<Ref, Stop> {
         let class = self.context.world.classes.boot_class(class)?;
+        self.anonymous_of(&class, known)
+    }
+
+    /// The same for any class but an array's.
+    pub(super) fn anonymous_of(&mut self, class: &Class, known: &[(&str, Value)]) -> Result<Ref, Stop> {
+        if class.element.is_some() {
+            refuse!("it uses an array that is not the same from one iteration to the next");
+        }
         let mut cells = vec![Value::Any; class.slots.len()];
         for &(name, value) in known {
             cells[class.slot(name).ok_or_else(wrong_answer)?.slot as usize] = value;

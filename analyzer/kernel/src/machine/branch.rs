@@ -7,6 +7,7 @@ use hangproof_trace::event::Place;
 use super::{Machine, Stop, Value};
 use hangproof_logic::{Answer, Term};
 use hangproof_world::refuse;
+use rustc_hash::FxHashMap;
 
 /// A deeper term is given up for `Any`.
 const TERM_DEPTH_LIMIT: u32 = 60;
@@ -32,6 +33,10 @@ pub struct Path {
     pub recurring_test: Option<Vec<Place>>,
     /// Where symbols were tested in this lap.
     pub(super) test_places: Vec<Place>,
+    pub(super) draws: u32,
+    /// The terms that are known to be the length of an array.
+    pub(super) lengths: Vec<Term>,
+    pub(super) float_ranges: FxHashMap<Term, [i64; 2]>,
     /// The scripts by which the solver ruled out the other outcomes.
     pub obligations: Vec<std::rc::Rc<str>>,
 }
@@ -76,6 +81,9 @@ impl Path {
     /// Lets a run that wants only one path fork any number of times.
     pub fn forget_forks(&mut self) {
         (self.decisions, self.followed) = (Vec::new(), 0);
+        if self.draws > 0 {
+            *self = Path::default();
+        }
     }
 }
 
@@ -171,10 +179,10 @@ impl Machine<'_> {
     pub(super) fn apply_unary(&mut self, operator: Unary, value: Value) -> Value {
         match value {
             Value::Bits(bits) => Value::Bits(operator.apply(bits)),
-            Value::Term(term) => {
+            Value::Term(term) => self.apply_to_range(operator, value).unwrap_or_else(|| {
                 let result = self.context.terms.unary(operator, term);
                 self.value(result)
-            }
+            }),
             _ => Value::Any,
         }
     }
@@ -194,6 +202,9 @@ impl Machine<'_> {
     }
 
     fn apply_unknown(&mut self, kind: Kind, operator: Binary, left: Value, right: Value) -> Value {
+        if let Some(result) = self.apply_to_ranges(kind, operator, left, right) {
+            return result;
+        }
         let (Some(left), Some(right)) = (self.term(kind, left), self.term(operator.right_operand(kind), right)) else {
             return Value::Any;
         };
@@ -211,7 +222,7 @@ impl Machine<'_> {
         self.value(result)
     }
 
-    fn term(&mut self, kind: Kind, value: Value) -> Option<Term> {
+    pub(super) fn term(&mut self, kind: Kind, value: Value) -> Option<Term> {
         match value {
             Value::Bits(bits) => Some(self.context.terms.number(kind, bits)),
             Value::Term(term) => Some(term),

@@ -7,7 +7,7 @@ use hangproof_bytecode::{Dispatch, Kind, Signature, Type, access};
 
 use super::expectation::Shortage;
 use super::failures::DEEP_CALL;
-use super::{Access, Call, Frame, Machine, Outcome, Ref, Stop, Value};
+use super::{Access, Call, Family, Frame, Machine, Model, Outcome, Ref, Stop, Value};
 use hangproof_world::Method;
 use hangproof_world::{refuse, wrong_answer};
 
@@ -112,10 +112,15 @@ impl Machine<'_> {
             self.context.world.require_initialized(method.class.id)?;
         }
         self.depend_on_code(&method);
-        let model = self.context.model(&method);
+        let model = self.model_of_summary(&method).or_else(|| self.context.model(&method));
+        // Strings are used everywhere, and seldom known only in part.
+        let model = model.filter(|model| model.family != Family::PartialText || self.has_outline());
         self.may_run_out(if model.is_some() { Shortage::BOTH } else { Shortage::STACK })?;
         if let Some(model) = model {
-            let arguments = self.arguments(method.argument_kinds(), method.argument_slots);
+            let mut arguments = self.arguments(method.argument_kinds(), method.argument_slots);
+            if !model.family.knows_partial_text() {
+                self.make_strings_plain(&mut arguments)?;
+            }
             if let Outcome::Returned(result) =
                 (model.run)(&mut Access(self), &Call { method: &method, arguments: &arguments })?
             {
@@ -143,6 +148,29 @@ impl Machine<'_> {
         let may_expect_shortage = self.frame.may_expect_shortage || self.context.named_shortage(&method)?.is_any();
         let frame = Frame { method, body, index: 0, base, outer_monitors, is_muted, may_expect_shortage };
         self.callers.push(std::mem::replace(&mut self.frame, frame));
+        Ok(())
+    }
+
+    fn has_outline(&self) -> bool {
+        !self.context.texts.is_empty() || !self.rules.summaries.is_empty()
+    }
+
+    /// Set for the own methods of a collection that has a summary.
+    #[inline]
+    fn model_of_summary(&self, method: &Method) -> Option<&'static Model> {
+        if self.rules.summaries.is_empty() || method.has(access::STATIC) || method.class.package() != "java/util" {
+            return None;
+        }
+        let receiver = self.stack[self.stack.len() - method.argument_slots].real()?;
+        self.rules.summaries.of(receiver).and(self.context.models.of_summaries())
+    }
+
+    /// Puts a string of which nothing is known in place of each that is known in part.
+    pub(super) fn make_strings_plain(&mut self, values: &mut [Value]) -> Result<(), Stop> {
+        for value in values.iter_mut().filter(|value| matches!(value, Value::Text(_))) {
+            self.may_fail_to_copy(*value)?;
+            *value = self.anonymous("java/lang/String", &[])?.into();
+        }
         Ok(())
     }
 
@@ -221,12 +249,23 @@ impl Machine<'_> {
     /// Runs a method without arguments that the JDK may call any number of times. That is harmless only
     /// if it returns and writes nothing that was there before.
     pub(super) fn call_pure(&mut self, receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop> {
+        self.call_pure_with(receiver, name, descriptor, &[])
+    }
+
+    /// The same with arguments.
+    pub(super) fn call_pure_with(
+        &mut self,
+        receiver: Ref,
+        name: &str,
+        descriptor: &str,
+        arguments: &[Value],
+    ) -> Result<Value, Stop> {
         let class = self.class(receiver)?;
         let method = self.context.world.classes.find_method(&class, name, descriptor)?;
         if method.has(access::STATIC | access::PRIVATE) {
             refuse!("{method} hides a method of the JDK's");
         }
-        self.run_pure(method, &[receiver.into()])
+        self.run_pure(method, &[&[receiver.into()], arguments].concat())
     }
 
     /// The same for a static method of the JDK's.

@@ -76,7 +76,7 @@ impl Container {
         if values.len() <= container.counts.len() || matches!(object, Ref::Real(id) if heap.blurred.contains(&id)) {
             return Ok(Condition::Other);
         }
-        if values.iter().all(|&value| value == Value::Grown) {
+        if values.iter().all(|value| value.is_grown()) {
             return Ok(Condition::Grown);
         }
         let (Value::Object(storage), (counts, encoding)) = (values[0], values[1..].split_at(container.counts.len()))

@@ -15,13 +15,16 @@ use hangproof_trace::fact::{Loader, MethodId, ObjectId};
 use hangproof_world::{FieldRef, Method, Refusal, World, refuse};
 use rustc_hash::FxHashMap;
 
+use super::draws::Draws;
 use super::expectation::{self, Shortage};
-use super::{Input, Learned, LoopInvocation, Model, Models, Point, Unfinished, catchers};
+use super::{Input, Learned, LoopInvocation, Model, Models, Point, Texts, Unfinished, catchers};
 
 pub struct Context {
     pub world: World,
     pub terms: Terms,
     pub solver: Solver,
+    pub texts: Texts,
+    pub(crate) draws: Draws,
     /// How many more instructions may be executed.
     pub fuel: u64,
     /// How many have been, for the log.
@@ -56,6 +59,8 @@ impl Context {
             world,
             terms: Terms::default(),
             solver: Solver::default(),
+            texts: Texts::default(),
+            draws: Draws::default(),
             fuel: 0,
             executed: 0,
             stops_for_unseen: false,

@@ -67,6 +67,7 @@ impl Domain for Machine<'_> {
                 Ok(Some(object))
             }
             Value::Null => Ok(None),
+            Value::Text(_) => self.anonymous("java/lang/String", &[]).map(Some),
             _ => refuse!("{} uses an object that is not the same from one iteration to the next", self.frame.method),
         }
     }
@@ -115,7 +116,11 @@ impl Domain for Machine<'_> {
 
     #[inline]
     fn length(&mut self, array: Ref) -> Result<Value, Stop> {
-        Ok(self.heap.length_of(&mut self.context.world, array)?)
+        let length = self.heap.length_of(&mut self.context.world, array)?;
+        if let Value::Term(term) = length {
+            self.note_length(term)?;
+        }
+        Ok(length)
     }
 
     fn element_type(&mut self, array: Ref) -> Result<Type, Stop> {
@@ -136,7 +141,7 @@ impl Domain for Machine<'_> {
     fn load(&mut self, array: Ref, index: Value) -> Result<Value, Stop> {
         match self.pin_index(array, index)? {
             Some(index) => self.read_element(array, index, false),
-            None => Ok(Value::Any),
+            None => self.any_element(array, index),
         }
     }
 
@@ -152,6 +157,10 @@ impl Domain for Machine<'_> {
         let class = self.context.world.link_class(&self.frame.method.class, class)?;
         self.may_run_out(Shortage::MEMORY)?;
         self.instantiate(class)
+    }
+
+    fn expect_length(&mut self, length: Value) -> Result<(), Stop> {
+        if let Value::Term(length) = length { self.suppose_room_to_grow(length) } else { Ok(()) }
     }
 
     fn new_array(&mut self, instruction: Instruction, lengths: &[Value]) -> Result<Ref, Stop> {

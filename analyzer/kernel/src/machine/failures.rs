@@ -47,6 +47,9 @@ impl Machine<'_> {
 
     /// A model makes a copy of this array or string.
     pub(super) fn may_fail_to_copy(&mut self, original: Value) -> Result<(), Stop> {
+        if matches!(original, Value::Text(_)) {
+            return self.may_be_running_out(Shortage::MEMORY);
+        }
         let Value::Object(original) = original else { return Ok(()) };
         // A trace of an earlier release may lack the object.
         if self.is_long(original).unwrap_or(false) { self.may_be_running_out(Shortage::MEMORY) } else { Ok(()) }
@@ -75,6 +78,16 @@ impl Machine<'_> {
             }
         }
         Ok(None)
+    }
+
+    pub(super) fn may_catch_negative_size(&mut self) -> Result<bool, Stop> {
+        const CAUGHT: &[&str] = &["java/lang/NegativeArraySizeException"];
+        for (method, index) in self.positions() {
+            if self.context.catcher(&method, index, CAUGHT)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn fork_to_error(&mut self, shortage: Shortage) -> Result<(), Stop> {

@@ -15,6 +15,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn decide_identity(&mut self, left: Value, right: Value) -> Result<bool, Stop> {
         match (left, right) {
+            (Value::Text(_), Value::Null) | (Value::Null, Value::Text(_)) => Ok(false),
             _ if !left.is_known() || !right.is_known() => self.fork(),
             _ if self.doubted.is_some_and(|doubted| left == doubted.into() || right == doubted.into()) => self.fork(),
             (Value::Object(left), Value::Object(right))

@@ -14,9 +14,12 @@ use hangproof_world::{refusal, refuse};
 
 /// In a longer array, an index that is not known is not tried value by value.
 const ENUMERATED_LENGTH: i64 = 16;
+/// A random index is worth more: it is tried on each of so many objects, and looks at so many numbers.
+const DRAWN_ROWS: i64 = 256;
+const DRAWN_ELEMENTS: i64 = 1 << 16;
 
 fn readable(value: Value) -> Value {
-    if matches!(value, Value::Grown) { Value::Any } else { value }
+    if value.is_grown() { Value::Any } else { value }
 }
 
 impl Machine<'_> {
@@ -51,7 +54,7 @@ impl Machine<'_> {
                 let value = readable(self.heap.fresh[index as usize].cells[field.slot as usize]);
                 return input.map_or(Ok(value), |input| self.read_jvm_field(object, field, input, value));
             }
-            Some(Ref::Real(id)) => Holder::Object(id),
+            Some(Ref::Real(id)) => self.keep_out_of_summaries(id, Some(field)).map(|()| Holder::Object(id))?,
             None => Holder::Statics(field.owner),
         };
         if self.heap.is_blurred(holder) && !self.context.world.classes.field(field)?.has(access::FINAL) {
@@ -90,7 +93,7 @@ impl Machine<'_> {
                 self.heap.fresh_mut(index).cells[field.slot as usize] = value;
                 return Ok(());
             }
-            Some(Ref::Real(id)) => Holder::Object(id),
+            Some(Ref::Real(id)) => self.keep_out_of_summaries(id, Some(field)).map(|()| Holder::Object(id))?,
             None => Holder::Statics(field.owner),
         };
         if self.heap.is_blurred(holder) {
@@ -112,6 +115,7 @@ impl Machine<'_> {
     pub(super) fn read_element(&mut self, array: Ref, index: u32, is_atomic: bool) -> Result<Value, Stop> {
         let Ref::Real(id) = array else { return Ok(self.heap.cell(&mut self.context.world, array, index)?) };
         let location = Location { holder: Holder::Object(id), slot: index };
+        self.keep_out_of_summaries(id, None)?;
         if self.heap.is_blurred(location.holder) {
             return Ok(Value::Any);
         }
@@ -169,15 +173,28 @@ impl Machine<'_> {
             self.note_path(index as u64);
             return Ok(Some(index as u32));
         }
-        let (Value::Term(_), Value::Bits(length @ ..=ENUMERATED_LENGTH)) = (index, self.length(array)?) else {
-            return Ok(None);
-        };
+        let (Value::Term(_), Value::Bits(length)) = (index, self.length(array)?) else { return Ok(None) };
+        if length > ENUMERATED_LENGTH {
+            let is_row = length <= DRAWN_ROWS && self.is_drawn(index) && self.element_type(array)? == Type::Reference;
+            return is_row.then(|| self.choose(length as usize).map(|row| row as u32)).transpose();
+        }
         for candidate in 0..length {
             if candidate == length - 1 || self.decide(Kind::Int, Comparison::Equal, index, Value::Bits(candidate))? {
                 return Ok(Some(candidate as u32));
             }
         }
         Ok(None)
+    }
+
+    /// The element at an index that is not known. Of a drawn index it says what range the elements have.
+    pub(super) fn any_element(&mut self, array: Ref, index: Value) -> Result<Value, Stop> {
+        let kind = self.element_type(array)?.kind();
+        let length = self.length(array)?.bits().filter(|&length| length <= DRAWN_ELEMENTS);
+        let Some(length) = length.filter(|_| kind.is_integer() && self.is_drawn(index)) else { return Ok(Value::Any) };
+        self.spend(length as u64)?;
+        let elements = (0..length as u32).map(|index| self.read_element(array, index, false).map(Value::bits));
+        let elements: Option<Vec<i64>> = elements.collect::<Result<_, _>>()?;
+        Ok(elements.map_or(Value::Any, |elements| self.draw_within(kind, &elements)))
     }
 
     #[inline]

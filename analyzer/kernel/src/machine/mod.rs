@@ -12,6 +12,7 @@ mod catchers;
 mod container;
 mod context;
 mod domain;
+mod draws;
 mod entry;
 mod expectation;
 mod failures;
@@ -24,7 +25,9 @@ mod rules;
 mod sharing;
 mod state;
 mod stepped;
+mod summary;
 mod table;
+mod text;
 mod value;
 
 use std::rc::Rc;
@@ -45,8 +48,10 @@ pub use rules::{Assumption, Dependency, Freedom, Input, Notes, Rules, Sharing, U
 use rustc_hash::FxHashMap;
 pub use sharing::{is_immutable, is_null_queue};
 pub use state::{Fresh, Heap, State};
+pub use summary::{Collection, Element, Hint, Shape, Summaries, Summary};
 pub use table::Work;
-pub use value::{Ref, Value};
+pub use text::{Extent, TEXT_LIMIT, Text, Texts};
+pub use value::{Ref, TextId, Value};
 
 /// Why a run did not come back to the loop head.
 #[derive(Clone, Debug, PartialEq)]

@@ -11,6 +11,9 @@ use super::{Access, Input, Ref, Stop, Unfinished, Value};
 pub trait Models {
     fn find(&self, method: &Method) -> Option<&'static Model>;
 
+    /// The model for the methods of a collection that has a summary.
+    fn of_summaries(&self) -> Option<&'static Model>;
+
     /// Whether anything may rest on how this JDK works inside: which of its arrays are constant, how it links handles,
     /// and what its own threads do.
     fn knows_internals(&self) -> bool;
@@ -56,6 +59,14 @@ pub enum Family {
     Output,
     /// Appends to a collection whose contents are not tracked. Any other runs the real code.
     Growth,
+    /// Works on a string or a builder that is known in part. Any other runs the real code.
+    PartialText,
+    /// Both of those, for a builder.
+    Appending,
+    /// Gives any number that a random generator could.
+    Chance,
+    /// Simplifies an object's bookkeeping, and mostly lets the real code run.
+    Tidying,
     Input,
 }
 
@@ -88,11 +99,20 @@ pub struct Learned {
 impl Family {
     /// Whether the real code changes things one after another, so that an error may leave it half done.
     pub fn works_in_steps(self) -> bool {
-        matches!(self, Family::Output | Family::Growth)
+        matches!(self, Family::Output | Family::Growth | Family::PartialText | Family::Appending)
     }
 
     /// Whether the path through the real code says nothing about the loop's period.
     pub fn hides_steps(self) -> bool {
-        matches!(self, Family::Text | Family::Growth)
+        matches!(self, Family::Text | Family::Growth | Family::Appending | Family::Chance)
+    }
+
+    /// Whether it only spares running the method's own code.
+    pub fn is_shortcut(self) -> bool {
+        self.hides_steps() || matches!(self, Family::PartialText | Family::Tidying)
+    }
+
+    pub(super) fn knows_partial_text(self) -> bool {
+        matches!(self, Family::PartialText | Family::Appending)
     }
 }

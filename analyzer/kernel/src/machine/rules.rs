@@ -8,7 +8,7 @@ use hangproof_trace::fact::ObjectId;
 use hangproof_trace::question::FileName;
 use rustc_hash::FxHashSet;
 
-use super::Value;
+use super::{Hint, Summaries, Value};
 use hangproof_world::{Holder, Location};
 
 /// A million-node ring has a million dependencies, and a few tell as much.
@@ -31,6 +31,7 @@ pub struct Rules {
     pub no_wrap: BTreeSet<Place>,
     /// Whether the claim is that the loop ends, which an error that it swallows could spoil.
     pub must_end: bool,
+    pub summaries: Summaries,
 }
 
 /// What other application threads can reach.
@@ -132,6 +133,12 @@ pub struct Notes {
     pub written_files: BTreeSet<FileName>,
     /// The files, streams and mappings that an input was read from, and kept at its value.
     pub frozen_files: BTreeSet<FileName>,
+    /// The real objects that it read or wrote, if there are summaries.
+    pub touched: FxHashSet<ObjectId>,
+    /// For the search, from one run.
+    pub hints: Vec<Hint>,
+    /// Likewise, what it last looked for in a text that is not known to hold it.
+    pub needle: Option<Vec<u16>>,
 }
 
 impl Rules {
@@ -146,6 +153,7 @@ impl Rules {
             anchored: BTreeSet::new(),
             no_wrap: BTreeSet::new(),
             must_end: false,
+            summaries: Summaries::default(),
         }
     }
 }
@@ -209,6 +217,7 @@ impl Notes {
         self.relies_on_frozen |= other.relies_on_frozen;
         self.written_files.extend(other.written_files);
         self.frozen_files.extend(other.frozen_files);
+        self.touched.extend(other.touched);
         self.pauses |= other.pauses;
         self.makes_calls |= other.makes_calls;
     }

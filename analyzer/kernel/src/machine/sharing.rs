@@ -157,7 +157,7 @@ impl Machine<'_> {
     }
 
     /// All such reads are one dependency, at the loop's head.
-    fn possibly_old(&mut self, value: Value) -> Value {
+    pub(super) fn possibly_old(&mut self, value: Value) -> Value {
         self.depend(Dependency::Input(Input::OldValue, self.invocation.place()), value, true)
     }
 
@@ -277,7 +277,7 @@ impl Machine<'_> {
     /// Notes a reference that is stored where other threads can read it.
     pub(super) fn publish(&mut self, location: Location, value: Value) -> Result<(), Stop> {
         let is_harmless = match value {
-            Value::Null => true,
+            Value::Null | Value::Text(_) => true,
             Value::Object(Ref::Real(id)) if self.rules.sharing.covers_all_behind(id) => true,
             Value::Object(object) => is_immutable(&*self.class(object)?),
             _ => false,
@@ -308,7 +308,7 @@ impl Machine<'_> {
         self.depend(Dependency::Input(input, self.frame.place()), frozen, true)
     }
 
-    fn depend(&mut self, dependency: Dependency, value: Value, is_atomic: bool) -> Value {
+    pub(super) fn depend(&mut self, dependency: Dependency, value: Value, is_atomic: bool) -> Value {
         let is_synchronized = is_atomic || self.locks > 0 || !self.monitors.is_empty();
         if self.notes.wants(dependency, is_synchronized) {
             let stack = self.places();

@@ -132,6 +132,6 @@ fn argument(value: Value) -> Option<Argument> {
         Value::Null => Some(Argument::Null),
         Value::Object(Ref::Real(id)) => Some(Argument::Real(id)),
         Value::Any => Some(Argument::Any),
-        Value::Object(Ref::Fresh(_)) | Value::Term(_) | Value::Grown => None,
+        Value::Object(Ref::Fresh(_)) | Value::Term(_) | Value::Grown | Value::Text(_) | Value::GrownText(_) => None,
     }
 }

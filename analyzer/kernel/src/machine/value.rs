@@ -14,6 +14,10 @@ pub enum Value {
     Any,
     /// A field of a well-formed collection whose contents are not tracked. Reading it gives `Any`.
     Grown,
+    /// A string, not null, of which only this is known. Two of these need not be equal.
+    Text(TextId),
+    /// Like `Grown`, for the storage of a builder whose text is known in part.
+    GrownText(TextId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +27,10 @@ pub enum Ref {
     /// It is made after the hold. The number is a position in one [`Heap`](super::Heap).
     Fresh(u32),
 }
+
+/// A position in [`Texts`](super::Texts).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TextId(pub(super) u32);
 
 impl Value {
     pub fn bits(self) -> Option<i64> {
@@ -44,6 +52,10 @@ impl Value {
             Value::Object(Ref::Real(id)) => Some(id),
             _ => None,
         }
+    }
+
+    pub fn is_grown(self) -> bool {
+        matches!(self, Value::Grown | Value::GrownText(_))
     }
 
     pub fn is_known(self) -> bool {

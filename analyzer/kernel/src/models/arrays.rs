@@ -20,8 +20,16 @@ pub fn copy(machine: &mut Access, call: &Call) -> Modelled {
         return Err(machine.fault(Fault::ArrayStore));
     }
     let (source_length, target_length) = (machine.length(source)?, machine.length(target)?);
-    let [from, to, count, source_length, target_length] =
-        [from, to, count, source_length, target_length].map(|number| machine.require_bits(number));
+    let numbers = [from, to, count, source_length, target_length];
+    let is_symbolic = !numbers.contains(&Value::Any) && !numbers.iter().all(|number| number.is_known());
+    if is_symbolic && source_class.element != Some(Type::Reference) {
+        if !has_range(machine, source, from, count)? || !has_range(machine, target, to, count)? {
+            return Err(machine.fault(Fault::ArrayIndex));
+        }
+        machine.scribble(target, Value::Any)?;
+        return DONE;
+    }
+    let [from, to, count, source_length, target_length] = numbers.map(|number| machine.require_bits(number));
     let (from, to, count) = (from?, to?, count?);
     if from < 0 || to < 0 || count < 0 || from + count > source_length? || to + count > target_length? {
         return Err(machine.fault(Fault::ArrayIndex));

@@ -75,11 +75,15 @@ pub fn append(machine: &mut Access, call: &Call) -> Modelled {
     if !is_known_text(machine, call.arguments[1])?
         && let Condition::WellFormed(storage) = machine.condition(builder)?
     {
-        let class = machine.class(builder)?;
-        machine.scribble(storage, Value::Any)?;
-        for slot in Container::of(&class).map(|container| container.slots(&class)).unwrap_or_default() {
-            machine.write_field(Some(builder), class.slots[slot as usize].reference, Value::Grown)?;
-        }
+        lose_sight(machine, builder, storage)?;
     }
     if_grown(machine, call, |machine, builder| machine.may_fail_to_copy(call.arguments[1]).and(returned(builder)))
+}
+
+/// Stops tracking a well-formed collection.
+pub fn lose_sight(machine: &mut Access, collection: Ref, storage: Ref) -> Result<(), Stop> {
+    let class = machine.class(collection)?;
+    machine.scribble(storage, Value::Any)?;
+    let mut slots = Container::of(&class).map(|container| container.slots(&class)).unwrap_or_default().into_iter();
+    slots.try_for_each(|slot| machine.write_field(Some(collection), class.slots[slot as usize].reference, Value::Grown))
 }

@@ -11,7 +11,7 @@ use hangproof_trace::question::FileName;
 use hangproof_world::refuse;
 
 use super::streams::{Chain, has_stock_encoder};
-use super::{Call, DECLINED, DONE, Modelled, formats, is_immutable, output, settings};
+use super::{Call, DECLINED, DONE, Modelled, formats, is_immutable, output, settings, threads};
 use crate::machine::{Access, Ref, Stop, Value};
 
 const ROOT_LOGGER: &str = "java/util/logging/LogManager$RootLogger";
@@ -26,8 +26,7 @@ const PARENT_LIMIT: usize = 64;
 /// The constructor reads the clock and a global sequence number, and both are left unknown. Until JDK 18 it also calls
 /// `Thread.getId`, which can be overridden.
 pub fn new_record(machine: &mut Access, call: &Call) -> Modelled {
-    let thread = Ref::Real(machine.threads()?.current);
-    if call.arguments[1].object().is_none() || !inherits(machine, thread, "java/lang/Thread", "getId", "()J")? {
+    if call.arguments[1].object().is_none() || !threads::has_stock_id(machine)? {
         return DECLINED;
     }
     let record = machine.require_object(call.arguments[0])?;

@@ -2,16 +2,22 @@
 //! the instructions: each must cover all that the real method can do, or refuse.
 
 mod arrays;
+mod calendars;
+mod chance;
 mod classes;
+mod collections;
 mod formats;
 mod fuzzing;
 mod growth;
 mod handles;
 mod inputs;
+mod keys;
 mod logging;
 mod numbers;
 mod objects;
 mod output;
+mod partial_text;
+mod paths;
 mod records;
 mod settings;
 mod sources;
@@ -23,6 +29,7 @@ mod unfinished;
 mod unsafe_access;
 mod unseen;
 mod untested;
+mod writers;
 
 use std::rc::Rc;
 
@@ -51,6 +58,10 @@ struct Jdk;
 impl Models for Jdk {
     fn find(&self, method: &Method) -> Option<&'static Model> {
         find(method)
+    }
+
+    fn of_summaries(&self) -> Option<&'static Model> {
+        Some(&Model { family: Family::Growth, classes: &[], methods: &[], run: collections::run })
     }
 
     fn knows_internals(&self) -> bool {

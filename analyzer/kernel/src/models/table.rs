@@ -2,10 +2,10 @@
 
 use hangproof_bytecode::BOXES;
 
-use super::Family::{self, Growth, Input, Memory, Output, Pure, Text};
+use super::Family::{self, Appending, Chance, Growth, Input, Memory, Output, PartialText, Pure, Text, Tidying};
 use super::{
-    Call, Model, Modelled, arrays, classes, fuzzing, growth, handles, inputs, logging, nothing, numbers, objects,
-    output, sources, text, threads, unsafe_access,
+    Call, Model, Modelled, arrays, calendars, chance, classes, fuzzing, growth, handles, inputs, logging, nothing,
+    numbers, objects, output, partial_text, paths, sources, text, threads, unsafe_access, writers,
 };
 use crate::machine::Access;
 
@@ -17,6 +17,7 @@ const fn model(family: Family, classes: Names, methods: Names, run: fn(&mut Acce
 
 const OBJECT: Names = &["java/lang/Object"];
 const SYSTEM: Names = &["java/lang/System"];
+const BUILDER: Names = &["java/lang/AbstractStringBuilder"];
 const CLASS: Names = &["java/lang/Class"];
 const THREAD: Names = &["java/lang/Thread"];
 const MATH: Names = &["java/lang/Math", "java/lang/StrictMath"];
@@ -33,6 +34,12 @@ const LOCKS: Names = &[
     "java/util/concurrent/locks/ReentrantLock",
     "java/util/concurrent/locks/ReentrantReadWriteLock$ReadLock",
     "java/util/concurrent/locks/ReentrantReadWriteLock$WriteLock",
+];
+const GENERATORS: Names = &[
+    "java/util/Random",
+    "java/util/SplittableRandom",
+    "java/util/concurrent/ThreadLocalRandom",
+    "java/util/random/RandomGenerator",
 ];
 const DISPATCHERS: Names =
     &["sun/nio/ch/FileDispatcherImpl", "sun/nio/ch/UnixFileDispatcherImpl", "sun/nio/ch/SocketDispatcher"];
@@ -95,6 +102,8 @@ pub const MODELS: &[Model] = &[
     model(Output, PRINT_STREAM, &["write([C)", "write(Ljava/lang/String;)", "writeln(", "newLine("], output::print_text),
     model(Output, PRINT_STREAM, &["format("], output::format),
     model(Output, &["java/io/FileOutputStream"], &["native write"], output::write_file),
+    model(Output, &["java/io/BufferedWriter"], &["write(I)", "write(Ljava/lang/String;II)", "flush()"], writers::write),
+    model(Output, &["java/io/Writer"], &["write(Ljava/lang/String;)"], writers::write),
     model(Output, &["java/lang/Throwable"], &["printStackTrace(Ljava/io/PrintStream;)"], output::print_stack_trace),
     model(Output, &["java/util/logging/LogRecord"], &["<init>("], logging::new_record),
     model(Output, &["java/util/logging/Logger"], &["doLog(Ljava/util/logging/LogRecord;)"], logging::publish),
@@ -103,9 +112,22 @@ pub const MODELS: &[Model] = &[
     model(Growth, &["java/util/ArrayList"], &["add(ILjava/lang/Object;)"], growth::insert),
     model(Growth, &["java/util/ArrayList"], &["addAll(Ljava/util/Collection;)"], growth::add_all),
     model(Growth, &["java/util/ArrayDeque"], &["addFirst(", "addLast("], growth::add_not_null),
-    model(Growth, &["java/lang/AbstractStringBuilder"], &["append(Z)", "append(C)", "append(I)", "append(J)",
-        "append(F)", "append(D)", "append(Ljava/lang/String;)"], growth::append),
     model(Growth, &["java/io/ByteArrayOutputStream"], &["write("], growth::write),
+
+    model(Appending, BUILDER, &["append(Z)", "append(C)", "append(I)", "append(J)",
+        "append(F)", "append(D)", "append(Ljava/lang/String;)"], partial_text::of_builder),
+    model(PartialText, BUILDER, &["insert(IC)", "insert(ILjava/lang/String;)", "delete(II)",
+        "replace(IILjava/lang/String;)", "length()", "charAt(", "indexOf(Ljava/lang/String;"], partial_text::of_builder),
+    model(PartialText, &["java/lang/String"], &["equals(", "hashCode()", "concat(", "replace(Ljava/lang/CharSequence;",
+        "replaceAll(", "replaceFirst(", "substring(", "length()", "isEmpty(", "charAt(", "startsWith(Ljava/lang/String;)",
+        "contains(", "indexOf(I)", "indexOf(II)", "indexOf(Ljava/lang/String;)", "indexOf(Ljava/lang/String;I)"],
+        partial_text::of_string),
+
+    model(Chance, GENERATORS, &["nextInt(", "nextLong(", "nextBoolean()", "nextFloat()", "nextDouble()"], chance::draw),
+    model(Chance, MATH, &["floor(D", "ceil(D", "rint(D"], chance::rounded),
+    model(Tidying, &["java/util/Calendar"], &["set(II)"], calendars::renumber_stamps),
+    model(Tidying, &["java/util/Calendar"], &["setTimeInMillis("], calendars::set_time),
+    model(Tidying, &["java/util/GregorianCalendar"], &["setGregorianChange(J)"], calendars::set_cutover),
 
     model(Input, OBJECT, &["hashCode("], inputs::identity_hash),
     model(Input, SYSTEM, &["identityHashCode("], inputs::identity_hash),
@@ -119,6 +141,9 @@ pub const MODELS: &[Model] = &[
     model(Input, &["java/io/FileInputStream"], &["available0(", "native available("], sources::available),
     model(Input, &["java/io/UnixFileSystem"], &["native getBooleanAttributes0(", "native getLength",
         "native getLastModifiedTime", "native checkAccess"], sources::file_state),
+    model(Input, &["sun/nio/fs/UnixNativeDispatcher"], &["open(Lsun", "opendir(Lsun", "stat(Lsun", "stat2(Lsun",
+        "lstat(Lsun", "access(Lsun", "exists(Lsun"], paths::look_up),
+    model(Input, &["java/io/FileInputStream"], &["native open0("], paths::open),
     model(Input, THREAD, &["native isAlive("], inputs::liveness),
     model(Input, THREAD, &["sleep(J)", "native sleep0(", "native sleepNanos0("], threads::sleep),
     model(Input, OBJECT, &["wait(J)"], threads::wait),

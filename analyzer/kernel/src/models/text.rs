@@ -2,7 +2,7 @@
 
 use hangproof_bytecode::{Type, split_descriptor};
 
-use super::{Call, Condition, DECLINED, Modelled, formats, is_immutable, returned, settings};
+use super::{Call, Condition, DECLINED, Modelled, Outcome, formats, is_immutable, partial_text, returned, settings};
 use crate::machine::{Access, Ref, Stop, Value};
 
 const CONCATENATION: &str = "java/lang/invoke/StringConcatFactory";
@@ -36,9 +36,9 @@ pub fn printed(machine: &mut Access, call: &Call) -> Modelled {
 
 pub fn built(machine: &mut Access, call: &Call) -> Modelled {
     let builder = machine.require_object(call.arguments[0])?;
-    match machine.condition(builder)? {
-        Condition::Grown => returned(unknown_string(machine)?),
-        _ => DECLINED,
+    match (partial_text::built(machine, call)?, machine.condition(builder)?) {
+        (Outcome::Declined, Condition::Grown) => returned(unknown_string(machine)?),
+        (outcome, _) => Ok(outcome),
     }
 }
 
@@ -49,7 +49,8 @@ pub fn formatted(machine: &mut Access, call: &Call) -> Modelled {
     if machine.length(array)?.bits().is_none_or(|length| length > MOST_FORMATTED_VALUES) {
         return DECLINED;
     }
-    let (elements, mut is_known) = (machine.elements(array)?, true);
+    let (mut elements, mut is_known) = (machine.elements(array)?, true);
+    machine.make_strings_plain(&mut elements)?;
     for &value in &elements {
         let is_text = value.object().map(|it| machine.class(it)).transpose()?.is_some_and(|class| is_immutable(&class));
         is_known &= !is_text || is_known_text(machine, value)?;
@@ -98,6 +99,7 @@ pub fn concatenation(
     for (parameter, &argument) in parameters.into_iter().zip(arguments) {
         let is_plain = match argument {
             Value::Object(object) => is_immutable(&*machine.class(object)?),
+            Value::Text(_) => true,
             _ => argument.is_known() || parameter.len() == 1 || parameter == result,
         };
         if !is_plain {
@@ -115,5 +117,10 @@ pub fn concatenation(
     }
     machine.require_linkable(&class, CONCATENATION, &[descriptor])?;
     arguments.iter().try_for_each(|&argument| machine.may_fail_to_copy(argument))?;
-    unknown_string(machine).map(Some)
+    let has_recipe = file.bootstrap(index).is_some_and(|it| it.name == "makeConcatWithConstants");
+    let recipe = file.recipe(index).filter(|_| has_recipe);
+    match recipe.map(|recipe| partial_text::joined(machine, &recipe, arguments)).transpose()?.flatten() {
+        Some(text) => Ok(Some(text)),
+        None => unknown_string(machine).map(Some),
+    }
 }

@@ -17,6 +17,13 @@ pub fn current(machine: &mut Access, call: &Call) -> Modelled {
     }
 }
 
+/// Whether the thread's class leaves `getId` as it is.
+pub fn has_stock_id(machine: &mut Access) -> Result<bool, Stop> {
+    let thread = Ref::Real(machine.threads()?.current);
+    let class = machine.class(thread)?;
+    Ok(machine.classes().find_method(&class, "getId", "()J")?.class.is("java/lang/Thread"))
+}
+
 /// The frames below the loop's may hold monitors that are not known.
 fn require_monitor(machine: &mut Access, value: Value) -> Result<(), Stop> {
     let object = machine.require_object(value)?;

@@ -5,7 +5,7 @@ use hangproof_bytecode::{Kind, Type, access};
 use hangproof_trace::fact::Layout;
 
 use super::numbers::raw_bits;
-use super::{Call, DECLINED, DONE, Modelled, returned, sources};
+use super::{Call, DECLINED, DONE, Modelled, calendars, returned, sources};
 use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::{Class, FieldRef, wrong_answer};
 use hangproof_world::{refusal, refuse};
@@ -115,6 +115,11 @@ fn locate(machine: &mut Access, base: Value, offset: Value, accessed: Type) -> R
     let mut found = None;
     for owner in class.lineage() {
         found = found.or(field_at(machine, owner, offset, false)?.map(|field| Address::Field(Some(object), field)));
+    }
+    if let Some(Address::Field(_, field)) = found.filter(|_| class.extends("java/util/Calendar"))
+        && calendars::RENUMBERED.iter().any(|name| class.slot(name) == Some(field))
+    {
+        refuse!("it reaches into a Calendar");
     }
     if found.is_none() && class.is("java/lang/Class") {
         let owner = machine.mirrored(base)?;

@@ -23,8 +23,11 @@ pub(super) struct UntestedJdk;
 
 impl Models for UntestedJdk {
     fn find(&self, method: &Method) -> Option<&'static Model> {
-        // The models of text and growth only spare running the method's own code.
-        find(method).filter(|model| !model.family.hides_steps()).map(|_| &REFUSED)
+        find(method).filter(|model| !model.family.is_shortcut()).map(|_| &REFUSED)
+    }
+
+    fn of_summaries(&self) -> Option<&'static Model> {
+        None
     }
 
     fn knows_internals(&self) -> bool {

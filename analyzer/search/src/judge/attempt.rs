@@ -8,7 +8,11 @@ use hangproof_world::Refusal;
 
 use super::weigh;
 use crate::judgement::{About, Judgement, Outcome, Reason};
-use crate::prove::{self, Failure, Lookahead};
+use crate::prove::{self, Failure, Lookahead, Outline, Proposal};
+
+/// On an outline, laps repeat soon or never.
+const OUTLINE_REACH: u64 = 200_000;
+const OUTLINE_QUERIES: u32 = 60;
 
 /// What a check may spend. Counts rather than times, so that a verdict does not depend on the machine's load.
 #[derive(Clone, Copy)]
@@ -49,7 +53,22 @@ impl Attempt {
         let mut lookahead = Lookahead::new(start.state().clone());
         // Asked later, this would drop all that the search has read.
         context.world.threads()?;
-        let outcome = match prove::search(context, invocation, &mut lookahead, effort.reach) {
+        let mut found = prove::search(context, invocation, &mut lookahead, effort.reach);
+        if let Err(failure) = &mut found
+            && let Some(outlined) = by_outline(context, &start, effort)
+        {
+            match outlined {
+                Ok((proposal, outlined)) => (found, lookahead) = (Ok(proposal), outlined),
+                // The thread may be in the middle of a call of the collection, and another hold would do.
+                Err(stop @ Stop::Refused(_))
+                    if start.state().point.is_some() && matches!(failure, Failure::Open(_)) =>
+                {
+                    *failure = Failure::Stopped { stop, lap: 0 };
+                }
+                Err(_) => {}
+            }
+        }
+        let outcome = match found {
             Ok(proposal) => {
                 (context.fuel, context.solver.budget) = (8 * effort.reach, 2 * effort.queries);
                 weigh::endless(context, &start, &mut lookahead, proposal)
@@ -83,6 +102,21 @@ impl Attempt {
     pub(super) fn into_judgement(self) -> Judgement {
         Judgement { about: About::Loop(self.invocation().clone(), Some(self.start)), outcome: self.outcome }
     }
+}
+
+/// None if the loop changes nothing large.
+fn by_outline(context: &mut Context, start: &HeldState, effort: Effort) -> Option<Result<(Proposal, Lookahead), Stop>> {
+    (context.fuel, context.solver.budget) = (4 * OUTLINE_REACH, effort.queries.max(OUTLINE_QUERIES));
+    let outline = Outline::new(context, start.invocation(), start.state())?;
+    let found = outline.settle(context).and_then(|mut lookahead| {
+        context.fuel = 8 * effort.reach;
+        match prove::search(context, start.invocation(), &mut lookahead, effort.reach.min(10 * OUTLINE_REACH)) {
+            Ok(proposal) => Ok((proposal, lookahead)),
+            Err(_) => Err(Stop::OutOfFuel),
+        }
+    });
+    log::debug!("on an outline: {:?}", found.as_ref().map(|(_, lookahead)| &lookahead.rules.summaries));
+    Some(found)
 }
 
 /// Why no attempt could be made, and the loop if one was seen.

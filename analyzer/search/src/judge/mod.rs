@@ -38,7 +38,11 @@ pub fn live(context: &mut Context, check: &Check) -> Judged {
             return brief::judge(context, check, effort);
         }
         Recorder::Ahead => sampling::attempt(context, check.steady_depth, effort),
-        Recorder::Step | Recorder::Probes => locate::attempt(context, check.steady_depth, effort),
+        // A brief check can prove a loop whose laps are too long for the first window.
+        Recorder::Step | Recorder::Probes => {
+            let window = effort.window.max(Effort::after(1).window);
+            locate::attempt(context, check.steady_depth, Effort { window, ..effort })
+        }
     };
     Judged::new(context, check, attempt, effort)
 }

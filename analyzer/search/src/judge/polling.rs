@@ -30,12 +30,14 @@ pub fn polled(
     invocation: &LoopInvocation,
     lookahead: &Lookahead,
     evidence: &Evidence,
+    may_change: impl Fn(Dependency) -> bool,
 ) -> Vec<Dependency> {
     let (notes, hypothesis) =
         (evidence.accepted.notes(), evidence.proposal.hypothesis.unwrap_or(Hypothesis::EVERY_LAP));
     // An interpreter may take some laps of its own from the guest's test to the guest's exit.
     let laps = hypothesis.stem + 2 * hypothesis.period;
-    let synchronized = notes.dependencies.iter().filter(|(_, first_use)| first_use.is_synchronized);
+    let synchronized =
+        notes.dependencies.iter().filter(|&(&it, first_use)| first_use.is_synchronized && may_change(it));
     // From inside an inner loop, a path would come only as far as that loop's head.
     let cuts = &evidence.proposal.certificate.cuts;
     let is_inside = lookahead.held().point.is_some() && !evidence.proposal.certificate.inner_heads.is_empty();

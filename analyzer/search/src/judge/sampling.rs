@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use hangproof_kernel::holds::run_for;
-use hangproof_kernel::machine::{Context, Family, LoopInvocation, Resumption, Stop, Value};
+use hangproof_kernel::machine::{Context, Family, LoopInvocation, Resumption, Shape, Stop, Value};
 use hangproof_kernel::premises::may_keep_old_values;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Place, Stack};
@@ -29,6 +29,8 @@ pub const FRESH_STARTS: u32 = 6;
 const COST_OF_A_FLAW: u32 = 100;
 /// And as this many if compiled code may have kept an old value there, which weakens the verdict.
 const COST_OF_OLD_VALUES: u32 = 8;
+/// Or if a collection may be half changed, so that it can have no summary.
+const COST_OF_A_COLLECTION: u32 = 8;
 const LEVEL_LIMIT: usize = 6;
 pub const FRAME_LIMIT: usize = 48;
 
@@ -149,15 +151,17 @@ fn cost_of_hold(context: &mut Context, steady: &Steady) -> Result<u32, Refusal> 
     let above = (stack.depth.saturating_sub(steady.depth()) as usize).max(is_in_native.into());
     let places = stack.frames.get(..=above).ok_or_else(|| refusal!("the thread is too deep in calls"))?;
     let hides_result = Resumption::new(context, places, stance)?.hides_result(stance);
-    let mut is_modelled = false;
+    let (mut is_modelled, mut is_in_collection) = (false, false);
     for place in &places[..above] {
         let method = context.world.classes.method(place.method)?;
         let model = context.model(&method);
         is_modelled |= model.is_some_and(|model| model.family == Family::Output);
+        is_in_collection |= Shape::of(&method.class).is_some();
     }
     Ok(above as u32
         + u32::from(stance != Stance::Before)
         + COST_OF_A_FLAW * u32::from(is_modelled || hides_result)
+        + COST_OF_A_COLLECTION * u32::from(is_in_collection)
         + COST_OF_OLD_VALUES * u32::from(may_keep_old_values(context)))
 }
 

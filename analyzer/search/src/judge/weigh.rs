@@ -60,7 +60,7 @@ impl Weigher<'_> {
         if !matches!(verdict, Ok(Verdict::Stuck) | Err(Gap::InputMoves | Gap::WritesItsInput)) {
             return Ok(outcome(evidence, &[]));
         }
-        let polled = polling::polled(self.context, self.start.invocation(), self.lookahead, &evidence);
+        let polled = polling::polled(self.context, self.start.invocation(), self.lookahead, &evidence, |_| true);
         if evidence.accepted.proof(&polled).is_err() {
             evidence = self.prove_with(&evidence, Freedom::SelfChanging).unwrap_or(evidence);
         }
@@ -72,14 +72,15 @@ impl Weigher<'_> {
         let long_hold = Ok(Outcome::Unknown(Reason::NeedsLongHold));
         let is_cheap = proposal.hypothesis.is_some() && self.lookahead.cost(1) <= SHORT_LAP;
         // Most services have a thread that sleeps and polls, which is not worth a heap walk.
-        if is_cheap && !self.context.world.setting().is_sleeper {
+        if is_cheap && !self.context.world.setting().is_sleeper || !self.lookahead.rules.summaries.is_empty() {
             return long_hold;
         }
         let premises = Premises::all_shared(self.context, self.start)?;
         let evidence = self.accept(proposal, &premises, Freedom::Frozen)?;
-        let polled = polling::polled(self.context, self.start.invocation(), self.lookahead, &evidence);
         let has_company = !has_no_other_thread(&*self.context.world.threads()?);
-        if !polled.iter().any(|dependency| has_company || matches!(dependency, Dependency::Input(..))) {
+        let may_change = |dependency: Dependency| has_company || matches!(dependency, Dependency::Input(..));
+        let polled = polling::polled(self.context, self.start.invocation(), self.lookahead, &evidence, may_change);
+        if polled.is_empty() {
             return long_hold;
         }
         if self.context.world.is_of_one_moment() {
@@ -90,7 +91,9 @@ impl Weigher<'_> {
     }
 
     fn accept(&mut self, proposal: Proposal, premises: &Premises, freedom: Freedom) -> Result<Evidence, Stop> {
-        let claim = Claim { freedom, no_wrap: proposal.wraps.iter().map(|wrap| wrap.place).collect() };
+        let (no_wrap, summaries) =
+            (proposal.wraps.iter().map(|it| it.place).collect(), &self.lookahead.rules.summaries);
+        let claim = Claim { freedom, no_wrap, summaries: summaries.clone() };
         let accepted = verify(self.context, premises, claim, &proposal.certificate)?;
         Ok(Evidence { proposal, accepted })
     }

@@ -131,7 +131,10 @@ impl<'a> Graph<'a> {
             let is_long = end == Err(Stop::OutOfFuel) && context.fuel > 0;
             let long_loop = path.recurring_test.filter(|_| is_recurrent).or(is_long.then_some(places));
             // A symbol that had no invariants may have led down a path that no real state takes.
-            if long_loop.is_none() && self.guesser.note_tests(&context.terms, &path.tested) {
+            if long_loop.is_none()
+                && self.method != Method::Revisit
+                && self.guesser.note_tests(&context.terms, &path.tested)
+            {
                 return self.guess_again(context);
             }
             if let Some(head) =
@@ -234,13 +237,14 @@ impl<'a> Graph<'a> {
     }
 
     fn widen(&mut self, context: &mut Context, key: &Key, state: &State) -> Result<(), Stop> {
-        let (invocation, wants_symbols, draft) = (self.invocation, self.method != Method::Revisit, self.draft(key));
+        let (invocation, rules, wants_symbols) = (self.invocation, self.rules, self.method != Method::Revisit);
+        let draft = self.draft(key);
         draft.widenings += 1;
         if draft.widenings > WIDENINGS_PER_CUT {
             refuse!("the objects that it works on keep changing their shape");
         }
         context.fuel = context.fuel.saturating_sub(4 * state.heap.size());
-        draft.state = join(&mut context.world, &draft.state, state)?;
+        draft.state = join(context, &rules.summaries, &draft.state, state)?;
         symbolize(context, invocation, &mut draft.state, wants_symbols, |_| true)?;
         self.stale.insert(key.clone());
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use hangproof_kernel::machine::{Context, LoopInvocation, Machine, Rules, Signature, State, Stop};
+use hangproof_kernel::machine::{Context, LoopInvocation, Machine, Rules, Signature, State, Stop, Summaries};
 
 const LAP_LIMIT: u64 = 1 << 22;
 /// The number of fresh objects and written locations at which a run ahead gives up.
@@ -12,6 +12,7 @@ pub struct Lookahead {
     /// By the number of laps run. The first is the held thread's.
     states: BTreeMap<u64, State>,
     signatures: Vec<Signature>,
+    pub rules: Rules,
     /// The instructions that those laps took.
     pub steps: u64,
     /// It met a test on a value that is not tracked, so the real thread may go another way.
@@ -20,7 +21,13 @@ pub struct Lookahead {
 
 impl Lookahead {
     pub fn new(held: State) -> Lookahead {
-        Lookahead { states: BTreeMap::from([(0, held)]), signatures: Vec::new(), steps: 0, has_guessed: false }
+        Lookahead::summarised(held, Summaries::default())
+    }
+
+    /// `entry` stands for the held state under these summaries.
+    pub fn summarised(entry: State, summaries: Summaries) -> Lookahead {
+        let (states, rules) = (BTreeMap::from([(0, entry)]), Rules { summaries, ..Rules::undisturbed() });
+        Lookahead { states, signatures: Vec::new(), rules, steps: 0, has_guessed: false }
     }
 
     pub fn held(&self) -> &State {
@@ -53,7 +60,7 @@ impl Lookahead {
         laps: u64,
         reach: u64,
     ) -> Result<(), Stop> {
-        let (rules, start) = (Rules::undisturbed(), self.state_after(context, invocation, self.laps())?);
+        let (rules, start) = (self.rules.clone(), self.state_after(context, invocation, self.laps())?);
         context.stops_for_unseen = true;
         let (end, used) = context.rationed(reach.saturating_sub(self.steps), |context| {
             let mut machine = Machine::new(context, invocation, &rules, start);
@@ -87,7 +94,7 @@ impl Lookahead {
         if done == laps {
             return Ok(start.clone());
         }
-        let rules = Rules::undisturbed();
+        let rules = self.rules.clone();
         let mut machine = Machine::new(context, invocation, &rules, start.clone());
         for _ in done..laps {
             machine.lap()?;

@@ -2,13 +2,14 @@
 //!
 //! The loop is first run ahead on known values, and the hashes of its iterations suggest a period. For each suggestion
 //! the revisit prover is tried, then the closure prover, and then the closure prover again without wrap-around.
-//! If no period closes, [`all_paths`] looks for a recurrent set or a bound.
+//! If no period closes, the same is tried on an [`Outline`] of what has grown large. Then [`all_paths`] looks for a recurrent set or a bound.
 
 mod forecast;
 mod graph;
 mod invariants;
 mod join;
 mod lookahead;
+mod outline;
 mod period;
 mod ranks;
 mod wraps;
@@ -19,6 +20,7 @@ pub use forecast::Forecaster;
 use graph::{Edge, Graph, Method};
 use hangproof_trace::event::Place;
 pub use lookahead::Lookahead;
+pub use outline::Outline;
 pub use period::Hypothesis;
 pub use wraps::Wrap;
 
@@ -31,6 +33,8 @@ const PASSES_PER_ATTEMPT: u64 = 40;
 const SPARE_FUEL: u64 = 500_000;
 
 const STEPS_BEFORE_SOLVING: u64 = 100_000;
+/// Enough to see the days of a month come round, or those of a year come to an end. The solver is slow on dates.
+const LAPS_BEFORE_SOLVING: u64 = 384;
 /// The closure prover goes round a period many times. A longer one waits for a later check, since a bound is quicker.
 const PERIODS_PER_REACH: u64 = 10;
 const UNROLLED_LAPS: u64 = 32;
@@ -72,6 +76,7 @@ pub fn search(
     reach: u64,
 ) -> Result<Proposal, Failure> {
     let (mut tried, mut open, mut laps) = (BTreeSet::new(), None, 6);
+    let rules = lookahead.rules.clone();
     loop {
         let stop = lookahead.extend(context, invocation, laps, reach).err();
         if let Some(stop @ (Stop::Exit(..) | Stop::Unseen(_) | Stop::Refused(_))) = stop {
@@ -82,13 +87,12 @@ pub fn search(
             });
         }
         // Most loops that are looked at end soon, which is far cheaper to see than to ask the solver about.
-        let may_solve = stop.is_some() || lookahead.steps >= STEPS_BEFORE_SOLVING;
+        let may_solve = stop.is_some() || (lookahead.steps >= STEPS_BEFORE_SOLVING && laps >= LAPS_BEFORE_SOLVING);
         for hypothesis in
             period::hypotheses(lookahead.signatures()).into_iter().filter(|&it| tried.insert((it, may_solve)))
         {
             let is_affordable = lookahead.cost(hypothesis.period) <= reach / PERIODS_PER_REACH;
-            match attempt(context, invocation, &Rules::undisturbed(), lookahead, hypothesis, may_solve && is_affordable)
-            {
+            match attempt(context, invocation, &rules, lookahead, hypothesis, may_solve && is_affordable) {
                 // A wrap that is within reach is better waited for: the loop may go on after it.
                 Ok(proposal)
                     if stop.is_none() && proposal.wraps.iter().any(|wrap| lookahead.cost(wrap.laps) < reach) => {}

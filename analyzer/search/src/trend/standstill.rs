@@ -17,6 +17,9 @@ const CHASING_GAP: f64 = 1e6;
 const LEAST_LAPS: usize = 3;
 /// Calls that give something new each time, although nothing near them changes.
 const EVER_NEW: [&str; 6] = ["random", "randomUUID", "current", "nanoTime", "currentTimeMillis", "now"];
+/// These change in steps, as a buffer is written out.
+const FILE_STATES: [(&str, &str); 3] =
+    [("java/io/File", "length"), ("java/io/File", "lastModified"), ("java/nio/file/Files", "size")];
 
 pub struct Standstill {
     pub courses: Vec<Course>,
@@ -49,6 +52,7 @@ pub fn of(subject: &Subject, laps: usize, is_persistent: bool) -> Option<Standst
     let sets_calendar = exits.members.iter().filter_map(|&it| exits.call(it)).any(|it| it.name.starts_with("setTime"));
     let is_ever_new = |call: MemberName| {
         EVER_NEW.contains(&call.name)
+            || FILE_STATES.contains(&(call.class, call.name))
             || call.class == "java/util/Calendar" && call.name == "getInstance" && !sets_calendar
     };
     if laps < LEAST_LAPS || exits.expects_exception || exits.calls_in_slice().any(is_ever_new) {

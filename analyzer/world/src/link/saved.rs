@@ -121,7 +121,9 @@ impl Saved {
         // What was read before the walk may not be joined with its result.
         if question == Question::Reach {
             self.objects.clear();
-            self.answers.retain(|question, _| !matches!(question, Question::Page { .. } | Question::Statics(_)));
+            let is_of_heap =
+                |it: &Question| matches!(it, Question::Page { .. } | Question::Statics(_) | Question::Holds(_));
+            self.answers.retain(|question, _| !is_of_heap(question));
         }
         self.answers.insert(question, facts);
     }

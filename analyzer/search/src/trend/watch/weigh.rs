@@ -9,6 +9,9 @@ use crate::trend::progress::{self, Mover, Progress};
 use crate::trend::subject::Subject;
 use crate::trend::{Burden, Kind, laps, recursion, standstill};
 
+/// A first check that comes this late knows as much as a second would.
+const LONG_STAY_MILLIS: u64 = 3_000;
+
 impl Watch<'_> {
     /// The outermost loop that has come round, and how often. Whatever lies inside it has come and gone.
     pub(super) fn active(&self, world: &mut World) -> Option<(&Level, usize)> {
@@ -73,7 +76,8 @@ impl Watch<'_> {
                 .filter(|_| !subject.exits.retries_shortage);
         }
         let has_only_flags = purpose::has_only_stop_flags(world, level).ok()?;
-        let is_persistent = self.check.earlier_checks > 0 || world.setting().is_by_attach;
+        let is_persistent =
+            self.check.earlier_checks > 0 || self.check.spun_millis > LONG_STAY_MILLIS || world.setting().is_by_attach;
         let by_glances =
             standstill::of(subject, laps, is_persistent).filter(|_| !has_only_flags && self.burden == Burden::Glances);
         let by_rehearsals = || {
