@@ -160,6 +160,9 @@ impl<'t> Answerer<'t> {
             Question::IsAllocated(address) => Fact::Value(Datum::Bits(files::is_allocated(address).into())),
             Question::IsMissing(path) => Fact::Value(Datum::Bits(files::is_missing(&path).into())),
             Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, hold)?.into())),
+            Question::IsRing { start, slot, outsiders } => {
+                Fact::Value(Datum::Bits(self.is_ring(start, slot, &outsiders, hold)?.into()))
+            }
             Question::IsAtEnd(descriptor) => {
                 let is_at_end = descriptors::is_at_end(descriptor).ok_or("it reads a file of unknown length")?;
                 if is_at_end && hold.may_be_taking_input() {

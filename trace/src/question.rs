@@ -121,6 +121,13 @@ pub enum Question {
     Holds(Contents),
     /// Whether this path leads to nothing, not even to a link. Answered by `Value`, with 0 or 1.
     IsMissing(String),
+    /// Whether following one reference field leads back to `start`, through objects of its class and none of
+    /// `outsiders`. Answered by `Value`, with 0 or 1.
+    IsRing {
+        start: ObjectId,
+        slot: u32,
+        outsiders: Vec<ObjectId>,
+    },
 }
 
 /// Of an `ArrayList`, `LinkedList`, `ArrayDeque`, `HashMap`, `LinkedHashMap` or `TreeMap`.
@@ -171,12 +178,18 @@ impl Question {
         matches!(self, Statics(_) | Objects(_) | Chain { .. } | Page { .. } | IsAtEnd(_) | IsMissing(_))
     }
 
+    /// Such a question goes through a whole structure, and is as old as the values that were read with it.
+    pub fn is_census(&self) -> bool {
+        matches!(self, Question::Holds(_) | Question::IsRing { .. })
+    }
+
     /// Whether the answer may be another once the thread has moved on.
     pub fn is_about_one_hold(&self) -> bool {
         use Question::*;
         let is_about_values = matches!(self, Frames(_) | Stance | Statics(_) | Objects(_) | Chain { .. } | Page { .. });
         is_about_values
-            || matches!(self, MayKeepOldValues | Glimpse(_) | Holds(_))
+            || matches!(self, MayKeepOldValues | Glimpse(_))
+            || self.is_census()
             || matches!(self, Threads | Reach | Reachers(_) | Anchored { .. } | UnlistedThreads | UnseenSharing)
     }
 }

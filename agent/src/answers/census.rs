@@ -1,8 +1,12 @@
-//! Whether one of the JDK's collections is well-formed, and holds only what it is said to. It may have millions of
-//! elements, so they are looked at here and get no ids.
+//! Whether one of the JDK's collections is well-formed, and holds only what it is said to, and whether a chain is a
+//! ring. Either may have millions of elements, so they are looked at here and get no ids.
 //!
-//! Another thread may be changing it. Every walk is bounded by the size, and a field is read only of its own class.
+//! Another thread may be changing it. So every walk is bounded, and a field is read only of its own class.
 
+use std::ops::Range;
+use std::rc::Rc;
+
+use hangproof_trace::fact::ObjectId;
 use hangproof_trace::question::{Contents, Element};
 
 use super::Answerer;
@@ -20,7 +24,7 @@ struct Census<'a, 't> {
     answerer: &'a Answerer<'t>,
     hold: &'a dyn Hold,
     contents: &'a Contents,
-    classes: Vec<(Element, std::rc::Rc<KnownClass>)>,
+    classes: Vec<(Element, Rc<KnownClass>)>,
     count: u32,
     has_lasting: bool,
 }
@@ -46,6 +50,40 @@ impl Answerer<'_> {
         };
         require(!fits || census.count == contents.size)?;
         Ok(fits && (census.has_lasting || contents.lasting == 0))
+    }
+
+    /// A chain that comes round elsewhere is noticed by Brent's method.
+    pub(super) fn is_ring(
+        &mut self,
+        start: ObjectId,
+        slot: u32,
+        outsiders: &[ObjectId],
+        hold: &dyn Hold,
+    ) -> Result<bool> {
+        let (env, start) = (self.env, self.registry.live_object(start)?);
+        let class = self.registry.know_class(&env.class_of(&start))?;
+        let link = class.instance_fields(env)?.get(slot as usize).filter(|field| field.kind == Kind::Reference);
+        let link = *link.ok_or("that slot does not hold a reference")?;
+        let (mut upcoming, mut milestone) = (env.read(&start, link).object(), None::<Local>);
+        for count in 1u32.. {
+            let Some(node) = upcoming.filter(|node| env.is_same(&env.class_of(node), &class.mirror)) else { break };
+            if self.is_among(&node, outsiders)? || milestone.as_ref().is_some_and(|it| env.is_same(it, &node)) {
+                break;
+            }
+            if env.is_same(&node, &start) {
+                return Ok(true);
+            }
+            if count.is_multiple_of(ELEMENTS_PER_CHECK) {
+                hold.ensure_held()?;
+            }
+            upcoming = env.read(&node, link).object();
+            milestone = if count.is_power_of_two() { Some(node) } else { milestone };
+        }
+        Ok(false)
+    }
+
+    fn is_among(&self, object: &Object, ids: &[ObjectId]) -> Result<bool> {
+        Ok(!ids.is_empty() && id_of(self.inspector.tag(object)?).is_some_and(|id| ids.contains(&id)))
     }
 }
 
@@ -76,12 +114,9 @@ impl<'t> Census<'_, 't> {
 
     /// An array or a node.
     fn note_part(&self, part: &Object) -> Result<()> {
-        let outsiders = &self.contents.outsiders;
-        match outsiders.is_empty()
-            || id_of(self.answerer.inspector.tag(part)?).is_none_or(|id| !outsiders.contains(&id))
-        {
-            true => Ok(()),
-            false => Err("it keeps an iterator or an entry of a collection that it also changes".into()),
+        match self.answerer.is_among(part, &self.contents.outsiders)? {
+            true => Err("it keeps an iterator or an entry of a collection that it also changes".into()),
+            false => Ok(()),
         }
     }
 
@@ -121,7 +156,7 @@ impl<'t> Census<'_, 't> {
     fn all_in(
         &mut self,
         array: &Object,
-        range: std::ops::Range<u32>,
+        range: Range<u32>,
         mut visit: impl FnMut(&mut Self, u32, Option<Local<'t>>) -> Result<bool>,
     ) -> Result<bool> {
         for start in range.clone().step_by(ELEMENTS_AT_ONCE as usize) {

@@ -121,7 +121,8 @@ pub fn growth(world: &mut World, seen: &Observation, evidence: &Evidence) -> Opt
         _ => None,
     });
     let fresh = (0..).zip(&heap.fresh).filter(|(_, it)| it.cells.iter().any(|cell| cell.is_grown()));
-    let summarised = evidence.accepted.rules().summaries.0.iter().map(|summary| Ref::Real(summary.collection));
+    let summarised =
+        evidence.accepted.rules().summaries.collections.iter().map(|summary| Ref::Real(summary.collection));
     let collections = real.chain(fresh.map(|(index, _)| Ref::Fresh(index))).chain(summarised.filter(|_| seen.piles_up));
     let mut classes = collections.filter_map(|it| heap.class_of(world, it).and_then(|it| world.classes.class(it)).ok());
     let what = match classes.find(|class| Container::of(class).is_some() || Shape::of(class).is_some()) {

@@ -86,7 +86,7 @@ fn symbol_names(world: &mut World, state: &State, local: impl Fn(usize) -> Strin
 
 /// A summary keeps its counts in fields that mean something else.
 fn name_counts(world: &mut World, evidence: &Evidence, state: &State, names: &mut BTreeMap<Term, String>) {
-    for summary in evidence.accepted.rules().summaries.0.iter() {
+    for summary in evidence.accepted.rules().summaries.collections.iter() {
         let Ok(cells) = Collection::new(world, summary.collection).and_then(|it| it.counts()) else { continue };
         for (cell, name) in cells.iter().zip(["the collection's size", "the number of items that bring more"]) {
             if let Some(&Value::Term(symbol)) = state.heap.written.get(cell) {

@@ -178,7 +178,7 @@ impl World {
 
     fn forget_what_follows_from_values(&mut self) {
         self.usable.clear();
-        self.constants.retain(|question, _| !matches!(question, Question::Holds(_)));
+        self.constants.retain(|question, _| !question.is_census());
     }
 
     /// The answer to a question that gives one value, such as `IdentityHash` or `Evaluate`.

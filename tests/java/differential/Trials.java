@@ -1,3 +1,5 @@
+import java.util.zip.CRC32;
+
 /**
  * Spins in one loop after another, until hangproof throws the thread out. The thread bears the name of each trial, and
  * standard output gets that name with the verdicts that are right. In between it is "main", which the agent ignores,
@@ -5,6 +7,8 @@
  */
 final class Trials {
     static final String UNPROVED = "unknown|finite";
+
+    private static final byte[] BALLAST = new byte[1 << 24];
 
     interface Spin {
         void run() throws Exception;
@@ -34,6 +38,11 @@ final class Trials {
                 Thread.onSpinWait();
             }
         });
+    }
+
+    /** Keeps the thread busy for about a millisecond, in one step. */
+    static void dawdle() {
+        new CRC32().update(BALLAST, 0, BALLAST.length);
     }
 
     static void expect(String verdicts, String name, Spin spin) {

@@ -64,6 +64,21 @@ fn inexact_models_hide_no_exit() {
 }
 
 #[test]
+fn summaries_of_collections_hide_no_exit() {
+    check("Collecting", 29);
+}
+
+#[test]
+fn partial_texts_hide_no_exit() {
+    check("Texts", 11);
+}
+
+#[test]
+fn chance_calendars_and_files_hide_no_exit() {
+    check("Everyday", 21);
+}
+
+#[test]
 fn output_hides_no_exception_and_no_callback() {
     check("Printing", 14);
 }

@@ -42,7 +42,11 @@ impl Hold for Stepped {
     }
 
     fn clock(&self, machine: &mut Access, call: &Call) -> Result<Value, Stop> {
-        Ok(models::seen_results(machine, call)?.pop().map_or(Value::Any, Value::Bits))
+        match models::seen_results(machine, call) {
+            Ok(mut seen) => Ok(seen.pop().map_or(Value::Any, Value::Bits)),
+            // A trace of an earlier release has only what was seen.
+            Err(unseen) => models::present_time(machine, call).or(Err(unseen)),
+        }
     }
 
     fn reads(&self, machine: &mut Access, call: &Call) -> Result<Vec<i64>, Stop> {

@@ -56,7 +56,7 @@ fn foresee(context: &mut Context, invocation: &LoopInvocation, rules: &Rules, he
     let (mut steps, mut laps, mut modelled_calls) = (Vec::<Step>::new(), 0, 0);
     loop {
         let lap = machine.watched_lap(|machine| {
-            if !machine.path.has_forked() && steps.len() < STEP_LIMIT {
+            if is_foreseeable(machine) && steps.len() < STEP_LIMIT {
                 let was_modelled =
                     std::mem::replace(&mut modelled_calls, machine.modelled_calls) != machine.modelled_calls;
                 steps.last_mut().into_iter().for_each(|step| step.is_modelled = was_modelled);
@@ -68,10 +68,14 @@ fn foresee(context: &mut Context, invocation: &LoopInvocation, rules: &Rules, he
             }
         });
         laps += 1;
-        if lap.is_err() || machine.path.has_forked() || steps.len() >= WANTED_STEPS {
+        if lap.is_err() || !is_foreseeable(&machine) || steps.len() >= WANTED_STEPS {
             return (steps, laps);
         }
     }
+}
+
+fn is_foreseeable(machine: &Machine) -> bool {
+    !machine.path.has_forked() && !machine.path.skips_a_cache
 }
 
 /// The first real step that was not foreseen. Foreseen steps may be missing: those of fused instructions, and those

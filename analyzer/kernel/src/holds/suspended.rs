@@ -45,14 +45,15 @@ impl Hold for Suspended {
     ) -> Result<Option<Rc<Method>>, Stop> {
         let caller = machine.caller();
         let pool = machine.classes().pool(&caller.class)?;
-        models::variable_access(machine, handle, name, pool.member(index)?.descriptor)
+        let descriptor = pool.member(index)?.descriptor;
+        match name {
+            "invokeExact" | "invoke" => models::exact_target(machine, handle, descriptor),
+            _ => models::variable_access(machine, handle, name, descriptor),
+        }
     }
 
     fn clock(&self, machine: &mut Access, call: &Call) -> Result<Value, Stop> {
-        if !call.arguments.is_empty() {
-            return Err(Stop::Unseen(machine.place()));
-        }
-        Ok(machine.constant(Question::Evaluate { method: call.method.id, arguments: Vec::new() })?.into())
+        models::present_time(machine, call)
     }
 
     fn reads(&self, machine: &mut Access, call: &Call) -> Result<Vec<i64>, Stop> {

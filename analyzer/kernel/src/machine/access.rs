@@ -295,6 +295,10 @@ impl Access<'_, '_> {
         self.0.context.java_version
     }
 
+    pub fn note_skipped_cache(&mut self) {
+        self.0.path.skips_a_cache = true;
+    }
+
     pub fn note_pause(&mut self) {
         self.0.notes.pauses = true;
     }

@@ -14,6 +14,9 @@ use hangproof_world::{refusal, refuse};
 /// The elements of a longer new array are not tracked.
 pub(super) const TRACKED_LENGTH: i64 = 1 << 20;
 
+/// Enough for `length + (length >> 1) + 1`.
+const GROWTH_DEPTH: u32 = 4;
+
 fn zero(declared: Type) -> Value {
     if declared == Type::Reference { Value::Null } else { Value::Bits(0) }
 }
@@ -87,6 +90,7 @@ impl Machine<'_> {
         let is_small = |term| terms.known(term).is_some_and(|number| (0..LONG_ARRAY).contains(&number));
         self.path.lengths.contains(&term)
             || match terms.node(term) {
+                _ if terms.depth(term) > GROWTH_DEPTH => false,
                 Node::Binary(_, Binary::Add, left, right) => {
                     self.is_made_of_lengths(left) && (is_small(right) || self.is_made_of_lengths(right))
                 }

@@ -33,6 +33,8 @@ pub struct Path {
     pub recurring_test: Option<Vec<Place>>,
     /// Where symbols were tested in this lap.
     pub(super) test_places: Vec<Place>,
+    /// A model has left a cache as it was, so the real thread may take other steps to the same results.
+    pub(crate) skips_a_cache: bool,
     pub(super) draws: u32,
     /// The terms that are known to be the length of an array.
     pub(super) lengths: Vec<Term>,

@@ -117,7 +117,7 @@ impl Machine<'_> {
         let corners = [(0, 0), (0, 1), (1, 0), (1, 1)].map(|(at, to)| operator.apply(kind, left[at], right[to]));
         let [least, most] = right.map(|end| as_double(kind, end));
         Some(match operator {
-            _ if operator.is_comparison() && corners == [corners[0]; 4] => Value::Bits(corners[0]),
+            _ if operator.is_comparison() => self.draw_within(Kind::Int, &corners),
             Binary::Add | Binary::Subtract | Binary::Multiply => self.draw_within(kind, &corners),
             Binary::Divide if least > 0.0 || most < 0.0 => self.draw_within(kind, &corners),
             _ => Value::Any,

@@ -51,6 +51,9 @@ impl Machine<'_> {
     ) -> Result<Value, Stop> {
         let holder = match object {
             Some(Ref::Fresh(index)) => {
+                if let Some(ring) = self.ring_of(index) {
+                    return self.read_member(ring, field);
+                }
                 let value = readable(self.heap.fresh[index as usize].cells[field.slot as usize]);
                 return input.map_or(Ok(value), |input| self.read_jvm_field(object, field, input, value));
             }
@@ -84,6 +87,9 @@ impl Machine<'_> {
         }
         let holder = match object {
             Some(object @ Ref::Fresh(index)) => {
+                if let Some(ring) = self.ring_of(index) {
+                    return self.write_member(ring, field, value);
+                }
                 if self.heap.is_anonymous(object) {
                     refuse!("{} changes an object that the JVM may reuse", self.frame.method);
                 }
@@ -131,6 +137,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn write_element(&mut self, array: Ref, index: u32, value: Value) -> Result<(), Stop> {
         self.require_writable(Some(array))?;
+        self.keep_known_texts(array)?;
         match array {
             Ref::Fresh(fresh) => {
                 if let Some(cell) = self.heap.fresh_mut(fresh).cells.get_mut(index as usize) {
@@ -151,10 +158,28 @@ impl Machine<'_> {
     /// Writes the value to elements that are not known.
     pub(super) fn scribble(&mut self, array: Ref, value: Value) -> Result<(), Stop> {
         self.require_writable(Some(array))?;
+        self.keep_known_texts(array)?;
         if let Ref::Real(id) = array {
             self.publish_element(array, Location { holder: Holder::Object(id), slot: 0 }, value)?;
         }
         self.heap.blur(array);
+        Ok(())
+    }
+
+    /// The array of a builder that is known in part is blurred. Whoever still has that in hand could change the text.
+    #[inline]
+    fn keep_known_texts(&mut self, array: Ref) -> Result<(), Stop> {
+        let is_blurred = || match array {
+            Ref::Real(id) => self.heap.blurred.contains(&id),
+            Ref::Fresh(index) => self.heap.fresh[index as usize].is_blurred,
+        };
+        if !self.context.texts.is_empty() && is_blurred() {
+            self.spend(self.heap.size() / 8)?;
+            let mut values = self.heap.written.values().chain(self.heap.fresh.iter().flat_map(|fresh| &fresh.cells));
+            if values.any(|value| matches!(value, Value::GrownText(_))) {
+                refuse!("{} writes to an array that may hold the text of a builder", self.frame.method);
+            }
+        }
         Ok(())
     }
 

@@ -1,8 +1,9 @@
 //! A place inside the loop other than its head, with the frames that lead there.
 
 use hangproof_bytecode::arithmetic::wrap;
+use hangproof_bytecode::pool::MemberName;
 use hangproof_bytecode::slots::{Slot, effect};
-use hangproof_bytecode::{Instruction, Kind};
+use hangproof_bytecode::{Instruction, Kind, Signature, Type};
 use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Datum, ObjectId};
 
@@ -74,11 +75,33 @@ pub(super) fn require_plain_call(world: &mut World, place: Place, callee: &Metho
     if let Instruction::Invoke(_, member) = body.code.instructions[index as usize] {
         let pool = world.classes.pool(&caller.class)?;
         let member = pool.member(member)?;
-        if (member.name, member.descriptor) == (&callee.name, &callee.descriptor) {
+        if (member.name, member.descriptor) == (&callee.name, &callee.descriptor) || is_handle_step(member, callee) {
             return Ok(());
         }
     }
     refuse!("{callee} was not called by {caller} itself")
+}
+
+/// Whether a call of a method handle goes straight to such a method. The JVM may also call others there, to link it.
+fn is_handle_step(call: MemberName, callee: &Method) -> bool {
+    let class = &callee.class;
+    let is_form = class.is_jdk()
+        && class.package() == "java/lang/invoke"
+        && (class.name.ends_with("$Holder") || class.name.starts_with("java/lang/invoke/LambdaForm$"));
+    let Ok(signature) = Signature::parse(call.descriptor) else { return false };
+    let (given, has_result) = (signature.slots(), signature.result.map(Type::kind));
+    call.class == "java/lang/invoke/MethodHandle"
+        && has_result == callee.signature.result.map(Type::kind)
+        && match call.name {
+            "invokeExact" | "invoke" => is_form && callee.name.ends_with("_MT"),
+            "invokeBasic" => is_form && callee.argument_slots == given + 1,
+            "linkToStatic" | "linkToVirtual" | "linkToSpecial" | "linkToInterface" => {
+                callee.argument_slots + 1 == given
+                    && !callee.name.starts_with('<')
+                    && class.package() != "java/lang/invoke"
+            }
+            _ => false,
+        }
 }
 
 impl Point {

@@ -156,8 +156,14 @@ impl Machine<'_> {
         value
     }
 
+    /// For a structure that is read as a whole, with its dependency if it is shared. False if it is free to change.
+    pub(super) fn stays_as_it_is(&mut self, shared: Option<Dependency>) -> bool {
+        let is_kept = shared.is_none_or(|shared| self.depend(shared, Value::Null, false) == Value::Null);
+        is_kept && (!self.may_keep_old_values || self.possibly_old(Value::Null) == Value::Null)
+    }
+
     /// All such reads are one dependency, at the loop's head.
-    pub(super) fn possibly_old(&mut self, value: Value) -> Value {
+    fn possibly_old(&mut self, value: Value) -> Value {
         self.depend(Dependency::Input(Input::OldValue, self.invocation.place()), value, true)
     }
 
@@ -308,7 +314,7 @@ impl Machine<'_> {
         self.depend(Dependency::Input(input, self.frame.place()), frozen, true)
     }
 
-    pub(super) fn depend(&mut self, dependency: Dependency, value: Value, is_atomic: bool) -> Value {
+    fn depend(&mut self, dependency: Dependency, value: Value, is_atomic: bool) -> Value {
         let is_synchronized = is_atomic || self.locks > 0 || !self.monitors.is_empty();
         if self.notes.wants(dependency, is_synchronized) {
             let stack = self.places();

@@ -15,7 +15,7 @@ use hangproof_trace::fact::ObjectId;
 pub use hangproof_trace::question::Element;
 use hangproof_world::{Class, FieldRef, Holder, Location, Refusal, World, refusal, refuse, wrong_answer};
 
-use super::{Dependency, Machine, Sharing, State, Stop, Value};
+use super::{Dependency, Machine, Ring, Sharing, State, Stop, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
@@ -28,7 +28,10 @@ pub struct Summary {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Summaries(pub Rc<[Summary]>);
+pub struct Summaries {
+    pub collections: Rc<[Summary]>,
+    pub ring: Option<Rc<Ring>>,
+}
 
 /// What a run lacked or did, for the search to improve its summaries by.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -127,21 +130,22 @@ impl Collection {
 impl Summaries {
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.collections.is_empty() && self.ring.is_none()
     }
 
     pub fn of(&self, id: ObjectId) -> Option<&Summary> {
-        self.0.iter().find(|summary| summary.collection == id)
+        self.collections.iter().find(|summary| summary.collection == id)
     }
 
-    /// The held thread's state, with the counts of each summary.
+    /// The held thread's state, with the counts of each summary, and with members for the nodes of the ring.
     pub fn enter(&self, world: &mut World, held: &State) -> Result<State, Refusal> {
         let mut state = held.clone();
-        for summary in self.0.iter() {
+        for summary in self.collections.iter() {
             let collection = Collection::new(world, summary.collection)?;
             let counts = [collection.size_at_hold(world)?.into(), (summary.lasting > 0).into()].map(Value::Bits);
             state.heap.written.extend(collection.counts()?.into_iter().zip(counts));
         }
+        self.ring.iter().try_for_each(|ring| ring.enter(world, &mut state.slots, &mut state.heap))?;
         Ok(state)
     }
 }
@@ -172,15 +176,9 @@ impl Machine<'_> {
 
     /// Its size and the number of its lasting elements, unless another thread is free to change it.
     pub(super) fn summary_counts(&mut self, collection: &Collection) -> Result<[Value; 2], Stop> {
-        let mut is_kept = true;
-        if self.shares(collection)? {
-            let location = collection.location(collection.shape.storage())?;
-            is_kept &= self.depend(Dependency::Shared(location), Value::Null, false) == Value::Null;
-        }
-        if self.may_keep_old_values {
-            is_kept &= self.possibly_old(Value::Null) == Value::Null;
-        }
-        if !is_kept {
+        let location = collection.location(collection.shape.storage())?;
+        let shared = self.shares(collection)?.then_some(Dependency::Shared(location));
+        if !self.stays_as_it_is(shared) {
             refuse!("another thread may change a {} that it uses", collection.class.java_name());
         }
         let [size, lasting] = collection.counts()?.map(|cell| self.heap.at(&mut self.context.world, cell));

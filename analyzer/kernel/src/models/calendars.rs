@@ -68,6 +68,7 @@ pub fn set_time(machine: &mut Access, call: &Call) -> Modelled {
     {
         machine.write_named(calendar, name, value)?;
     }
+    machine.note_skipped_cache();
     DONE
 }
 

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::{Call, Modelled, returned};
 use crate::machine::{Access, Ref, Stop, Value};
-use hangproof_world::Method;
-use hangproof_world::refuse;
+use hangproof_bytecode::split_descriptor;
+use hangproof_world::{Method, class_name, refuse};
 
 /// The method that a resolved `MemberName` names.
 pub fn member_method(machine: &mut Access, member: Ref) -> Result<Rc<Method>, Stop> {
@@ -20,6 +20,28 @@ pub fn member_method(machine: &mut Access, member: Ref) -> Result<Rc<Method>, St
     let method = machine.classes().find_method(&owner, &name, &descriptor)?;
     machine.learned().members.insert(id, method.clone());
     Ok(method)
+}
+
+/// Where a call of a handle goes, if it names just the handle's own types. The JVM's adapter then only tests for that.
+pub fn exact_target(machine: &mut Access, handle: Ref, descriptor: &str) -> Result<Option<Rc<Method>>, Stop> {
+    let (own_type, caller) = (machine.follow(handle, "type")?, machine.caller().class.clone());
+    let parameters = machine.follow(own_type, "ptypes")?;
+    let mut own = machine.elements(parameters)?;
+    own.push(machine.read_named(own_type, "rtype")?);
+    let (mut named, result) = split_descriptor(descriptor)?;
+    named.push(result);
+    if own.len() != named.len() {
+        return Ok(None);
+    }
+    for (mirror, name) in own.into_iter().zip(named) {
+        let is_same = type_descriptor(machine, mirror)? == name
+            && (name.len() == 1 || machine.resolve(&caller, class_name(name))?.id == machine.mirrored(mirror)?.id);
+        if !is_same {
+            return Ok(None);
+        }
+    }
+    let entry = machine.follow(handle, "form").and_then(|form| machine.follow(form, "vmentry"))?;
+    member_method(machine, entry).map(Some)
 }
 
 /// A `MemberName` keeps its type in one of three forms, until it is asked for.

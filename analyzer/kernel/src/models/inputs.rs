@@ -41,6 +41,22 @@ pub fn clock(machine: &mut Access, call: &Call) -> Modelled {
     returned(machine.input(Input::Clock, latest))
 }
 
+/// What a clock would give if it were asked now.
+pub fn present_time(machine: &mut Access, call: &Call) -> Result<Value, Stop> {
+    const FARTHEST_SECONDS: i64 = 1 << 32;
+    let ask = |machine: &mut Access, method| machine.constant(Question::Evaluate { method, arguments: Vec::new() });
+    let &[offset] = call.arguments else { return Ok(ask(machine, call.method.id)?.into()) };
+    // That is `getNanoTimeAdjustment`, which counts from these seconds, and gives -1 if they are too far off.
+    let system = machine.classes().boot_class("java/lang/System")?;
+    let method = machine.classes().find_method(&system, "currentTimeMillis", "()J")?;
+    let (Some(millis), Some(offset)) = (Value::from(ask(machine, method.id)?).bits(), offset.bits()) else {
+        return Ok(Value::Any);
+    };
+    let seconds = (millis / 1000).saturating_sub(offset);
+    let is_near = (1 - FARTHEST_SECONDS..FARTHEST_SECONDS).contains(&seconds);
+    Ok(Value::Bits(if is_near { (seconds * 1000 + millis % 1000) * 1_000_000 } else { -1 }))
+}
+
 /// Where `isAlive` is native, the JVM tests the same field that later JDKs test in Java.
 pub fn liveness(machine: &mut Access, call: &Call) -> Modelled {
     let thread = machine.require_object(call.arguments[0])?;
@@ -54,6 +70,8 @@ pub fn identity_hash(machine: &mut Access, call: &Call) -> Modelled {
         Value::Null => returned(Value::Bits(0)),
         Value::Object(Ref::Real(id)) if machine.is_stand_in(id) => returned(Value::Any),
         Value::Object(Ref::Real(id)) => returned(machine.constant(Question::IdentityHash(id))?),
+        // It may be an old object, whose hash the loop is looking for.
+        Value::Object(object) if machine.is_anonymous(object) => returned(Value::Any),
         Value::Object(Ref::Fresh(_)) => returned(machine.input(Input::IdentityHash, TYPICAL_HASH)),
         _ => returned(Value::Any),
     }

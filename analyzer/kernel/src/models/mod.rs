@@ -4,6 +4,7 @@
 mod arrays;
 mod calendars;
 mod chance;
+mod checksums;
 mod classes;
 mod collections;
 mod formats;
@@ -33,10 +34,11 @@ mod writers;
 
 use std::rc::Rc;
 
+pub(crate) use handles::exact_target;
 use hangproof_bytecode::access;
 use hangproof_trace::fact::Loader;
 use hangproof_world::{Class, Field, Method, Refusal};
-pub(crate) use inputs::seen_results;
+pub(crate) use inputs::{present_time, seen_results};
 pub use sources::END_OF_INPUT;
 pub(crate) use sources::{next_read, seen_reads};
 pub(crate) use unseen::{call_site, variable_access};

@@ -4,8 +4,8 @@ use hangproof_bytecode::BOXES;
 
 use super::Family::{self, Appending, Chance, Growth, Input, Memory, Output, PartialText, Pure, Text, Tidying};
 use super::{
-    Call, Model, Modelled, arrays, calendars, chance, classes, fuzzing, growth, handles, inputs, logging, nothing,
-    numbers, objects, output, partial_text, paths, sources, text, threads, unsafe_access, writers,
+    Call, Model, Modelled, arrays, calendars, chance, checksums, classes, fuzzing, growth, handles, inputs, logging,
+    nothing, numbers, objects, output, partial_text, paths, sources, text, threads, unsafe_access, writers,
 };
 use crate::machine::Access;
 
@@ -53,6 +53,8 @@ pub const MODELS: &[Model] = &[
     model(Pure, FLOATS, &["floatToRawIntBits(", "doubleToRawLongBits("], numbers::to_bits),
     model(Pure, FLOATS, &["intBitsToFloat(", "longBitsToDouble("], numbers::from_bits),
     model(Pure, &["java/lang/StringUTF16"], &["native isBigEndian("], numbers::is_big_endian),
+    model(Pure, &["java/util/zip/CRC32", "java/util/zip/Adler32"], &["native update(II)", "native updateBytes(",
+        "native updateBytes0("], checksums::update),
     model(Pure, OBJECT, &["getClass("], classes::get_class),
     model(Pure, CLASS, &["native isInstance(", "native isAssignableFrom("], classes::relate),
     model(Pure, CLASS, &["native isInterface(", "native isArray(", "native isPrimitive(", "native isHidden(",

@@ -16,8 +16,14 @@ use hangproof_world::{Class, Method, ask, class_name};
 const METAFACTORY: &str = "java/lang/invoke/LambdaMetafactory";
 const OBJECT: &str = "Ljava/lang/Object;";
 /// The nested classes of `VarHandleInts` and its like.
-const PLAIN_HANDLES: [&str; 5] =
-    ["$FieldInstanceReadOnly", "$FieldInstanceReadWrite", "$FieldStaticReadOnly", "$FieldStaticReadWrite", "$Array"];
+const PLAIN_HANDLES: [&str; 6] = [
+    "$FieldInstanceReadOnly",
+    "$FieldInstanceReadWrite",
+    "$FieldStaticReadOnly",
+    "$FieldStaticReadWrite",
+    "$Array",
+    "$ArrayHandle",
+];
 
 /// What the `invokedynamic` at this index of the pool gives, if that can be told.
 pub fn call_site(machine: &mut Access, index: u16, arguments: &[Value]) -> Result<Option<Value>, Stop> {

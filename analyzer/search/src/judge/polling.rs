@@ -45,7 +45,10 @@ pub fn polled(
     let (start, constraints) = at_head.map_or((lookahead.held(), &[][..]), |cut| (&cut.state, &cut.constraints));
     let (mut polled, mut possible) = (Vec::new(), Vec::new());
     for (&dependency, first_use) in synchronized.rev().take(CANDIDATE_LIMIT) {
-        if matches!(dependency, Dependency::Shared(_)) && is_internal(&mut context.world, invocation, first_use) {
+        // A pool's worker that never has to wait is kept busy by its tasks.
+        let is_incidental = is_internal(&mut context.world, invocation, first_use)
+            || invocation.method.class.is("java/util/concurrent/ThreadPoolExecutor") && !notes.pauses;
+        if matches!(dependency, Dependency::Shared(_)) && is_incidental {
             continue;
         }
         let Ok(Some(escape)) = escape(&mut context.world, dependency, first_use, notes.pauses) else { continue };

@@ -72,7 +72,8 @@ impl Weigher<'_> {
         let long_hold = Ok(Outcome::Unknown(Reason::NeedsLongHold));
         let is_cheap = proposal.hypothesis.is_some() && self.lookahead.cost(1) <= SHORT_LAP;
         // Most services have a thread that sleeps and polls, which is not worth a heap walk.
-        if is_cheap && !self.context.world.setting().is_sleeper || !self.lookahead.rules.summaries.is_empty() {
+        let needs_census = !self.lookahead.rules.summaries.is_empty();
+        if is_cheap && !self.context.world.setting().is_sleeper && !needs_census {
             return long_hold;
         }
         let premises = Premises::all_shared(self.context, self.start)?;
@@ -82,6 +83,9 @@ impl Weigher<'_> {
         let polled = polling::polled(self.context, self.start.invocation(), self.lookahead, &evidence, may_change);
         if polled.is_empty() {
             return long_hold;
+        }
+        if needs_census {
+            refuse!("it may be meant to run until it is stopped, so it is not held while its collections are searched");
         }
         if self.context.world.is_of_one_moment() {
             return Ok(outcome(evidence, &polled));

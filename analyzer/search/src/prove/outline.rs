@@ -1,16 +1,18 @@
-//! For a loop whose collections or texts have grown too large to follow: guessing what stays true of them.
+//! For a loop whose collections, texts or ring have grown too large to follow: guessing what stays true of them.
 //!
 //! The guess starts small. A few laps are run on it along every path, and whatever they add, or look for in vain, makes
 //! the next guess. The checker then tests it against the real heap.
 
+use std::rc::Rc;
+
 use hangproof_bytecode::{Instruction, Kind};
 use hangproof_kernel::checker::Paths;
 use hangproof_kernel::machine::{
-    Collection, Condition, Container, Context, Element, Extent, Hint, LoopInvocation, Machine, Ref, Rules, Shape,
-    State, Stop, Summaries, Summary, TEXT_LIMIT, Text, Value,
+    Collection, Condition, Container, Context, Element, Extent, Heap, Hint, LoopInvocation, Machine, Ref, Ring, Rules,
+    Shape, State, Stop, Summaries, Summary, TEXT_LIMIT, Text, Value,
 };
 use hangproof_trace::fact::ObjectId;
-use hangproof_world::{Location, Refusal, World, refuse};
+use hangproof_world::{Holder, Location, Refusal, World, refuse};
 
 use super::Lookahead;
 
@@ -30,6 +32,7 @@ pub struct Outline<'a> {
     invocation: &'a LoopInvocation,
     held: &'a State,
     summaries: Vec<(Collection, Summary)>,
+    ring: Option<Rc<Ring>>,
     /// By its slot, each string or builder and what is kept of it.
     texts: Vec<(usize, Text)>,
 }
@@ -37,7 +40,7 @@ pub struct Outline<'a> {
 impl<'a> Outline<'a> {
     /// None if nothing large changes.
     pub fn new(context: &mut Context, invocation: &'a LoopInvocation, held: &'a State) -> Option<Outline<'a>> {
-        let mut changed = context.rationed(TRIAL_FUEL, |context| changed_objects(context, invocation, held)).0;
+        let (mut changed, heap) = context.rationed(TRIAL_FUEL, |context| trial(context, invocation, held)).0;
         changed.sort_unstable();
         changed.dedup();
         let world = &mut context.world;
@@ -45,7 +48,9 @@ impl<'a> Outline<'a> {
         let texts: Vec<_> = (0..invocation.body.max_locals)
             .filter_map(|slot| Some((slot, long_text(world, invocation, held, slot)?)))
             .collect();
-        (!summaries.is_empty() || !texts.is_empty()).then_some(Outline { invocation, held, summaries, texts })
+        let ring = grown_ring(world, invocation, held, &heap).map(Rc::new);
+        let is_wanted = !summaries.is_empty() || !texts.is_empty() || ring.is_some();
+        is_wanted.then_some(Outline { invocation, held, summaries, ring, texts })
     }
 
     /// Improves the guess until the paths of a few laps fit it.
@@ -65,7 +70,10 @@ impl<'a> Outline<'a> {
     }
 
     fn rules(&self) -> Rules {
-        Rules { summaries: Summaries(self.guess().0.into()), ..Rules::undisturbed() }
+        Rules {
+            summaries: Summaries { collections: self.guess().0.into(), ring: self.ring.clone() },
+            ..Rules::undisturbed()
+        }
     }
 
     /// The held state, as the guess has it.
@@ -161,7 +169,8 @@ impl<'a> Outline<'a> {
     }
 }
 
-fn changed_objects(context: &mut Context, invocation: &LoopInvocation, held: &State) -> Vec<ObjectId> {
+/// The objects that a few laps change, and the heap after them.
+fn trial(context: &mut Context, invocation: &LoopInvocation, held: &State) -> (Vec<ObjectId>, Heap) {
     let rules = Rules::undisturbed();
     let mut machine = Machine::new(context, invocation, &rules, held.clone());
     for _ in 0..TRIAL_LAPS {
@@ -171,7 +180,26 @@ fn changed_objects(context: &mut Context, invocation: &LoopInvocation, held: &St
         machine.path.forget_forks();
     }
     // In a heap that moves, a queue's first node may be gone before the run can take it out.
-    machine.heap().written_objects().chain(machine.slots().first().and_then(|it| it.real())).collect()
+    let receiver = machine.slots().first().and_then(|it| it.real());
+    (machine.heap().written_objects().chain(receiver).collect(), machine.heap().clone())
+}
+
+/// The class and the field by which the trial has linked new nodes of the program's in behind several old ones.
+fn grown_ring(world: &mut World, invocation: &LoopInvocation, held: &State, heap: &Heap) -> Option<Ring> {
+    let mut links = Vec::new();
+    for (location, value) in &heap.written {
+        let (Holder::Object(node), Value::Object(new @ Ref::Fresh(_))) = (location.holder, *value) else { continue };
+        let class = heap.class_of(world, new).ok()?;
+        links.extend((world.snapshot.object(node).ok()?.class == class).then_some((class, location.slot)));
+    }
+    let &(class, slot) = links.iter().min().filter(|_| links.len() > 1)?;
+    let link = world.classes.class(class).ok().filter(|it| !it.is_jdk())?.slots.get(slot as usize)?.reference;
+    let live = held.slots.iter().zip(held.kinds(invocation)).filter(|(_, kind)| kind.is_some());
+    let mut nodes: Vec<ObjectId> = live.filter_map(|(value, _)| value.real()).collect();
+    nodes.retain(|&node| world.snapshot.object(node).is_ok_and(|it| it.class == class));
+    nodes.sort_unstable();
+    nodes.dedup();
+    (!nodes.is_empty()).then_some(Ring { class, link, nodes })
 }
 
 /// That the loop only adds to it.

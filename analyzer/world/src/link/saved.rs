@@ -122,7 +122,7 @@ impl Saved {
         if question == Question::Reach {
             self.objects.clear();
             let is_of_heap =
-                |it: &Question| matches!(it, Question::Page { .. } | Question::Statics(_) | Question::Holds(_));
+                |it: &Question| matches!(it, Question::Page { .. } | Question::Statics(_)) || it.is_census();
             self.answers.retain(|question, _| !is_of_heap(question));
         }
         self.answers.insert(question, facts);

@@ -1,0 +1,249 @@
+import java.lang.reflect.Field;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedList;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.LongFunction;
+import java.util.function.Supplier;
+
+/** Collections that are too large to follow, and so have a summary. */
+final class Collecting {
+    private static final int FAR = Effects.FAR;
+    /** More laps than a search runs ahead, or than a thread that dawdles takes while it is checked. */
+    private static final int DEEP = 100_000;
+
+    /** A key whose own methods fail for a far number. */
+    static final class Ticket {
+        private final long number;
+        private final boolean tires;
+
+        Ticket(long number, boolean tires) {
+            this.number = number;
+            this.tires = tires;
+        }
+
+        @Override
+        public int hashCode() {
+            return (int) number;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Ticket && ((Ticket) other).number == number / (tires && number == FAR ? 0 : 1);
+        }
+    }
+
+    static final class Node {
+        private Node next;
+
+        Node(Node next) {
+            this.next = next;
+        }
+    }
+
+    private Collecting() {}
+
+    public static void main(String[] args) throws Exception {
+        maps();
+        workLists();
+        indexedLists();
+        buffers();
+        rings();
+    }
+
+    private static <K> Map<K, Object> filled(Map<K, Object> map, LongFunction<K> key) {
+        for (long number = -100; number < 0; number++) {
+            map.put(key.apply(number), "");
+        }
+        return map;
+    }
+
+    private static void maps() throws Exception {
+        List<Supplier<Map<Long, Object>>> kinds = List.of(HashMap::new, LinkedHashMap::new, TreeMap::new);
+        for (Supplier<Map<Long, Object>> kind : kinds) {
+            Map<Long, Object> map = filled(kind.get(), number -> number);
+            Effects.spin("infinite", "growing " + map.getClass().getSimpleName(), lap -> {
+                map.put(lap, "");
+                return !map.isEmpty() && map.size() > 0;
+            });
+        }
+        Set<Ticket> tickets = new HashSet<>();
+        Set<Long> descending = new TreeSet<>((one, other) -> Long.compare(other, one));
+        for (long number = -100; number < 0; number++) {
+            tickets.add(new Ticket(number, false));
+            descending.add(number);
+        }
+        Map<Long, Object> sized = filled(new HashMap<>(), number -> number);
+        Effects.spin("infinite", "own keys", lap -> tickets.add(new Ticket(lap, false)) || true);
+        Effects.spin("infinite", "own comparator", lap -> descending.add(lap) || true);
+        Effects.spin(Trials.UNPROVED, "exit on a map's size", lap -> sized.put(lap, "") != sized && sized.size() < FAR);
+        Set<Long> seen = new HashSet<>(sized.keySet());
+        Effects.spin(Trials.UNPROVED, "exit on a repeat", lap -> seen.add(lap == FAR ? -1L : lap + FAR) || lap == 0);
+        Map<Ticket, Object> tiring = filled(new HashMap<>(), number -> new Ticket(number, true));
+        Effects.spin(Trials.UNPROVED, "exit by equals", lap -> tiring.put(new Ticket(lap, true), "") != tiring || true);
+        Map<Long, Object> failing = filled(new TreeMap<>((a, b) -> Long.compare(a + 1 / (FAR - a), b)), it -> it);
+        Effects.spin(Trials.UNPROVED, "exit by a comparator", lap -> failing.put(lap, "") != failing || true);
+        Map<Object, Object> mixed = filled(new TreeMap<>(), number -> number);
+        Effects.spin(Trials.UNPROVED, "exit on another kind of key", lap -> {
+            mixed.put(lap == FAR ? "far" : (Object) lap, "");
+            return true;
+        });
+        Map<Long, Object> watched = filled(new TreeMap<>(), number -> number);
+        Map.Entry<Long, Object> entry = watched.entrySet().iterator().next();
+        Effects.spin(Trials.UNPROVED, "exit on a kept entry", lap -> {
+            watched.put(lap == FAR ? -100L : lap, null);
+            return entry.getValue() != null;
+        });
+        damagedTree();
+    }
+
+    /** A key of another class lies where only a far lap looks. */
+    private static void damagedTree() throws ReflectiveOperationException {
+        Map<Long, Object> map = filled(new TreeMap<>(), number -> number);
+        Map.Entry<Long, Object> first = map.entrySet().iterator().next();
+        Field access = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+        access.setAccessible(true);
+        Object unsafe = access.get(null);
+        Object offset = unsafe.getClass().getMethod("objectFieldOffset", Field.class)
+                .invoke(unsafe, first.getClass().getDeclaredField("key"));
+        unsafe.getClass().getMethod("putObject", Object.class, long.class, Object.class)
+                .invoke(unsafe, first, offset, "no number");
+        Effects.spin(Trials.UNPROVED, "exit on a foreign key", lap -> {
+            map.put(lap == FAR ? Long.MIN_VALUE : lap, "");
+            return true;
+        });
+    }
+
+    private static void search(String verdicts, String name, Queue<String> open, Map<String, List<String>> edges) {
+        String step = open.getClass().getSimpleName() + " " + name;
+        boolean mayEnd = verdicts.equals(Trials.UNPROVED);
+        Effects.spin(verdicts, step, lap -> {
+            if (mayEnd) {
+                Trials.dawdle();
+            }
+            String next = open.poll();
+            open.addAll(edges.getOrDefault(next, List.of()));
+            return !next.equals("goal") && !open.isEmpty();
+        });
+    }
+
+    private static <C extends Collection<String>> C with(C collection, int count, String... items) {
+        for (int index = 0; index < count; index++) {
+            collection.addAll(Arrays.asList(items));
+        }
+        return collection;
+    }
+
+    private static void workLists() {
+        Map<String, List<String>> cycle = Map.of("a", List.of("b", "leaf"), "b", List.of("a", "a"));
+        Map<String, List<String>> tree = Map.of("a", List.of("leaf", "leaf"));
+        List<Supplier<Queue<String>>> kinds = List.of(ArrayDeque::new, LinkedList::new);
+        for (Supplier<Queue<String>> kind : kinds) {
+            search("infinite", "on a cycle with leaves", with(kind.get(), 10_000, "a", "b"), cycle);
+            search(Trials.UNPROVED, "that drains", with(kind.get(), DEEP, "a"), tree);
+            Queue<String> hiding = with(with(with(kind.get(), DEEP, "a"), 1, "goal"), 100, "a");
+            search(Trials.UNPROVED, "with the goal in the middle", hiding, cycle);
+        }
+        Queue<Object> things = new LinkedList<>();
+        for (int count = 0; count < DEEP; count++) {
+            things.add(new Object());
+        }
+        Object wanted = new Object();
+        int hash = wanted.hashCode();
+        things.add(wanted);
+        Effects.spin(Trials.UNPROVED, "exit on an element's identity hash", lap -> {
+            Trials.dawdle();
+            return things.poll().hashCode() != hash && things.add(new Object());
+        });
+        Queue<String> stillborn = with(new ArrayDeque<>(), DEEP, "leaf");
+        search(Trials.UNPROVED, "with no item of the cycle", stillborn, cycle);
+    }
+
+    private static void indexedLists() {
+        List<String> names = with(new ArrayList<>(), 20, "lib");
+        Trials.expect("infinite", "appending while indexing", () -> {
+            for (int index = 19; index < names.size(); index++) {
+                names.add(names.get(index));
+                Thread.yield();
+            }
+        });
+        List<String> mixed = with(with(with(new ArrayList<>(), DEEP, "lib"), 1, "app"), 100, "lib");
+        Trials.expect(Trials.UNPROVED, "exit on an element ahead", () -> {
+            for (int index = 0; mixed.get(index).startsWith("lib"); index++) {
+                mixed.add(mixed.get(index));
+                Trials.dawdle();
+            }
+        });
+        List<String> stack = with(new ArrayList<>(), DEEP, "lib");
+        Effects.spin(Trials.UNPROVED, "exit on a list that shrinks", lap -> {
+            Trials.dawdle();
+            return stack.remove(stack.size() - 1) != null;
+        });
+    }
+
+    private static void buffers() {
+        byte[][] buffer = {new byte[1 << 26]};
+        int[] used = {0};
+        Effects.Lap append = lap -> {
+            if (used[0] == buffer[0].length) {
+                byte[] larger = new byte[buffer[0].length * 2];
+                System.arraycopy(buffer[0], 0, larger, 0, used[0]);
+                buffer[0] = larger;
+            }
+            buffer[0][used[0]++] = 'c';
+            return true;
+        };
+        Effects.spin("infinite", "a buffer that doubles", append);
+        Effects.spin(Trials.UNPROVED, "exit on a buffer's length", lap -> append.goesOn(lap) && buffer[0].length < FAR);
+    }
+
+    private static Node chain(Node last) {
+        Node first = last;
+        for (int count = 0; count < DEEP; count++) {
+            first = new Node(first);
+        }
+        return first;
+    }
+
+    private static Node ring() {
+        Node last = new Node(null);
+        last.next = chain(last);
+        return last;
+    }
+
+    /** In the given lap it links in a node that leads nowhere. */
+    private static void duplicate(String verdicts, String name, Node start, long openingLap) {
+        Trials.expect(verdicts, name, () -> {
+            long lap = 0;
+            for (Node node = start; node != null; node = node.next.next) {
+                node.next = new Node(openingLap > 0 && ++lap == openingLap ? null : node.next);
+                Trials.dawdle();
+            }
+        });
+    }
+
+    private static void rings() {
+        duplicate("infinite", "duplicating each node of a ring", ring(), 0);
+        duplicate(Trials.UNPROVED, "exit at the end of a chain", chain(new Node(null)), 0);
+        duplicate(Trials.UNPROVED, "exit from a ring that it opens", ring(), FAR);
+        Node last = ring();
+        Node[] anchor = {last};
+        Node untouched = last.next;
+        Trials.expect(Trials.UNPROVED, "exit on a node that it has changed", () -> {
+            for (Node node = untouched; anchor[0].next == untouched; node = node.next.next) {
+                node.next = new Node(node.next);
+                Trials.dawdle();
+            }
+        });
+    }
+}
