@@ -45,6 +45,7 @@ final class Collecting {
 
     static final class Node {
         private Node next;
+        private int mark;
 
         Node(Node next) {
             this.next = next;
@@ -56,6 +57,7 @@ final class Collecting {
     public static void main(String[] args) throws Exception {
         maps();
         workLists();
+        carriedElement();
         indexedLists();
         buffers();
         rings();
@@ -167,6 +169,27 @@ final class Collecting {
         });
         Queue<String> stillborn = with(new ArrayDeque<>(), DEEP, "leaf");
         search(Trials.UNPROVED, "with no item of the cycle", stillborn, cycle);
+    }
+
+    /** The element in hand may be the one that the loop changes by another name. */
+    private static void carriedElement() {
+        Node special = new Node(null);
+        Queue<Node> nodes = new ArrayDeque<>();
+        for (int count = 0; count < DEEP; count++) {
+            nodes.add(count == DEEP / 2 ? special : new Node(null));
+        }
+        Trials.expect(Trials.UNPROVED, "exit on an element that changes in hand", () -> {
+            int laps = 0;
+            for (Node inHand = new Node(null); ; inHand = nodes.poll()) {
+                int before = inHand.mark;
+                special.mark ^= 1;
+                if (++laps > DEEP / 4 && inHand.mark != before) {
+                    return;
+                }
+                nodes.add(new Node(null));
+                Trials.dawdle();
+            }
+        });
     }
 
     private static void indexedLists() {

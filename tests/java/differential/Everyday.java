@@ -1,7 +1,11 @@
 import java.io.BufferedWriter;
 import java.io.FileInputStream;
+import java.io.FileOutputStream;
 import java.io.FileWriter;
 import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.nio.charset.CharsetEncoder;
+import java.nio.charset.CodingErrorAction;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -102,6 +106,15 @@ final class Everyday {
         });
         BufferedWriter ascii = Files.newBufferedWriter(nowhere, StandardCharsets.US_ASCII);
         Effects.spin(Trials.UNPROVED, "exit on bad text", lap -> ascii.append(lap == FAR ? "\u20ac" : "e") == ascii);
+        CharsetEncoder fickle = StandardCharsets.US_ASCII.newEncoder().onMalformedInput(CodingErrorAction.REPLACE);
+        BufferedWriter mixed = new BufferedWriter(new OutputStreamWriter(new FileOutputStream("/dev/null"), fickle));
+        Effects.spin(Trials.UNPROVED, "exit on bad text that was taken earlier", lap -> {
+            fickle.onUnmappableCharacter(CodingErrorAction.REPLACE);
+            mixed.write('\u00e9');
+            fickle.onUnmappableCharacter(lap == FAR ? CodingErrorAction.REPORT : CodingErrorAction.REPLACE);
+            mixed.flush();
+            return true;
+        });
         Effects.spin(Trials.UNPROVED, "exit on a bad range", lap -> {
             lenient.write("ab", 1, lap == FAR ? 2 : 1);
             return true;

@@ -1,4 +1,4 @@
-use hangproof_bytecode::Kind;
+use hangproof_bytecode::{Kind, access};
 
 use crate::machine::{LoopInvocation, Ref, State};
 use hangproof_world::Refusal;
@@ -24,7 +24,8 @@ impl Cell {
         }
     }
 
-    /// None for a slot that is not in use.
+    /// None for a cell that can hold no symbol: a slot that is not in use, or a field of an anonymous object. That may be
+    /// a real one, and be changed by its other name. Only the JDK's final fields are sure to stay.
     pub fn kind(self, world: &mut World, invocation: &LoopInvocation, state: &State) -> Result<Option<Kind>, Refusal> {
         let (class, slot) = match self {
             Cell::Slot(slot) => return Ok(state.kinds(invocation).get(slot).copied().flatten()),
@@ -41,6 +42,10 @@ impl Cell {
             Cell::Fresh(index, slot) => (state.heap.fresh[index as usize].class, slot),
         };
         let class = world.classes.class(class)?;
+        let is_settled = class.is_jdk() && class.slots.get(slot as usize).is_some_and(|field| field.has(access::FINAL));
+        if self.object().is_some_and(|object| state.heap.is_anonymous(object)) && !is_settled {
+            return Ok(None);
+        }
         let declared = class.element.or_else(|| Some(class.slots.get(slot as usize)?.reference.declared));
         Ok(declared.map(|declared| declared.kind()))
     }

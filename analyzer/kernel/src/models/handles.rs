@@ -40,6 +40,7 @@ pub fn exact_target(machine: &mut Access, handle: Ref, descriptor: &str) -> Resu
             return Ok(None);
         }
     }
+    machine.require_linkable(&caller, "java/lang/invoke/MethodHandle", &[descriptor])?;
     let entry = machine.follow(handle, "form").and_then(|form| machine.follow(form, "vmentry"))?;
     member_method(machine, entry).map(Some)
 }

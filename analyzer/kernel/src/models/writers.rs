@@ -66,7 +66,8 @@ impl Writer {
             return Ok(None);
         }
         let encoder = machine.follow(coder, "encoder")?;
-        if replaces(machine, encoder)? {
+        let Some(replaces) = replaces(machine, encoder)? else { return Ok(None) };
+        if replaces {
             return Ok(Some(Writer { buffered, chain, unit_limit: None }));
         }
         let (class, has_leftover) = (machine.class(encoder)?, machine.read_named(coder, "haveLeftoverChar")?);
@@ -107,14 +108,15 @@ impl Writer {
     }
 }
 
-/// Whether the encoder has put a stand-in for all bad text, ever since the hold.
-fn replaces(machine: &mut Access, encoder: Ref) -> Result<bool, Stop> {
+/// Whether the encoder puts a stand-in for all bad text. None if that is not as it was at the hold, or may change: what
+/// the buffer took under one rule could fail under the other.
+fn replaces(machine: &mut Access, encoder: Ref) -> Result<Option<bool>, Stop> {
+    let mut replaces = true;
     for name in ["malformedInputAction", "unmappableCharacterAction"] {
-        let Some(action) = link(machine, encoder, name)? else { return Ok(false) };
+        let (at_hold, now) = (link(machine, encoder, name)?, machine.read_named(encoder, name)?);
+        let Some(action) = at_hold.filter(|&action| now == action.into()) else { return Ok(None) };
         let replace = machine.class(action)?.static_field("REPLACE");
-        if replace.map(|field| machine.peek_static(field)).transpose()? != Some(machine.read_named(encoder, name)?) {
-            return Ok(false);
-        }
+        replaces &= replace.map(|field| machine.peek_static(field)).transpose()? == Some(now);
     }
-    Ok(true)
+    Ok(Some(replaces))
 }
