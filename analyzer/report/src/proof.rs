@@ -88,7 +88,7 @@ fn symbol_names(world: &mut World, state: &State, local: impl Fn(usize) -> Strin
 fn name_counts(world: &mut World, evidence: &Evidence, state: &State, names: &mut BTreeMap<Term, String>) {
     for summary in evidence.accepted.rules().summaries.collections.iter() {
         let Ok(cells) = Collection::new(world, summary.collection).and_then(|it| it.counts()) else { continue };
-        for (cell, name) in cells.iter().zip(["the collection's size", "the number of items that bring more"]) {
+        for (cell, name) in cells.iter().zip(["the collection's size", "the number of items known to bring more"]) {
             if let Some(&Value::Term(symbol)) = state.heap.written.get(cell) {
                 names.insert(symbol, name.to_owned());
             }

@@ -13,7 +13,7 @@ public class UnseenValues {
         }
     }
 
-    /** The clock's value is only ever an operand. */
+    /** The clock's value is only ever an operand, so the check has to ask the clock itself. */
     static void operand(long deadline) {
         while (System.nanoTime() - deadline < 0) {
             sink = 0;

@@ -6,21 +6,12 @@
 //! [`Value::Grown`], and refuses a store that would break the rule. The checker sees to it that no member is also used
 //! as the real object that it is.
 
-use hangproof_trace::fact::{ClassId, ObjectId};
 use hangproof_world::{FieldRef, Holder, Location, Refusal, World, refuse};
 
-use super::{Dependency, Fresh, Heap, Machine, Ref, Stop, Value};
+use super::{Dependency, Fresh, Heap, Machine, Ref, Ring, Stop, Value};
 
 /// So many new nodes may be linked in at once.
 const LONGEST_INSERTION: u32 = 8;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Ring {
-    pub class: ClassId,
-    pub link: FieldRef,
-    /// Those in the thread's variables. Following the link from each leads back to it.
-    pub nodes: Vec<ObjectId>,
-}
 
 impl Ring {
     fn member(&self, world: &mut World) -> Result<Fresh, Refusal> {

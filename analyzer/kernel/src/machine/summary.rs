@@ -12,34 +12,9 @@ use std::rc::Rc;
 
 use hangproof_bytecode::access;
 use hangproof_trace::fact::ObjectId;
-pub use hangproof_trace::question::Element;
 use hangproof_world::{Class, FieldRef, Holder, Location, Refusal, World, refusal, refuse, wrong_answer};
 
-use super::{Dependency, Machine, Ring, Sharing, State, Stop, Value};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Summary {
-    pub collection: ObjectId,
-    pub elements: Vec<Element>,
-    /// So many of the first elements are lasting. If there is any such kind, the collection holds one at the hold.
-    pub lasting: usize,
-    /// Nothing is said about the elements of an `ArrayList` before this index.
-    pub from: u32,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Summaries {
-    pub collections: Rc<[Summary]>,
-    pub ring: Option<Rc<Ring>>,
-}
-
-/// What a run lacked or did, for the search to improve its summaries by.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hint {
-    Adds(ObjectId, Element),
-    Takes(ObjectId, Element),
-    ReadsFrom(ObjectId, u32),
-}
+use super::{Dependency, Machine, Sharing, State, Stop, Summaries, Summary, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {

@@ -7,8 +7,7 @@
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::{Binary, Comparison};
 
-use super::text::is_known_text;
-use super::{Call, DECLINED, DONE, Modelled, returned};
+use super::{Call, DECLINED, DONE, Modelled, is_known_text, returned};
 use crate::machine::{Access, Assumption, Condition, Container, Ref, Stop, Value};
 
 /// Runs `append` in place of the real method if the receiver has grown out of sight.

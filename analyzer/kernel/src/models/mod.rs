@@ -104,6 +104,17 @@ fn returned(value: impl Into<Value>) -> Modelled {
     Ok(Outcome::Returned(value.into()))
 }
 
+/// Whether a primitive or a box has a known value, or a string a known length.
+fn is_known_text(machine: &mut Access, value: Value) -> Result<bool, Stop> {
+    Ok(match value {
+        Value::Object(object @ Ref::Fresh(_)) => match machine.read_named(object, "value")? {
+            Value::Object(letters) => machine.length(letters)?.is_known(),
+            number => number.is_known(),
+        },
+        _ => value.is_known(),
+    })
+}
+
 fn nothing(_: &mut Access, _: &Call) -> Modelled {
     DONE
 }

@@ -2,7 +2,10 @@
 
 use hangproof_bytecode::{Type, split_descriptor};
 
-use super::{Call, Condition, DECLINED, Modelled, Outcome, formats, is_immutable, partial_text, returned, settings};
+use super::{
+    Call, Condition, DECLINED, Modelled, Outcome, formats, is_immutable, is_known_text, partial_text, returned,
+    settings,
+};
 use crate::machine::{Access, Ref, Stop, Value};
 
 const CONCATENATION: &str = "java/lang/invoke/StringConcatFactory";
@@ -10,17 +13,6 @@ const MOST_FORMATTED_VALUES: i64 = 64;
 
 fn unknown_string(machine: &mut Access) -> Result<Value, Stop> {
     machine.anonymous("java/lang/String", &[]).map(Value::from)
-}
-
-/// Whether a primitive or a box has a known value, or a string a known length.
-pub fn is_known_text(machine: &mut Access, value: Value) -> Result<bool, Stop> {
-    Ok(match value {
-        Value::Object(object @ Ref::Fresh(_)) => match machine.read_named(object, "value")? {
-            Value::Object(letters) => machine.length(letters)?.is_known(),
-            number => number.is_known(),
-        },
-        _ => value.is_known(),
-    })
 }
 
 pub fn boxed(machine: &mut Access, call: &Call) -> Modelled {
