@@ -108,8 +108,8 @@ impl<'r, 't: 'r> Round<'r, 't> {
         *self.checks += 1;
         crowd.let_out(suspect);
         let Round { env, jdk, options, .. } = *self;
-        let (number, test) = (*self.checks, junit::test_of(env, &suspect.thread));
-        let is_awaited = test.is_some() || self.watchdog.keeps_jvm_alive(&suspect.thread);
+        let (number, test) = (*self.checks, || junit::test_of(env, &suspect.thread));
+        let is_awaited = test().is_some() || self.watchdog.keeps_jvm_alive(&suspect.thread);
         let earlier_checks = suspect.due.earlier_checks;
         let request = Request {
             env,
@@ -128,7 +128,8 @@ impl<'r, 't: 'r> Round<'r, 't> {
         let mut verdict = Verdict::Unknown;
         let action = request.run(self.analyzer, |check, analyzer, outcome| {
             let Outcome { conclusion, is_by_design, was_searched, lost, waited } = outcome;
-            let role = Role { test, is_by_design, is_sleeper: suspect.is_sleeper };
+            // The test that hangs may have begun since the check did.
+            let role = Role { test: test(), is_by_design, is_sleeper: suspect.is_sleeper };
             // On a crowded machine the thread and the analyzer would have had only a share of that time.
             let crowding = os::crowding();
             let cost = Cost { took: began.elapsed().saturating_sub(waited) / crowding, lost: lost / crowding };

@@ -5,7 +5,7 @@ import java.util.function.UnaryOperator;
 final class Texts {
     private static final String REST = ".".repeat(600);
     /** More laps than the thread takes before it is thrown out. */
-    private static final int MANY = 20_000;
+    private static final int MANY = 2_000;
 
     private Texts() {}
 
@@ -15,12 +15,22 @@ final class Texts {
         builders();
     }
 
+    /** Slow laps let the texts be short. JDK 11 copies a text letter by letter, which takes long in single steps. */
+    private static void linger() {
+        Trials.dawdle();
+        Trials.dawdle();
+        Trials.dawdle();
+        Trials.dawdle();
+        Trials.dawdle();
+        Trials.dawdle();
+    }
+
     private static void rewrite(String verdicts, String name, String start, Predicate<String> test,
             UnaryOperator<String> change) {
         test.test(change.apply(start));
         Trials.expect(verdicts, name, () -> {
             for (String text = start; test.test(text); text = change.apply(text)) {
-                Trials.dawdle();
+                linger();
             }
         });
     }
@@ -53,21 +63,21 @@ final class Texts {
             StringBuilder text = new StringBuilder("a & b" + REST);
             while (text.indexOf("&") == 2 && text.charAt(0) == 'a') {
                 text.replace(2, 3, "&;").insert(3, '-').delete(3, 4).append('.');
-                Trials.dawdle();
+                linger();
             }
         });
         Trials.expect(Trials.UNPROVED, "exit when a builder is used up", () -> {
             StringBuilder text = new StringBuilder("&".repeat(MANY));
             while (text.indexOf("&") == 0) {
                 text.delete(0, 1);
-                Trials.dawdle();
+                linger();
             }
         });
         Trials.expect(Trials.UNPROVED, "exit when a builder's match has moved far", () -> {
             StringBuilder text = new StringBuilder("&" + REST);
             while (text.indexOf("&") < Effects.FAR) {
                 text.insert(0, ' ');
-                Trials.dawdle();
+                linger();
             }
         });
     }

@@ -9,7 +9,7 @@ use hangproof_tests::{Jdk, Launch, NEWEST_TESTED, Process, Slot, paths};
 
 /// Whatever the verdict, the program is thrown on to its next loop.
 const OPTIONS: &str =
-    "after=100ms,ignore=main,on-hang=throw,hang=infinite:stuck:waiting:overflow:finite:unknown,grace=0s";
+    "after=100ms,hold=30s,ignore=main,on-hang=throw,hang=infinite:stuck:waiting:overflow:finite:unknown,grace=0s";
 
 fn check(program: &str, least_trials: usize) {
     let mut wrong = Vec::new();

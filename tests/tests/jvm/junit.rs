@@ -51,7 +51,8 @@ fn a_hanging_test_fails_at_once_and_the_suite_goes_on() {
         if jdk.release >= 24 {
             launch = launch.flag("--illegal-native-access=deny");
         }
-        assert_eq!(count(&check(launch, PLAIN), "infinite"), 1);
+        let findings = check(launch, PLAIN);
+        assert_eq!(count(&findings, "infinite"), 1, "{findings:#?}");
     }
 }
 

@@ -21,7 +21,7 @@ pub struct Near {
     pub readings: BTreeMap<String, Reading>,
     /// Whether a socket, pipe or device is among it, which may bring anything.
     pub has_channel: bool,
-    /// Whether the value is an object of the JDK's, other than an array.
+    /// Whether the value is an object whose fields are all the JDK's.
     pub is_of_jdk: bool,
     /// The first letters, if the value is a text in Latin-1.
     pub start: Vec<u16>,
@@ -72,7 +72,8 @@ impl Near {
         let (class, length) = world.snapshot.object(id).map(|object| (object.class, object.length))?;
         let class = world.classes.class(class)?;
         self.mark(path, &class.name);
-        self.is_of_jdk |= path.is_empty() && class.is_jdk() && class.element.is_none();
+        let has_all_fields = |it: &Class| it.is_jdk() && it.slots.len() == class.slots.len();
+        self.is_of_jdk |= path.is_empty() && class.element.is_none() && class.lineage().any(has_all_fields);
         let mut cell = |slot| world.snapshot.datum(Location::of(id, slot));
         let count = |name: &str, count: u64| (name.to_owned(), Type::Long, Datum::Bits(count as i64));
         match class.element {
