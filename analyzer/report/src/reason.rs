@@ -14,7 +14,7 @@ pub fn text(world: &mut World, invocation: Option<&LoopInvocation>, reason: &Rea
         Reason::OnlyShortLoops(steps) => {
             format!("one iteration is too long to follow (over {} instructions)", names::count(*steps))
         }
-        Reason::NoLoopInSteadyFrames => "the frames that stay put are in no loop".to_owned(),
+        Reason::NoLoopInSteadyFrames => "the newest frames that stay put are in no loop".to_owned(),
         Reason::NeverReadable(obstacle) => format!("it was never suspended where its values can be read: {obstacle}"),
         Reason::Unavailable(refusal) => refusal.to_string(),
         // The exception may come only from a value that the real thread has since cleared.

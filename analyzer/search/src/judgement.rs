@@ -43,7 +43,7 @@ pub enum Reason {
     NoLoop(u64),
     /// Each loop that was seen ended, and none around it came round in this many steps.
     OnlyShortLoops(u64),
-    /// None of the frames that stayed put is in a loop.
+    /// None of the newest frames that stayed put is in a loop.
     NoLoopInSteadyFrames,
     /// The thread was never suspended where its values can be read. This was the last obstacle.
     NeverReadable(Refusal),

@@ -15,6 +15,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -187,6 +188,8 @@ public final class Routes {
             while (!GO.exists()) Thread.sleep(1);
             second.join();
             if (!GO.delete()) throw new IllegalStateException();
+            // The watchdog forgets a thread that waits, and with it the long rest that its last check has earned.
+            new CountDownLatch(1).await(300, TimeUnit.MILLISECONDS);
         }
     }
 
