@@ -245,7 +245,9 @@ impl<'t> Watchdog<'t> {
         let spin = spinner.is_active().then_some(&spinner.spin)?;
         let history = self.histories.get(&id).map(|(_, history)| history);
         let is_urgent = fills_heap && !spinner.is_sleeper() && history.is_none_or(History::may_be_hurried);
-        spin.due(now, early, history.and_then(History::rest_until)).or_else(|| is_urgent.then(|| spin.due_at_once())?)
+        let due = spin.due(now, early, history.and_then(History::rest_until));
+        due.filter(|_| !spinner.is_starting_up(self.options.after, now + early))
+            .or_else(|| is_urgent.then(|| spin.due_at_once())?)
     }
 
     /// Threads that began to spin at about the same time, or in the same method as many others, belong in one round.

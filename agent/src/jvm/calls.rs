@@ -31,6 +31,12 @@ pub struct Function {
     result: Option<Kind>,
 }
 
+impl Function {
+    pub fn method(&self) -> Method {
+        self.method
+    }
+}
+
 thread_local! {
     /// What this thread is to throw when the agent's callback returns.
     static TO_THROW: Cell<Option<Global>> = const { Cell::new(None) };

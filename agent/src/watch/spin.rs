@@ -71,6 +71,11 @@ impl Spin {
         self.frames.len()
     }
 
+    /// For how long the thread has been seen at work.
+    pub(super) fn age(&self) -> Duration {
+        self.frames.first().map_or(Duration::ZERO, |oldest| oldest.age)
+    }
+
     /// The last sample, newest first.
     pub(super) fn stack(&self) -> Vec<Frame> {
         self.frames.iter().rev().map(|seen| seen.frame).collect()

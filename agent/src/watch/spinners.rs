@@ -8,13 +8,15 @@ use rustc_hash::FxHashMap;
 use super::meter::{CENSUS_SHARE, Meter, Throttle, own_cpu_time};
 use super::spin::Spin;
 use crate::hold::junit::{self, Test};
-use crate::jvm::{Env, Frame, Global, Object, Result};
+use crate::jvm::{Env, Frame, Global, Method, Object, Result};
 
 /// A thread is dropped after this many looks in a row in which it was neither at work nor asleep.
 const COOL_TICKS: u32 = 4;
 /// A sleeper that has woken less often than this may just be taking one long sleep.
 const LEAST_WAKES: u32 = 2;
 const SLEEPER_CENSUSES_PER_AFTER: u32 = 4;
+/// A loop may look for a missing class for ever, so loading excuses a thread only for this many times `after`.
+const LONGEST_START_UP: u32 = 5;
 
 pub(super) struct Spinners {
     /// By thread id.
@@ -23,6 +25,7 @@ pub(super) struct Spinners {
     pub newcomers: Vec<u64>,
     meter: Meter,
     after: Duration,
+    load_class: Method,
     last_sleeper_census: Instant,
     next_sleeper_census: Instant,
     sleeper_throttle: Throttle,
@@ -38,6 +41,8 @@ pub(super) struct Spinner {
     sleep: Option<Sleep>,
     cool_ticks: u32,
     test: Option<Test>,
+    /// When it was last seen to load a class.
+    last_loading: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -55,8 +60,13 @@ impl Spinner {
         self.cool_ticks == 0 && self.sleep.as_ref().is_none_or(|sleep| sleep.wakes > LEAST_WAKES)
     }
 
+    /// Whether it is still coming to new code, as a program that starts does. No loop that began since is due yet.
+    pub fn is_starting_up(&self, after: Duration, time: Instant) -> bool {
+        self.last_loading.is_some_and(|seen| time < seen + after) && self.spin.age() < after * LONGEST_START_UP
+    }
+
     /// False if the thread is not worth watching. Says whether another test has begun in `is_new`.
-    fn sample(&mut self, env: Env, after: Duration, elapsed: Duration, is_new: &mut bool) -> bool {
+    fn sample(&mut self, env: Env, after: Duration, load_class: Method, elapsed: Duration, is_new: &mut bool) -> bool {
         // The stacks of two tests can look alike.
         let test = junit::test_of(env, &self.thread);
         if std::mem::replace(&mut self.test, test) != test {
@@ -64,14 +74,18 @@ impl Spinner {
         }
         let Ok(stack) = env.whole_stack(&self.thread, self.spin.depth()) else { return false };
         self.spin.note_sample(&stack, elapsed);
+        if stack.iter().any(|frame| frame.method == load_class) {
+            self.last_loading = Some(Instant::now());
+        }
         stack.first().is_some_and(|newest| !awaits_collector(env, newest))
     }
 }
 
 impl Spinners {
     pub fn new(env: Env, after: Duration) -> Result<Spinners> {
-        let now = Instant::now();
+        let (now, loader) = (Instant::now(), env.boot_class("java.lang.ClassLoader")?);
         Ok(Spinners {
+            load_class: env.function(&loader, c"loadClass", c"(Ljava/lang/String;)Ljava/lang/Class;")?.method(),
             all: FxHashMap::default(),
             newcomers: Vec::new(),
             meter: Meter::new(env)?,
@@ -112,7 +126,8 @@ impl Spinners {
             // Even a cool thread is sampled, to see whether it has returned from what it was doing.
             let (elapsed, mut is_new) =
                 (if spinner.cool_ticks == 0 { last_sampled.elapsed() } else { Duration::ZERO }, false);
-            let is_kept = spinner.cool_ticks < COOL_TICKS && spinner.sample(env, self.after, elapsed, &mut is_new);
+            let is_kept = spinner.cool_ticks < COOL_TICKS
+                && spinner.sample(env, self.after, self.load_class, elapsed, &mut is_new);
             self.newcomers.extend(is_new.then_some(id));
             is_kept
         });
@@ -143,7 +158,7 @@ impl Spinners {
             }
             let mut is_new = false;
             let is_kept = spinner.cool_ticks < COOL_TICKS
-                && (!has_woken || spinner.sample(env, self.after, elapsed, &mut is_new));
+                && (!has_woken || spinner.sample(env, self.after, self.load_class, elapsed, &mut is_new));
             self.newcomers.extend(is_new.then_some(id));
             is_kept
         });
@@ -168,6 +183,7 @@ impl Spinners {
                     sleep: None,
                     cool_ticks: 0,
                     test: None,
+                    last_loading: None,
                 })
             }
         })

@@ -72,6 +72,17 @@ public class Service {
         }
     }
 
+    static Void loader() {
+        while (true) {
+            try {
+                ClassLoader.getSystemClassLoader().loadClass("Missing");
+                return null;
+            } catch (ClassNotFoundException e) {
+                sum++;
+            }
+        }
+    }
+
     static long ways(int n) {
         return isDone || n < 2 ? 1 : ways(n - 1) + ways(n - 2);
     }
@@ -106,6 +117,7 @@ public class Service {
         for (String name : args) {
             start(name, switch (name) {
                 case "worker" -> Service::worker;
+                case "loader" -> Service::loader;
                 case "buffers" -> Service::buffers;
                 case "heartbeat" -> Service::heartbeat;
                 case "poller" -> Service::poller;

@@ -32,6 +32,14 @@ fn a_worker_that_polls_a_flag_gets_no_long_hold_and_its_trace_gives_the_same_ver
 }
 
 #[test]
+fn a_thread_that_loads_classes_is_checked_later_but_not_never() {
+    let jvm = service(&["loader"]).options("after=400ms,ignore=main").env("HANGPROOF_LOG", "info").start();
+    let log = jvm.wait_for_text(" ms of spinning").stderr;
+    let millis = log.split("begins, after ").nth(1).and_then(|rest| rest.split(' ').next()?.parse::<u32>().ok());
+    assert!(millis > Some(3 * 400), "{log}");
+}
+
+#[test]
 fn a_hang_earns_a_long_hold() {
     let jvm = crate::spinners(&["ring=hung"]).env("HANGPROOF_LOG", "info").start();
     jvm.wait_for_verdict("infinite");
