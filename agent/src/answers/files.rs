@@ -41,16 +41,18 @@ fn try_feeds(written: &FileName, source: &FileName) -> Option<bool> {
         return Some(changed.iter().any(is_master));
     }
     // Those files tell of the process, and so of its writes.
-    let is_of_process = rustix::fs::statfs(&source_path).ok()?.f_type == rustix::fs::PROC_SUPER_MAGIC;
-    Some(is_of_process || changed.iter().any(|it| (it.dev(), it.ino()) == (read.dev(), read.ino())))
+    Some(is_of_process(&source_path)? || changed.iter().any(|it| (it.dev(), it.ino()) == (read.dev(), read.ino())))
+}
+
+fn is_of_process(path: &Path) -> Option<bool> {
+    Some(rustix::fs::statfs(path).ok()?.f_type == rustix::fs::PROC_SUPER_MAGIC)
 }
 
 /// What lies under `/proc` depends on the thread that asks.
 pub(super) fn is_missing(path: &str) -> bool {
     let existing = Path::new(path).ancestors().skip(1).map(|it| Path::new(".").join(it)).find(|it| it.exists());
-    let is_of_process = |folder| rustix::fs::statfs(&folder).is_ok_and(|it| it.f_type == rustix::fs::PROC_SUPER_MAGIC);
     fs::symlink_metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound)
-        && existing.is_some_and(|folder| !is_of_process(folder))
+        && existing.is_some_and(|folder| is_of_process(&folder) != Some(true))
 }
 
 /// Whether the address is in memory that no file stands behind.

@@ -11,7 +11,7 @@ use hangproof_trace::question::FileName;
 use hangproof_world::refuse;
 
 use super::streams::{Chain, has_stock_encoder};
-use super::{Call, DECLINED, DONE, Modelled, formats, is_immutable, output, settings, threads};
+use super::{Call, DECLINED, DONE, Modelled, formats, inherits, is_immutable, output, settings, threads};
 use crate::machine::{Access, Ref, Stop, Value};
 
 const ROOT_LOGGER: &str = "java/util/logging/LogManager$RootLogger";
@@ -72,12 +72,6 @@ pub fn publish(machine: &mut Access, call: &Call) -> Modelled {
 fn is_one_of(machine: &mut Access, object: Ref, names: &[&str]) -> Result<bool, Stop> {
     let class = machine.class(object)?;
     Ok(names.iter().any(|name| class.is(name)))
-}
-
-/// Whether the object has this method from that class of the JDK's.
-fn inherits(machine: &mut Access, object: Ref, owner: &str, name: &str, descriptor: &str) -> Result<bool, Stop> {
-    let class = machine.class(object)?;
-    Ok(machine.classes().find_method(&class, name, descriptor)?.class.is(owner))
 }
 
 /// A level looks its name up in its bundle, which may be a class of the application's.

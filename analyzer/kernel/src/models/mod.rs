@@ -115,6 +115,12 @@ fn is_known_text(machine: &mut Access, value: Value) -> Result<bool, Stop> {
     })
 }
 
+/// Whether the object has this method from that class of the JDK's.
+fn inherits(machine: &mut Access, object: Ref, owner: &str, name: &str, descriptor: &str) -> Result<bool, Stop> {
+    let class = machine.class(object)?;
+    Ok(machine.classes().find_method(&class, name, descriptor)?.class.is(owner))
+}
+
 fn nothing(_: &mut Access, _: &Call) -> Modelled {
     DONE
 }

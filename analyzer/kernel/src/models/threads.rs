@@ -3,7 +3,7 @@
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::Comparison;
 
-use super::{Call, DECLINED, DONE, Modelled, returned};
+use super::{Call, DECLINED, DONE, Modelled, inherits, returned};
 use crate::machine::{Access, Ref, Stop, Value};
 use hangproof_world::refuse;
 
@@ -20,8 +20,7 @@ pub fn current(machine: &mut Access, call: &Call) -> Modelled {
 /// Whether the thread's class leaves `getId` as it is.
 pub fn has_stock_id(machine: &mut Access) -> Result<bool, Stop> {
     let thread = Ref::Real(machine.threads()?.current);
-    let class = machine.class(thread)?;
-    Ok(machine.classes().find_method(&class, "getId", "()J")?.class.is("java/lang/Thread"))
+    inherits(machine, thread, "java/lang/Thread", "getId", "()J")
 }
 
 /// The frames below the loop's may hold monitors that are not known.

@@ -2,7 +2,8 @@
 //!
 //! The loop is first run ahead on known values, and the hashes of its iterations suggest a period. For each suggestion
 //! the revisit prover is tried, then the closure prover, and then the closure prover again without wrap-around.
-//! If no period closes, the same is tried on an [`Outline`] of what has grown large. Then [`all_paths`] looks for a recurrent set or a bound.
+//! If no period closes, the same is tried on an [`Outline`] of what has grown large. Then [`all_paths`] looks for
+//! a recurrent set or a bound.
 
 mod forecast;
 mod graph;
