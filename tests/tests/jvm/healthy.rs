@@ -1,5 +1,7 @@
 //! What a healthy program sees of the agent, and how a hang is told from a loop that is meant to be endless.
 
+use std::time::{Duration, Instant};
+
 use hangproof_tests::{Finding, Fixture, Jdk, Jvm, Launch, Process, hangproof, paths};
 
 fn service(threads: &[&str]) -> Launch {
@@ -34,9 +36,10 @@ fn a_worker_that_polls_a_flag_gets_no_long_hold_and_its_trace_gives_the_same_ver
 #[test]
 fn a_thread_that_loads_classes_is_checked_later_but_not_never() {
     let jvm = service(&["loader"]).options("after=400ms,ignore=main").env("HANGPROOF_LOG", "info").start();
+    // The log's own time is that of one frame, which may be a callee that only seemed to stay put.
+    let started = Instant::now();
     let log = jvm.wait_for_text(" ms of spinning").stderr;
-    let millis = log.split("begins, after ").nth(1).and_then(|rest| rest.split(' ').next()?.parse::<u32>().ok());
-    assert!(millis > Some(3 * 400), "{log}");
+    assert!(started.elapsed() > Duration::from_millis(3 * 400), "{log}");
 }
 
 #[test]
