@@ -8,6 +8,7 @@ mod company;
 mod descriptors;
 mod files;
 mod heap;
+mod holdings;
 mod management;
 mod objects;
 mod reach;
@@ -17,6 +18,8 @@ mod resolution;
 mod rewriting;
 mod strings;
 mod threads;
+mod thrown;
+mod waits;
 
 use std::rc::Rc;
 use std::time::Duration;
@@ -31,6 +34,7 @@ use crate::jdk::frames::{LiveFrame, Slot};
 use crate::jdk::pools::Pools;
 use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
 pub use registry::Registry;
+pub use waits::set_endless;
 
 pub struct Answerer<'t> {
     /// Whether the present hold is a [look](hangproof_trace::event::Command::Look).
@@ -57,6 +61,7 @@ pub struct Answerer<'t> {
     unseen_sharing: Vec<String>,
     /// Whether another thread is known to have run the application's code.
     had_company: bool,
+    sleepers: waits::Sleepers,
 }
 
 impl<'t> Answerer<'t> {
@@ -86,6 +91,7 @@ impl<'t> Answerer<'t> {
             unlisted_threads: Vec::new(),
             unseen_sharing: Vec::new(),
             had_company: false,
+            sleepers: Default::default(),
         }
     }
 
@@ -143,7 +149,15 @@ impl<'t> Answerer<'t> {
                 }
                 Fact::Threads(self.threads(hold)?)
             }
-            Question::Reach => Fact::Reach(self.reach(hold)?),
+            Question::Reach => Fact::Reach(self.reach(hold, None)?),
+            Question::ReachOfLive(plan) => Fact::Reach(self.reach(hold, Some(&plan))?),
+            Question::Waits => Fact::Waits(self.waits()?),
+            Question::Unmoved => Fact::Stillness(self.unmoved()?),
+            Question::HasEnded(thread) => Fact::Value(Datum::Bits(self.has_ended(thread)?.into())),
+            Question::Naming(names) => Fact::Classes(self.class_naming(&names)?.into_iter().collect()),
+            Question::Holdings(threads) => Fact::Holdings(self.holdings(&threads)?),
+            Question::Numbers(thread, index) => Fact::Frames(vec![self.numbers(thread, index)?]),
+            Question::Thrown => Fact::Thrown(self.thrown()?),
             Question::Reachers(object) => Fact::Reachers(self.reachers(object)?),
             Question::Anchored { objects, cut_objects, cut_classes } => {
                 Fact::Anchored(self.anchored(&objects, &cut_objects, &cut_classes)?)

@@ -4,6 +4,7 @@ pub mod instrument;
 pub mod junit;
 mod recorder;
 mod suspension;
+pub mod wake;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -17,6 +18,7 @@ use crate::jvm::{Env, Failure, Frame, Global, Inspector, Method, Object, Result}
 use recorder::Recorder;
 pub use recorder::{Goal, Plan, on_probe, on_step};
 use suspension::Suspension;
+pub use suspension::{numbers_in_frame, require_readable_frames};
 
 /// Keeps one thread still for a check. The thread goes free when this is dropped.
 pub trait Hold {
@@ -85,6 +87,43 @@ pub trait Hold {
 
     /// Lets the thread go with a `java.lang.Error` that carries the finding.
     fn throw(self: Box<Self>, conclusion: &Conclusion) -> Result<()>;
+}
+
+/// For a check of waits, which holds no thread.
+pub struct Nobody;
+
+const NOBODY: &str = "no thread is held";
+
+impl Hold for Nobody {
+    fn recorder(&self, _is_probed: bool) -> event::Recorder {
+        event::Recorder::Ahead
+    }
+
+    fn ensure_held(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn poll(&self) -> (Vec<Record>, Progress) {
+        (Vec::new(), Progress::Lost(NOBODY.into()))
+    }
+
+    fn stance(&self) -> Result<Stance> {
+        Err(NOBODY.into())
+    }
+
+    fn frames(&self, _count: u32) -> Result<Vec<LiveFrame>> {
+        Err(NOBODY.into())
+    }
+
+    fn release(&mut self) {}
+
+    fn seize(&mut self) {}
+
+    fn lose(&mut self, _reason: Failure) {}
+
+    fn throw(self: Box<Self>, _conclusion: &Conclusion) -> Result<()> {
+        Err(NOBODY.into())
+    }
 }
 
 pub enum Record {

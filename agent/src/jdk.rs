@@ -1,18 +1,22 @@
 //! The JDK's classes, fields and methods that checks use. They are looked up once, before any thread is held.
 
+pub mod children;
 pub mod class_files;
 mod class_writer;
 pub mod counters;
 mod escape_analysis;
 mod exceptions;
 pub mod frames;
+pub mod locks;
 pub mod memory;
 mod metadata;
 pub mod own_threads;
 pub mod pools;
 pub mod structs;
 mod take_class;
+pub mod task;
 pub mod typed_frames;
+pub mod virtual_threads;
 
 use std::sync::{Arc, Mutex};
 
@@ -43,6 +47,8 @@ pub struct Jdk {
     pub thread_local_maps: [Field; 2],
     /// `Thread.eetop`, which only a suspension needs.
     pub thread_address: Result<Field>,
+    pub thread_id: Field,
+    interrupted: Option<Field>,
     pub reference_queue: Field,
     pub park_blocker: Field,
     pub lock_owner: Field,
@@ -112,6 +118,8 @@ impl Jdk {
             redefinitions: env.field(&class, "classRedefinedCount")?,
             thread_local_maps: [env.field(&thread, "threadLocals")?, env.field(&thread, "inheritableThreadLocals")?],
             thread_address: env.field(&thread, "eetop"),
+            thread_id: env.field(&thread, "tid")?,
+            interrupted: env.field(&thread, "interrupted").ok(),
             reference_queue: env.field(&*load("java.lang.ref.Reference")?, "queue")?,
             park_blocker: env.field(&thread, "parkBlocker")?,
             lock_owner: env.field(&ownable_lock, "exclusiveOwnerThread")?,
@@ -157,7 +165,7 @@ impl Jdk {
     }
 
     /// Where HotSpot has the `Klass` of this class.
-    fn address_of_class(&self, env: Env, vm: &Vm, class: &Object) -> Result<Address> {
+    pub fn address_of_class(&self, env: Env, vm: &Vm, class: &Object) -> Result<Address> {
         let offset = Argument::Long(vm.get(0, "java_lang_Class::_klass_offset")? as i64);
         let arguments = [Argument::Object(&self.the_unsafe), Argument::Object(class), offset];
         Ok(env.call(&self.get_long, &arguments)?.bits() as Address)
@@ -166,6 +174,19 @@ impl Jdk {
     /// Where HotSpot has the `JavaThread` that runs this thread.
     pub fn address_of_thread(&self, env: Env, thread: &Object) -> Result<Address> {
         Ok(env.read(&*self.carrier(env, thread)?, self.thread_address.clone()?).bits() as Address)
+    }
+
+    /// Before JDK 14 the flag is no field, and a private native method reads and clears it.
+    pub fn is_interrupted(&self, env: Env, thread: &Object, must_clear: bool) -> Result<bool> {
+        let Some(flag) = self.interrupted else {
+            let native = env.function(&self.thread, c"isInterrupted", c"(Z)Z")?;
+            return Ok(env.call(&native, &[Argument::Object(thread), Argument::Boolean(must_clear)])?.bits() != 0);
+        };
+        let was_set = env.read(thread, flag).bits() != 0;
+        if must_clear {
+            env.clear_flag(thread, flag);
+        }
+        Ok(was_set)
     }
 
     /// Whether the class is one of the JDK's.

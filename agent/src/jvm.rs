@@ -33,6 +33,7 @@ mod identity;
 mod inspector;
 mod instances;
 mod locals;
+mod monitors;
 mod orphan;
 pub mod os;
 mod roots;
@@ -57,7 +58,7 @@ pub use hotspot_handles::HandleReader;
 pub use inspector::{Edge, Inspector, Link, Tag, Visit};
 pub use orphan::spawn_orphan;
 pub use roots::StackRoot;
-pub use threads::{Frame, ThreadInfo};
+pub use threads::{Frame, ThreadInfo, ThreadState};
 pub use values::{Field, Kind, Value};
 pub use vm::{env, shielded};
 

@@ -8,6 +8,7 @@ mod crowd;
 mod keeper;
 mod rounds;
 mod supervisor;
+mod waits;
 
 use std::sync::Mutex;
 use std::time::Duration;

@@ -1,18 +1,22 @@
-//! Finds the threads that are worth a check: those that keep working or waking while some of their frames stay put.
+//! Finds the threads that are worth a check: those that keep working or waking while some of their frames stay put,
+//! and those that stay in one wait.
 
 mod glance;
 mod heap;
 mod history;
 mod meter;
 mod policy;
+mod record;
 mod spin;
 mod spinners;
+mod waiters;
 
 use std::time::{Duration, Instant};
 
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Conclusion;
 use hangproof_trace::options::Options;
+use hangproof_trace::wait::DueThread;
 use rustc_hash::FxHashMap;
 
 use crate::hold::instrument::trips::{self, Trip};
@@ -26,6 +30,7 @@ use meter::Throttle;
 pub use policy::{Action, Role, Standing};
 pub use spin::Due;
 use spinners::{Spinner, Spinners};
+pub use waiters::Waiters;
 
 const SAMPLES_PER_AFTER: u32 = 10;
 const SHORTEST_TICK: Duration = Duration::from_millis(10);
@@ -42,6 +47,7 @@ pub struct Watchdog<'t> {
     options: &'t Options,
     heap: HeapGauge,
     spinners: Spinners,
+    pub waiters: Waiters,
     /// By thread id.
     histories: FxHashMap<u64, (Weak, History)>,
     tick: Duration,
@@ -53,6 +59,7 @@ pub struct Alert {
     /// Whether there are suspects, or there soon will be.
     pub is_check_near: bool,
     pub suspects: Vec<Suspect>,
+    pub waiting: Vec<DueThread>,
 }
 
 pub struct Suspect {
@@ -85,6 +92,7 @@ impl<'t> Watchdog<'t> {
             options,
             heap: HeapGauge::new(env)?,
             spinners: Spinners::new(env, options.after)?,
+            waiters: Waiters::new(env)?,
             histories: FxHashMap::default(),
             tick: shortest_tick(options),
             throttle: Throttle::default(),
@@ -99,7 +107,7 @@ impl<'t> Watchdog<'t> {
         loop {
             let suspects = self.tripped_suspects()?;
             if !suspects.is_empty() {
-                return Ok(Some(Alert { is_check_near: true, suspects }));
+                return Ok(Some(Alert { is_check_near: true, suspects, waiting: Vec::new() }));
             }
             match life::sleep_until(deadline) {
                 Wakening::Death => return Ok(None),
@@ -238,7 +246,8 @@ impl<'t> Watchdog<'t> {
             self.spinners.all.get_mut(&id).into_iter().for_each(|it| it.spin.note_check(&near, "", now, None, None));
         }
         let suspects = if is_any_due { self.suspects(now, fills_heap)? } else { Vec::new() };
-        Ok(Alert { is_check_near, suspects })
+        let waiting = self.waiters.watch(env, self.options)?;
+        Ok(Alert { is_check_near: is_check_near || !waiting.is_empty(), suspects, waiting })
     }
 
     fn due(&self, id: u64, spinner: &Spinner, early: Duration, now: Instant, fills_heap: bool) -> Option<Due> {

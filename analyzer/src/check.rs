@@ -1,14 +1,17 @@
 //! From a judgement to the finding.
 
 use hangproof_kernel::machine::Context;
-use hangproof_report::{Explainer, Finding};
+use hangproof_report::{Explainer, Finding, explain_waits, idle_threads};
 use hangproof_search::judge::{self, Judged};
 use hangproof_search::judgement::Confirmation;
 use hangproof_search::trend::{self, Burden, Seen};
+use hangproof_search::waits;
 use hangproof_trace::Verdict;
 use hangproof_trace::event::Check;
 use hangproof_trace::options::Options;
+use hangproof_trace::wait::WaitCheck;
 use hangproof_words::redact;
+use hangproof_world::{Refusal, World};
 
 /// What follows a search that has proved nothing.
 pub enum Sequel<'a> {
@@ -73,4 +76,17 @@ pub fn conclude(
     }
     explainer.finish(context, &mut finding);
     Some(finding)
+}
+
+/// The findings about waits, and if `wants_idle` and there are none, lines about what the threads do instead.
+pub fn waits(
+    mut world: World,
+    check: &WaitCheck,
+    options: &Options,
+    wants_idle: bool,
+) -> Result<(Vec<Finding>, String), Refusal> {
+    let survey = waits::judge(&mut world, check)?;
+    let findings = explain_waits(&mut world, check, &survey, &options.app, options.save.is_some());
+    let idle = (wants_idle && findings.is_empty()).then(|| idle_threads(&mut world, check, &survey, &options.app));
+    Ok((findings, idle.unwrap_or_default()))
 }

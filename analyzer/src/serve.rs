@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write, stderr};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::bail;
@@ -12,6 +13,7 @@ use hangproof_trace::fact::Fact;
 use hangproof_trace::file::Entry;
 use hangproof_trace::options::{OnHang, Options};
 use hangproof_trace::question::Question;
+use hangproof_trace::wait::WaitCheck;
 
 use hangproof_search::judge;
 
@@ -53,14 +55,14 @@ pub fn serve(options: &Options) -> anyhow::Result<()> {
     }
 }
 
-/// Has the agent check these threads, or those that spin, once.
+/// Has the agent check these threads, or those that spin or wait, once. Also gives lines about the idle ones.
 pub fn attach(
     end: AnalyzerEnd,
     host: Host,
     options: &Options,
     threads: Vec<String>,
     mut report: impl FnMut(Verdict, Report) -> anyhow::Result<()>,
-) -> anyhow::Result<AttachResult> {
+) -> anyhow::Result<(AttachResult, String)> {
     let lost = |error| anyhow::anyhow!("JVM {} stopped answering: {error}", host.pid);
     let mut session = Session::new(end, options, Some(&host));
     let is_by_name = !threads.is_empty();
@@ -72,7 +74,7 @@ pub fn attach(
     loop {
         let (numbers, failure) = match session.judge_checks() {
             Ok(Event::Publish(numbers)) => (numbers, None),
-            Ok(Event::AttachResult(result)) => return Ok(result),
+            Ok(Event::AttachResult(result)) => return Ok((result, session.idle_threads)),
             Ok(_) => bail!("the agent spoke out of turn"),
             // The JVM may end while it is checked, which takes nothing from what was found until then.
             Err(error) => (session.latest_of_each_thread(), Some(lost(error))),
@@ -90,7 +92,9 @@ struct Session<'a> {
     options: &'a Options,
     host: Option<&'a Host>,
     /// By their numbers, until they are published.
-    concluded: BTreeMap<u32, (Finding, Vec<Entry>)>,
+    concluded: BTreeMap<u32, (Finding, Rc<[Entry]>)>,
+    /// What the last check of waits has seen the other threads do, by attach.
+    idle_threads: String,
 }
 
 impl<'a> Session<'a> {
@@ -99,7 +103,7 @@ impl<'a> Session<'a> {
             redact::begin();
         }
         let live = Live::new(end, options.save.is_some() && !options.redact);
-        Session { live, options, host, concluded: BTreeMap::new() }
+        Session { live, options, host, concluded: BTreeMap::new(), idle_threads: String::new() }
     }
 
     /// Gives the first event that opens no check.
@@ -108,6 +112,9 @@ impl<'a> Session<'a> {
             self.live.take_transcript();
             match self.live.receive()? {
                 Event::Check(check) => self.judge(Check { pid: self.host.map_or(check.pid, |it| it.pid), ..check })?,
+                Event::Wait(check) => {
+                    self.judge_waits(WaitCheck { pid: self.host.map_or(check.pid, |it| it.pid), ..check })?
+                }
                 event => return Ok(event),
             }
         }
@@ -168,8 +175,34 @@ impl<'a> Session<'a> {
         let sent = commands.try_for_each(|command| self.live.send(command));
         // A check that lost its JVM says less than an earlier one.
         if sent.is_ok() || self.concluded.values().all(|(earlier, _)| earlier.thread_id() != finding.thread_id()) {
-            self.concluded.insert(check.number, (finding, self.live.take_transcript()));
+            self.concluded.insert(check.number, (finding, self.live.take_transcript().into()));
         }
+        sent
+    }
+
+    fn judge_waits(&mut self, check: WaitCheck) -> Result<(), ChannelError> {
+        let (started, live, options, host) = (Instant::now(), &self.live, self.options, self.host);
+        let (judged, _) = thrift::run(false, true, |_| {
+            check::waits(World::new(Box::new(live.clone())), &check, options, host.is_some())
+        });
+        let (mut findings, idle_threads) = judged
+            .and_then(|it| it.inspect_err(|why| log::info!("no waits were judged: {why}")).ok())
+            .unwrap_or_default();
+        let pauses = self.live.ask(Question::Pauses);
+        for finding in &mut findings {
+            finding.millis = (check.elapsed_micros / 1_000).saturating_add(started.elapsed().as_millis() as u64);
+            if let Ok(&[Fact::Pauses(pauses)]) = pauses.as_deref() {
+                finding.account_for(pauses);
+            }
+            finding.is_by_attach = host.is_some();
+            if host.is_some_and(|host| !host.is_trusted) {
+                finding.forget_class_path();
+            }
+        }
+        let sent = self.live.send(Command::Settle(findings.iter().map(Finding::settlement).collect()));
+        let transcript: Rc<[Entry]> = self.live.take_transcript().into();
+        self.concluded.extend(findings.into_iter().map(|finding| (finding.number(), (finding, transcript.clone()))));
+        self.idle_threads = idle_threads;
         sent
     }
 

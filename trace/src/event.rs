@@ -18,6 +18,8 @@
 //! A check is *brief* at first: the thread runs while the analyzer searches, and the agent ends each hold after a
 //! moment. `Insist` asks for the same check again with a long hold.
 //!
+//! Threads that wait have a check of their own: see [`wait`](crate::wait).
+//!
 //! `hangproof attach` first sends `AttachRequest`. It hears `Publish` for `Tell`, sends no `Reports`, and hears
 //! `AttachResult` last.
 
@@ -27,6 +29,7 @@ use crate::Verdict;
 use crate::fact::{Fact, FrameValues, MethodId};
 pub use crate::fact::{Place, Recorder, Stack};
 use crate::question::Question;
+use crate::wait::{Settlement, WaitCheck};
 
 /// From the agent to the analyzer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,6 +55,7 @@ pub enum Event {
         filed: Vec<u32>,
         shown: Vec<u32>,
     },
+    Wait(WaitCheck),
 }
 
 /// Ends the round that an `AttachRequest` asked for.
@@ -89,6 +93,10 @@ pub enum Command {
     Look(u32),
     /// A line for the report file, in case the thread or the JVM ends before the check does.
     Reserve(String),
+    /// Ends a check of waits.
+    Settle(Vec<Settlement>),
+    /// The loop of the conclusion that follows is infinite, and lets go of no lock.
+    KeepsLocks,
 }
 
 /// Asks for one round of checks.

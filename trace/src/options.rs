@@ -25,6 +25,8 @@ pub struct Options {
     pub after: Duration,
     /// Set if `after` was given as a count. The time is then the default, for the loops that have no counter.
     pub after_iterations: Option<u32>,
+    /// As it was given: see [`Options::time_to_block`].
+    pub blocked_after: Option<Duration>,
     pub show: Show,
     pub app: Vec<Pattern>,
     /// As it was given: `%p` is not yet replaced.
@@ -87,6 +89,12 @@ pub const SPECS: &[OptionSpec] = &[
         value_name: "TIME",
         default: Some("2s"),
         help: "How long a thread spins in one loop before it is checked, or for how many iterations, as in 1000000x",
+    },
+    OptionSpec {
+        name: "blocked-after",
+        value_name: "TIME",
+        default: None,
+        help: "How long a thread stays in one wait before it is checked; 5 times 'after' if not given",
     },
     OptionSpec {
         name: "show",
@@ -179,6 +187,7 @@ impl Default for Options {
         Options {
             after: Duration::from_secs(2),
             after_iterations: None,
+            blocked_after: None,
             show: Show::Hangs,
             app: Vec::new(),
             report: None,
@@ -233,6 +242,7 @@ impl Options {
                 (self.after, self.after_iterations) = (Options::default().after, Some(parse_count(name, value)?))
             }
             "after" => (self.after, self.after_iterations) = (parse_time(name, value)?, None),
+            "blocked-after" => self.blocked_after = Some(parse_time(name, value)?),
             "show" => self.show = parse_choice(name, value, &[Show::Hangs, Show::All], Show::name)?,
             "app" => self.app = parse_list(name, value, |item| parse_class_pattern(name, item))?,
             "report" => self.report = Some(value.into()),
@@ -254,6 +264,12 @@ impl Options {
         Ok(())
     }
 
+    /// How long a thread stays in one wait before it is checked.
+    pub fn time_to_block(&self) -> Duration {
+        const AFTERS: u32 = 5;
+        self.blocked_after.unwrap_or(self.after * AFTERS)
+    }
+
     /// For how long a thread must have been in its loop before a finding that is no hang is printed.
     pub fn time_to_show(&self) -> Duration {
         const AFTERS: u32 = 15;
@@ -272,6 +288,7 @@ impl Options {
         let patterns = |patterns: &[Pattern]| patterns.iter().map(Pattern::as_str).collect::<Vec<_>>().join(":");
         [
             self.after_iterations.map_or_else(|| time(self.after), |count| format!("{count}x")),
+            self.blocked_after.map(time).unwrap_or_default(),
             self.show.name().to_owned(),
             patterns(&self.app),
             path(&self.report),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::fact::{ClassId, MethodId, ObjectId};
+use crate::wait::WalkPlan;
 
 /// Each is answered by the [`Fact`](crate::fact::Fact) of the same name, unless it says otherwise, or by
 /// `Fact::Refused`.
@@ -128,6 +129,23 @@ pub enum Question {
         slot: u32,
         outsiders: Vec<ObjectId>,
     },
+    /// This and the next seven belong to a check of waits.
+    Waits,
+    /// Answered by `Stillness`.
+    Unmoved,
+    /// Which of the objects that have an id can be reached. It is refused as `Reach` is, and while a thread is in the
+    /// middle of waking another. Answered by `Reach`.
+    ReachOfLive(WalkPlan),
+    /// Whether the thread has been started and has ended. Answered by `Value`, with 0 or 1.
+    HasEnded(ObjectId),
+    /// The first loaded class of the application's that has one of these names in its pool. Answered by `Classes`.
+    Naming(Vec<String>),
+    /// The references in these threads' frames. It stops every thread, as a thread dump does.
+    Holdings(Vec<ObjectId>),
+    /// The frame with this index of a sleeping thread, without its references. Answered by `Frames`.
+    Numbers(ObjectId, u32),
+    /// Some of the exceptions on the heap, garbage included, that were thrown through the application's code.
+    Thrown,
 }
 
 /// Of an `ArrayList`, `LinkedList`, `ArrayDeque`, `HashMap`, `LinkedHashMap` or `TreeMap`.
@@ -183,12 +201,17 @@ impl Question {
         matches!(self, Question::Holds(_) | Question::IsRing { .. })
     }
 
+    /// In a check of waits, a proof rests on whether a value was read before or after such a question.
+    pub fn divides_time(&self) -> bool {
+        matches!(self, Question::Waits | Question::Unmoved | Question::ReachOfLive(_) | Question::HasEnded(_))
+    }
+
     /// Whether the answer may be another once the thread has moved on.
     pub fn is_about_one_hold(&self) -> bool {
         use Question::*;
         let is_about_values = matches!(self, Frames(_) | Stance | Statics(_) | Objects(_) | Chain { .. } | Page { .. });
         is_about_values
-            || matches!(self, MayKeepOldValues | Glimpse(_))
+            || matches!(self, MayKeepOldValues | Glimpse(_) | Naming(_) | Holdings(_) | Numbers(..) | Thrown)
             || self.is_census()
             || matches!(self, Threads | Reach | Reachers(_) | Anchored { .. } | UnlistedThreads | UnseenSharing)
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 /// The exit status that says a verdict was one of `hang`.
 pub const HANG_STATUS: u8 = 77;
 
-/// What a check concluded about one invocation of one loop.
+/// What a check concluded about one invocation of one loop, or about one wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Verdict {
@@ -17,15 +17,19 @@ pub enum Verdict {
     Unknown,
     LikelyInfinite,
     LikelyFinite,
+    Deadlock,
+    Blocked,
 }
 
 impl Verdict {
     /// The worst first.
-    pub const ALL: [Verdict; 8] = [
+    pub const ALL: [Verdict; 10] = [
         Verdict::Infinite,
+        Verdict::Deadlock,
         Verdict::Stuck,
         Verdict::Overflow,
         Verdict::LikelyInfinite,
+        Verdict::Blocked,
         Verdict::Waiting,
         Verdict::Unknown,
         Verdict::LikelyFinite,
@@ -33,7 +37,7 @@ impl Verdict {
     ];
 
     pub fn is_proof(self) -> bool {
-        !matches!(self, Verdict::Unknown | Verdict::LikelyInfinite | Verdict::LikelyFinite)
+        !matches!(self, Verdict::Unknown | Verdict::LikelyInfinite | Verdict::LikelyFinite | Verdict::Blocked)
     }
 
     pub fn name(self) -> &'static str {
@@ -46,6 +50,8 @@ impl Verdict {
             Verdict::Unknown => "unknown",
             Verdict::LikelyInfinite => "likely-infinite",
             Verdict::LikelyFinite => "likely-finite",
+            Verdict::Deadlock => "deadlock",
+            Verdict::Blocked => "blocked",
         }
     }
 }

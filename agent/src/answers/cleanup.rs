@@ -3,10 +3,8 @@
 //! The JDK's lists are read without their locks, which the held thread may own. A list that changes under the reader,
 //! is too long, or has a shape that is not known here, counts as holding such code.
 
-use std::iter::successors;
-
 use super::Answerer;
-use crate::jvm::{Failure, Local, Object, Result, Value};
+use crate::jvm::{Local, Object, Result, Value};
 
 const LIST_LIMIT: usize = 50_000;
 const FINALIZABLE_LIMIT: usize = 256;
@@ -165,12 +163,8 @@ impl<'t> Answerer<'t> {
         self.jdk.owns(self.env, &class)?.then(|| self.env.class_name(&class)).transpose()
     }
 
-    /// Reads a field that the object's class declares or inherits.
     pub(super) fn read_named(&self, object: &Object, name: &str) -> Result<Value<'t>> {
-        let env = self.env;
-        let mut classes = successors(Some(env.class_of(object)), |class| env.superclass(class));
-        let field = classes.find_map(|class| env.field(&class, name).ok());
-        Ok(env.read(object, field.ok_or_else(|| Failure(format!("this JDK lacks the field {name}")))?))
+        self.env.read_named(object, name)
     }
 
     pub(super) fn follow(&self, object: &Object, field: &str) -> Result<Option<Local<'t>>> {

@@ -7,13 +7,15 @@
 //! - `stacks`: what a thread holds between two frames, such as the arguments of a call that has not begun;
 //! - `standstill`: keeps the threads where `stacks` saw them, until the walk is over;
 //! - `classes`: what the JVM keeps for a class, and what native code keeps;
-//! - `pins`: references that the collector may hand to another thread, and what native code has been lent.
+//! - `pins`: references that the collector may hand to another thread, and what native code has been lent;
+//! - `sleepers`: for a check of waits, what is left out because its thread is taken never to wake.
 //!
 //! The walk itself gives up at a stack that was not accounted for, which is how a virtual thread shows, and at the
 //! frames of any other continuation.
 
 mod classes;
 mod pins;
+mod sleepers;
 mod stacks;
 mod standstill;
 
@@ -21,6 +23,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use hangproof_trace::fact::{ObjectId, Reach};
+use hangproof_trace::wait::WalkPlan;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Answerer;
@@ -29,6 +32,7 @@ use crate::hold::Hold;
 use crate::jvm::{Link, Local, Object, Result, Tag, Visit};
 use classes::Survey;
 use pins::Pins;
+use sleepers::Cuts;
 use stacks::{Lent, Stacks};
 use standstill::Standstill;
 
@@ -52,12 +56,15 @@ struct Walked {
 }
 
 impl<'t> Answerer<'t> {
-    /// Follows every root but the held thread's stack, and every edge but those to its `ThreadLocal` maps.
-    pub(super) fn reach(&mut self, hold: &dyn Hold) -> Result<Reach> {
+    /// Follows every root but the held thread's stack, and every edge but those to its `ThreadLocal` maps. A plan
+    /// leaves out more.
+    pub(super) fn reach(&mut self, hold: &dyn Hold, plan: Option<&WalkPlan>) -> Result<Reach> {
         self.unseen_sharing.clear();
         self.ensure_every_stack_is_walked()?;
         let covered = self.registry.object_count();
-        let (mut survey, mut stacks, mut pins) = (Survey::default(), Stacks::new(self.env, self.jdk), Pins::default());
+        let (mut survey, mut pins) = (Survey::default(), Pins::default());
+        let cuts = plan.map(|plan| self.cuts(plan)).transpose()?.unwrap_or_default();
+        let mut stacks = Stacks::new(self.env, self.jdk, plan.map(|_| cuts.sleepers.clone()));
         for (_, reference) in self.known_objects(|object| self.has_queue(object))? {
             self.count_as_shared(&mut pins, &reference, QUEUED)?;
         }
@@ -73,7 +80,8 @@ impl<'t> Answerer<'t> {
             self.pin_lent(&mut pins, &lent)?;
             let (start, inspector) = (Instant::now(), self.inspector);
             let deadline = start + self.pause_left();
-            let walked = inspector.timed_as_one(|| self.walk_still(&survey, &mut stacks, &mut pins, hold, deadline))?;
+            let walked =
+                inspector.timed_as_one(|| self.walk_still(&survey, &mut stacks, &mut pins, &cuts, hold, deadline))?;
             paused += start.elapsed();
 
             // Another thread may have given a class a root after they were gathered. The old ones keep the count
@@ -134,6 +142,7 @@ impl<'t> Answerer<'t> {
         survey: &Survey,
         stacks: &mut Stacks<'t>,
         pins: &mut Pins,
+        cuts: &Cuts,
         hold: &dyn Hold,
         deadline: Instant,
     ) -> Result<Option<Walked>> {
@@ -153,7 +162,7 @@ impl<'t> Answerer<'t> {
                 false => self.count_as_shared(pins, &instance, LINKED)?,
             }
         }
-        let walked = self.walk_from_others(&threads, lent, pins, deadline)?;
+        let walked = self.walk_from_others(&threads, lent, pins, cuts, deadline)?;
         if walked.is_some() {
             standstill.ensure_unmoved()?;
         }
@@ -166,6 +175,7 @@ impl<'t> Answerer<'t> {
         threads: &FxHashSet<Tag>,
         lent: Vec<Lent>,
         pins: &Pins,
+        cuts: &Cuts,
         deadline: Instant,
     ) -> Result<Option<Walked>> {
         let held = self.registry.mark(self.thread)?;
@@ -180,6 +190,7 @@ impl<'t> Answerer<'t> {
 
         let has_ended = self.walk_heap(deadline, |edge| {
             let stack = match edge.link {
+                _ if cuts.leave_out(edge) => return Visit::Skip,
                 Link::Frame { thread, .. } | Link::JniLocal { thread } if thread == held => return Visit::Skip,
                 Link::FieldOrElement if edge.source == held && maps.contains(&edge.target) => return Visit::Skip,
                 Link::Frame { thread, index, slot } => {
@@ -191,7 +202,9 @@ impl<'t> Answerer<'t> {
                 _ => None,
             };
             // HotSpot puts together the objects that its compiler took apart, but not those of a virtual thread.
-            if stack.is_some_and(|thread| thread != held && !threads.contains(&thread)) {
+            if stack
+                .is_some_and(|thread| thread != held && !threads.contains(&thread) && !cuts.sleepers.contains(&thread))
+            {
                 hidden_stack = Some(VIRTUAL_THREAD);
                 return Visit::Stop;
             }

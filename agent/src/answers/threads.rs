@@ -141,13 +141,13 @@ impl<'t> Answerer<'t> {
         Ok(env.read(&holder, env.field(&env.class_of(&holder), "task")?).object().is_some())
     }
 
-    fn are_all_boot(&self, frames: &[Frame]) -> bool {
+    pub(super) fn are_all_boot(&self, frames: &[Frame]) -> bool {
         let loader = |frame: &Frame| self.env.loader_of(&*self.env.declaring_class(frame.method)?);
         frames.len() < OWN_STACK_LIMIT && frames.iter().all(|frame| matches!(loader(frame), Ok(None)))
     }
 
     /// Whether one of the JVM's own threads runs no Java code, or its loop is in the call that waits for work.
-    fn awaits_work(&self, frames: &[Frame]) -> Result<bool> {
+    pub(super) fn awaits_work(&self, frames: &[Frame]) -> Result<bool> {
         let names = frames.iter().rev().map(|frame| Ok(self.env.describe_method(frame.method)?.name));
         let names = names.collect::<Result<Vec<_>>>()?;
         let call = names.iter().find(|name| !OWN_LOOPS.contains(&name.as_str()));

@@ -8,7 +8,7 @@ mod compiled;
 mod raw;
 mod resume_timer;
 mod stream;
-mod task;
+mod values;
 mod walk;
 
 use std::ops::RangeInclusive;
@@ -16,20 +16,21 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hangproof_bytecode::{Code, Instruction, access};
+use hangproof_bytecode::access;
 use hangproof_trace::event::{self, Conclusion};
 use hangproof_trace::fact::Stance;
 
 use super::{Hold, Progress, Record, junit};
 use crate::jdk::Jdk;
-use crate::jdk::frames::{LiveFrame, Slot};
-use crate::jdk::structs::{Vm, unreadable};
-use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Object, Result, StackRoot};
+use crate::jdk::frames::LiveFrame;
+use crate::jdk::structs::Vm;
+use crate::jdk::task::{Reads, Task};
+use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Object, Result};
 use crate::life;
-use raw::{RawFrame, RawSlot};
 use resume_timer::ResumeTimer;
-use task::{Reads, Task};
-use walk::{Newest, Walk};
+pub use values::numbers_in_frame;
+use values::{join, references};
+use walk::Walk;
 
 /// The releases whose frames are known to be laid out as [`walk`] expects.
 const READABLE_JDKS: RangeInclusive<u32> = 11..=25;
@@ -122,28 +123,7 @@ impl<'t> Suspension<'t> {
     }
 
     fn task(&self) -> Option<Task> {
-        let vm = self.vm.as_ref().ok()?;
-        let os_thread = vm
-            .get(
-                self.jdk.address_of_thread(self.env, self.thread).ok()?,
-                vm.either("JavaThread::_osthread", "Thread::_osthread"),
-            )
-            .ok()?;
-        Some(Task(vm.number(vm.at(os_thread, "OSThread::_thread_id").ok()?, 4).ok()?))
-    }
-
-    /// Before JDK 14 the flag is no field, and a private native method reads and clears it.
-    fn is_interrupted(&self, must_clear: bool) -> Result<bool> {
-        let (env, class) = (self.env, &self.jdk.thread);
-        let Ok(flag) = env.field(class, "interrupted") else {
-            let native = env.function(class, c"isInterrupted", c"(Z)Z")?;
-            return Ok(env.call(&native, &[Argument::Object(self.thread), Argument::Boolean(must_clear)])?.bits() != 0);
-        };
-        let was_set = env.read(self.thread, flag).bits() != 0;
-        if must_clear {
-            env.clear_flag(self.thread, flag);
-        }
-        Ok(was_set)
+        Task::of(self.vm.as_ref().ok()?, self.jdk.address_of_thread(self.env, self.thread).ok()?)
     }
 
     /// A thread's state says that it waits from before `Object.wait` has decided whether to throw.
@@ -161,57 +141,8 @@ impl<'t> Suspension<'t> {
     }
 
     fn walk(&self, places: &[Frame]) -> Result<(Walk<'_>, Stance)> {
-        let (env, vm) = (self.env, self.vm.as_ref().map_err(Clone::clone)?);
         self.ensure_held()?;
-        let newest = places.first().ok_or("the thread runs no Java code")?;
-        let newest = if env.describe_method(newest.method)?.modifiers & access::NATIVE != 0 {
-            Newest::Native
-        } else if let None | Some(Instruction::Invoke(..)) =
-            Code::decode(&env.bytecodes(newest.method)?)?.instruction_at(newest.pc)
-        {
-            Newest::AtCall
-        } else {
-            Newest::Elsewhere
-        };
-        Walk::start(vm, env.java_version(), self.jdk.address_of_thread(self.env, self.thread)?, newest)
-    }
-
-    /// Joins what was read from memory with the references that JVMTI shows. They must agree wherever they overlap.
-    fn join(&self, place: Frame, raw: RawFrame, roots: &[StackRoot]) -> Result<LiveFrame> {
-        let env = self.env;
-        let max_locals = env.max_locals(place.method).map_or(0, usize::from);
-        let (roots, of_native): (Vec<_>, Vec<_>) = roots.iter().partition(|root| root.slot.is_some());
-        if (raw.pc, raw.locals.len()) != (place.pc.into(), max_locals) || roots.iter().any(|root| root.frame != place) {
-            return Err("the JVM's two views of the stack differ".into());
-        }
-        let convert =
-            |(slot, &value): (usize, &RawSlot)| match (value, roots.iter().find(|root| root.slot == Some(slot))) {
-                (RawSlot::Reference { is_null: false } | RawSlot::Untyped(..=-1 | 1..), Some(root)) => {
-                    env.global(&root.object).map(Slot::Object)
-                }
-                (RawSlot::Reference { is_null: false } | RawSlot::Unknown, None) => Ok(Slot::Unread),
-                (RawSlot::Reference { is_null: true }, None) => Ok(Slot::Null),
-                (RawSlot::Primitive(bits) | RawSlot::Untyped(bits), None) => Ok(Slot::Bits(bits)),
-                (_, Some(_)) => Err(unreadable()),
-            };
-        let mut locals = raw.locals.iter().chain(&raw.operands).enumerate().map(convert).collect::<Result<Vec<_>>>()?;
-        let mut operands = locals.split_off(max_locals);
-        // HotSpot reports the constants of a compiled method in the same way.
-        let is_native = env.describe_method(place.method)?.modifiers & access::NATIVE != 0;
-        for root in of_native.into_iter().filter(|root| is_native && root.frame == place) {
-            operands.push(Slot::Object(env.global(&root.object)?));
-        }
-        Ok(LiveFrame { frame: place, is_compiled: true, locals, operands, monitors: Vec::new() })
-    }
-
-    /// For a frame that could not be read from memory.
-    fn references(&self, place: Frame, roots: &[StackRoot]) -> Result<LiveFrame> {
-        let local = |slot| match roots.iter().find(|root| (root.frame, root.slot) == (place, Some(slot))) {
-            Some(root) => self.env.global(&root.object).map(Slot::Object),
-            None => Ok(Slot::Unread),
-        };
-        let locals = (0..self.env.max_locals(place.method).map_or(0, usize::from)).map(local).collect::<Result<_>>()?;
-        Ok(LiveFrame { frame: place, is_compiled: true, locals, operands: Vec::new(), monitors: Vec::new() })
+        values::start_walk(self.env, self.jdk, self.vm.as_ref().map_err(Clone::clone)?, self.thread, places)
     }
 }
 
@@ -272,7 +203,7 @@ impl Hold for Suspension<'_> {
         // From JDK 16 on this also puts together the objects that a compiler took apart.
         let roots = self.inspector.stack_roots(env, self.thread, places.len())?;
         let frames = places.into_iter().zip(walk.frames).enumerate();
-        frames.map(|(index, (place, raw))| self.join(place, raw, &roots[index])).collect()
+        frames.map(|(index, (place, raw))| join(env, place, raw, &roots[index])).collect()
     }
 
     fn glimpse(&self, count: u32, may_stop: bool) -> Result<Vec<LiveFrame>> {
@@ -287,8 +218,8 @@ impl Hold for Suspension<'_> {
         let roots = if may_stop { self.inspector.stack_roots(env, self.thread, places.len())? } else { Vec::new() };
         let read = |(index, place): (usize, Frame)| {
             let roots = roots.get(index).map_or(&[][..], Vec::as_slice);
-            let whole = raw.next().and_then(|raw| self.join(place, raw, roots).ok());
-            whole.map_or_else(|| self.references(place, roots), Ok)
+            let whole = raw.next().and_then(|raw| join(env, place, raw, roots).ok());
+            whole.map_or_else(|| references(env, place, roots), Ok)
         };
         places.into_iter().enumerate().map(read).collect()
     }
@@ -332,21 +263,34 @@ impl Hold for Suspension<'_> {
                 Some(_) => self.move_on(),
             }
         }
-        // The JVM also interrupts the thread, to wake it. That would make its next file channel close itself.
-        // A thread in `sleep` or `wait` needs the flag in order to wake, and clears it by itself.
-        let must_clear = !self.was_asleep && !self.is_interrupted(false)?;
-        self.inspector.stop(self.thread, &error)?;
-        // Before JDK 14 the JVM does all that a moment later.
-        let deadline = Instant::now() + TIME_TO_STOP;
-        while must_clear
-            && !self.is_interrupted(true)?
-            && env.java_version() < FIRST_JDK_THAT_STOPS_AT_ONCE
-            && Instant::now() < deadline
-        {
-            thread::sleep(MOMENT);
-        }
-        Ok(())
+        stop(env, self.jdk, self.inspector, self.thread, &error, self.was_asleep)
     }
+}
+
+/// Makes a suspended thread throw.
+///
+/// The JVM also interrupts the thread, to wake it. That would make its next file channel close itself. A thread in
+/// `sleep` or `wait` needs the flag in order to wake, and clears it by itself.
+pub fn stop(
+    env: Env,
+    jdk: &Jdk,
+    inspector: &Inspector,
+    thread: &Object,
+    error: &Object,
+    is_asleep: bool,
+) -> Result<()> {
+    let must_clear = !is_asleep && !jdk.is_interrupted(env, thread, false)?;
+    inspector.stop(thread, error)?;
+    // Before JDK 14 the JVM does all that a moment later.
+    let deadline = Instant::now() + TIME_TO_STOP;
+    while must_clear
+        && !jdk.is_interrupted(env, thread, true)?
+        && env.java_version() < FIRST_JDK_THAT_STOPS_AT_ONCE
+        && Instant::now() < deadline
+    {
+        thread::sleep(MOMENT);
+    }
+    Ok(())
 }
 
 impl Drop for Suspension<'_> {

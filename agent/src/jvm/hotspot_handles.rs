@@ -1,4 +1,4 @@
-//! Turns the handles that HotSpot keeps for a class into references of our own.
+//! Turns the handles that HotSpot keeps for a class or a monitor into references of our own.
 
 use std::ptr;
 
@@ -17,15 +17,16 @@ impl HandleReader {
         Inspector::tagger(env).map(HandleReader)
     }
 
-    /// `handle` must be zero, or one that the data of `class` has held. Its root lasts as long as the class's loader.
-    pub fn object<'t>(&self, env: Env<'t>, class: &Object, handle: u64) -> Result<Option<Local<'t>>> {
+    /// `handle` must be zero, or one that lasts as long as `keeper` does: one that the data of that class has held, or
+    /// that of the monitor on which that suspended thread waits.
+    pub fn object<'t>(&self, env: Env<'t>, keeper: &Object, handle: u64) -> Result<Option<Local<'t>>> {
         if handle == 0 {
             return Ok(None);
         }
-        let global = env.global(class)?;
+        let global = env.global(keeper)?;
         let global_kind = (*global).0.addr() & KIND_BITS;
         let (jvmti, reference) = (self.0.jvmti, ptr::with_exposed_provenance_mut(handle as usize | global_kind));
-        // SAFETY: The reference to the class keeps the root in place, and JVMTI refuses one that has been cleared. One
+        // SAFETY: The keeper holds the root in place, and JVMTI refuses one that has been cleared. One
         // tag is passed, and the function returns a list of new local references.
         let tagged = unsafe {
             jvmti!(jvmti, SetTag, reference, TAG)?;

@@ -89,19 +89,25 @@ impl Inspector {
         Inspector::new(env, true, suspender)
     }
 
-    pub fn suspends(&self) -> bool {
-        self.suspends
-    }
-
-    fn new(env: Env, suspends: bool, suspender: Option<Arc<Inspector>>) -> Result<Inspector> {
+    /// One for a check that holds no thread.
+    pub fn tagging(env: Env) -> Result<Inspector> {
         let mut inspector = Inspector::tagger(env)?;
-        (inspector.suspends, inspector.suspender) = (suspends, suspender);
         inspector.tags = SPARE_TAGS.swap(ptr::null_mut(), Ordering::SeqCst);
         if inspector.tags.is_null() {
             inspector.tags = new_tags(env)?;
         } else {
             inspector.keep_tags();
         }
+        Ok(inspector)
+    }
+
+    pub fn suspends(&self) -> bool {
+        self.suspends
+    }
+
+    fn new(env: Env, suspends: bool, suspender: Option<Arc<Inspector>>) -> Result<Inspector> {
+        let mut inspector = Inspector::tagging(env)?;
+        (inspector.suspends, inspector.suspender) = (suspends, suspender);
         let mut capabilities = jvmtiCapabilities::default();
         capabilities.set_can_generate_single_step_events(!suspends);
         capabilities.set_can_suspend(suspends && inspector.suspender.is_none());

@@ -22,7 +22,7 @@ impl Frame {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ThreadState(jint);
 
 impl ThreadState {
@@ -46,6 +46,31 @@ impl ThreadState {
 
     pub fn is_sleeping(self) -> bool {
         self.0 & JVMTI_THREAD_STATE_SLEEPING != 0
+    }
+
+    pub fn is_parked(self) -> bool {
+        self.0 & JVMTI_THREAD_STATE_PARKED != 0
+    }
+
+    pub fn is_in_object_wait(self) -> bool {
+        self.0 & JVMTI_THREAD_STATE_IN_OBJECT_WAIT != 0
+    }
+
+    pub fn is_timed(self) -> bool {
+        self.0 & JVMTI_THREAD_STATE_WAITING_WITH_TIMEOUT != 0
+    }
+
+    pub fn is_in_native(self) -> bool {
+        self.0 & JVMTI_THREAD_STATE_IN_NATIVE != 0
+    }
+
+    pub fn has_ended(self) -> bool {
+        self.0 & JVMTI_THREAD_STATE_TERMINATED != 0
+    }
+
+    /// Either may be all that keeps it from leaving its wait.
+    pub fn is_suspended_or_interrupted(self) -> bool {
+        self.0 & (JVMTI_THREAD_STATE_SUSPENDED | JVMTI_THREAD_STATE_INTERRUPTED) != 0
     }
 
     pub fn is_blocked_on_monitor(self) -> bool {

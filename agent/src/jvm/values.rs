@@ -1,5 +1,6 @@
 //! Reading fields and arrays. Nothing here runs Java code.
 
+use std::iter::successors;
 use std::ops::Range;
 
 use jni::ids::{JFieldID, JStaticFieldID};
@@ -8,7 +9,7 @@ use jni::signature::{JavaType, Primitive};
 use jni::{JValue, JValueOwned};
 use jvmti_bindings::sys::jni::{jfieldID, jint};
 
-use super::{Env, Local, Object, Result};
+use super::{Env, Failure, Local, Object, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -127,6 +128,13 @@ impl<'t> Env<'t> {
                 })),
             }
         }
+    }
+
+    /// Reads a field that the object's class declares or inherits.
+    pub fn read_named(self, object: &Object, name: &str) -> Result<Value<'t>> {
+        let mut classes = successors(Some(self.class_of(object)), |class| self.superclass(class));
+        let field = classes.find_map(|class| self.field(&class, name).ok());
+        Ok(self.read(object, field.ok_or_else(|| Failure(format!("this JDK lacks the field {name}")))?))
     }
 
     pub(super) fn widen(self, value: JValueOwned<'t>) -> Value<'t> {

@@ -13,14 +13,16 @@ use std::time::{Duration, Instant};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{AttachResult, Command, Event};
 use hangproof_trace::options::{OnHang, Options, Pattern};
+use hangproof_trace::wait::DueThread;
 
 use super::analyzer::Analyzer;
 use super::check::{Outcome, Request};
 use super::crowd::Crowd;
+use super::waits::WaitRequest;
 use crate::hold;
 use crate::jdk::Jdk;
 use crate::jvm::{Env, Failure, Result};
-use crate::watch::{Action, Role, Standing, Suspect, glance};
+use crate::watch::{Action, Role, Standing, Suspect, Waiters, glance};
 use crate::{life, output};
 
 /// A loop without a proof is checked again with more effort at most this often.
@@ -53,7 +55,14 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
     let names: Vec<Pattern> = request.threads.iter().map(|name| Pattern::new(name)).collect();
     hold::require_means(env)?;
     let jdk = Jdk::shared(env)?;
+    let (mut waiters, began) = (Waiters::new(env)?, Instant::now());
+    waiters.take_census(env)?;
     let mut suspects = glance(env, &options, &names)?;
+    waiters.take_census(env)?;
+    // A thread that is named and has not moved has no loop to check.
+    let named: Vec<DueThread> = suspects.iter().filter_map(|it| waiters.named(it.id, options.after)).collect();
+    let named = if names.is_empty() { Vec::new() } else { named };
+    suspects.retain(|suspect| named.iter().all(|it| it.id != suspect.id));
     // A healthy worker has only its pool's frames staying put.
     suspects.sort_by_key(|suspect| (suspect.is_sleeper, Reverse(suspect.due.steady_depth)));
     log::info!("attached, and found {} threads to check", suspects.len());
@@ -101,6 +110,13 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
         let finding = round.check(suspect, earlier_checks, &crowd, TIME_FOR_CHECKS, Some(&standing))?;
         let is_news = finding.awaits_grace.is_some() || !options.hang.contains(&finding.verdict);
         round.publish(is_news.then_some(finding.number).into_iter().collect())?;
+    }
+    drop(crowd);
+    // The threads behind one that has been thrown out of its loop are on their way.
+    if round.result.acted_on.is_empty() && (names.is_empty() || !named.is_empty()) {
+        let least = options.blocked_after.unwrap_or(options.after);
+        life::nap(least.saturating_sub(began.elapsed()));
+        round.check_waits(&mut waiters, &named, least)?;
     }
     Ok((round.result, round.must_exit))
 }
@@ -190,6 +206,37 @@ impl Round<'_, '_> {
                 awaits_grace: action.grace_ends().map(|_| standing),
             })
         })
+    }
+
+    /// Checks them again after `grace`, if `on-hang` may then act.
+    fn check_waits(&mut self, waiters: &mut Waiters, named: &[DueThread], least: Duration) -> Result<()> {
+        const NUMBERS_PER_CHECK: u32 = 1_000;
+        let Round { env, jdk, options, .. } = *self;
+        for is_first in [true, false] {
+            waiters.take_census(env)?;
+            let due = if self.is_by_name { named.to_vec() } else { waiters.due(env, options, least) };
+            let number = NEXT_NUMBER.fetch_add(NUMBERS_PER_CHECK, Ordering::Relaxed);
+            let request = WaitRequest { env, jdk, options, number, may_walk: true, began: Instant::now() };
+            let (settled, _) = request.run(self.analyzer, waiters, due)?;
+            self.publish(settled.iter().filter(|it| it.is_filed).map(|it| it.number).collect())?;
+            for finding in settled.iter().filter(|it| it.must_exit()) {
+                self.must_exit = true;
+                self.result
+                    .acted_on
+                    .extend(finding.root(env, waiters).and_then(|it| Some(env.thread_info(&it).ok()?.name)));
+            }
+            for (name, outcome) in settled.iter().filter_map(|it| it.throw(env, jdk, waiters)) {
+                match outcome {
+                    Ok(()) => self.result.acted_on.push(name),
+                    Err(it) => self.result.failure = Some(format!("cannot throw in thread \"{name}\": {it}")),
+                }
+            }
+            if !is_first || !settled.iter().any(|it| it.awaits_grace()) {
+                break;
+            }
+            life::nap(options.grace);
+        }
+        Ok(())
     }
 
     /// The command prints the findings itself.

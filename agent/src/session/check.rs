@@ -15,7 +15,7 @@ use hangproof_trace::question::Question;
 use super::analyzer::Analyzer;
 use super::budget::Budget;
 use super::crowd::Crowd;
-use crate::answers::Answerer;
+use crate::answers::{self, Answerer};
 use crate::hold::instrument::trips::Turn;
 use crate::hold::{self, Hold};
 use crate::jdk::Jdk;
@@ -26,7 +26,7 @@ use crate::watch::Suspect;
 const MOST_PASSING_FRAMES: usize = 512;
 
 /// The watchdog and an attach take turns.
-static CHECKING: Mutex<()> = Mutex::new(());
+pub(super) static CHECKING: Mutex<()> = Mutex::new(());
 
 /// What a check comes to.
 pub struct Outcome {
@@ -191,6 +191,10 @@ impl<'t> Check<'t> {
                 request.reserve.replace(Some(line));
                 command = self.next_command(analyzer, crowd)?;
             }
+            if command == Command::KeepsLocks {
+                answers::set_endless(self.suspect.id, true);
+                command = self.next_command(analyzer, crowd)?;
+            }
             if command == Command::ByDesign {
                 (is_by_design, command) = (true, self.next_command(analyzer, crowd)?);
             }
@@ -223,7 +227,12 @@ impl<'t> Check<'t> {
                     let was_searched = holds > 0 || self.grip == Grip::Lost;
                     return Ok(Some(Outcome { conclusion, is_by_design, was_searched, lost, waited: self.waited }));
                 }
-                Command::Reports(_) | Command::AttachRequest(_) | Command::ByDesign | Command::Reserve(_) => {
+                Command::Reports(_)
+                | Command::AttachRequest(_)
+                | Command::ByDesign
+                | Command::Reserve(_)
+                | Command::Settle(_)
+                | Command::KeepsLocks => {
                     return Err("the analyzer spoke out of turn".into());
                 }
             };
@@ -271,6 +280,7 @@ impl<'t> Check<'t> {
         }
         // The thread may come to its next hang before this check has been cleared away.
         drop(self.turn);
+        answers::set_endless(self.suspect.id, false);
         log::info!("throwing an Error in thread {}", self.suspect.id);
         self.hold.throw(conclusion)
     }

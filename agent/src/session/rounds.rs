@@ -6,20 +6,24 @@ use std::time::{Duration, Instant};
 use hangproof_trace::Verdict;
 use hangproof_trace::event::{Command, Event, Report};
 use hangproof_trace::options::Options;
+use hangproof_trace::wait::DueThread;
 
 use super::analyzer::Analyzer;
 use super::check::{Outcome, Request};
 use super::crowd::Crowd;
 use super::supervisor::Supervisor;
+use super::waits::WaitRequest;
 use crate::hold::instrument::trips;
 use crate::hold::junit;
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Result, os};
-use crate::watch::{Action, Cost, Role, Suspect, Watchdog};
+use crate::jvm::{Env, Failure, Result, os};
+use crate::watch::{Action, Alert, Cost, Role, Suspect, Watchdog};
 use crate::{life, output};
 
 /// Findings are not kept back for longer than this for the sake of merging them.
 const PUBLISH_INTERVAL: Duration = Duration::from_secs(10);
+/// After a check of waits has stopped the program, no heap is walked for this many times as long.
+const REST_AFTER_STOP: u32 = 200;
 
 pub enum Ending {
     Death,
@@ -31,25 +35,24 @@ pub enum Ending {
 pub fn run(env: Env, options: &Options) -> Result<Ending> {
     let mut watchdog = Watchdog::new(env, options)?;
     let mut supervisor = Supervisor::new();
-    let mut checks = 0;
+    let (mut checks, mut next_walk) = (0, Instant::now());
     while let Some(alert) = watchdog.next_alert()? {
         if !alert.is_check_near {
             supervisor.idle();
             continue;
         }
-        let began = Instant::now();
+        let (began, is_empty) = (Instant::now(), alert.suspects.is_empty() && alert.waiting.is_empty());
         let must_exit = supervisor.with_analyzer(options, |analyzer| {
             let jdk = &Jdk::shared(env)?;
-            if alert.suspects.is_empty() {
+            if is_empty {
                 return Ok(false);
             }
-            let round =
-                Round { env, options, jdk, analyzer, watchdog: &mut watchdog, checks: &mut checks, news: Vec::new() };
-            round.run(&alert.suspects, began)
+            let (watchdog, checks, next_walk) = (&mut watchdog, &mut checks, &mut next_walk);
+            Round { env, options, jdk, analyzer, watchdog, checks, next_walk, news: Vec::new() }.run(&alert, began)
         });
         match must_exit {
             Some(true) => return Ok(Ending::Hang),
-            Some(_) if alert.suspects.is_empty() => {}
+            Some(_) if is_empty => {}
             Some(_) => supervisor.note_success(),
             None => alert.suspects.iter().for_each(|suspect| trips::release(env, &suspect.thread)),
         }
@@ -66,6 +69,7 @@ struct Round<'r, 't> {
     analyzer: &'r mut Analyzer,
     watchdog: &'r mut Watchdog<'t>,
     checks: &'r mut u32,
+    next_walk: &'r mut Instant,
     news: Vec<News>,
 }
 
@@ -86,7 +90,7 @@ impl Drop for Round<'_, '_> {
 
 impl<'r, 't: 'r> Round<'r, 't> {
     /// Says whether a hang was found that ends the JVM.
-    fn run(mut self, suspects: &'r [Suspect], mut began: Instant) -> Result<bool> {
+    fn run(mut self, Alert { suspects, waiting, .. }: &'r Alert, mut began: Instant) -> Result<bool> {
         let (mut must_exit, crowd) = (false, Crowd::new(self.env, suspects, self.options.hold));
         let mut publish_at = began + PUBLISH_INTERVAL;
         for suspect in suspects {
@@ -101,7 +105,30 @@ impl<'r, 't: 'r> Round<'r, 't> {
         }
         drop(crowd);
         publish(self.analyzer, &mut self.news, self.options)?;
-        Ok(must_exit)
+        Ok(must_exit || !waiting.is_empty() && !life::is_dying() && self.check_waits(waiting, began)?)
+    }
+
+    fn check_waits(&mut self, due: &[DueThread], began: Instant) -> Result<bool> {
+        let Round { env, jdk, options, .. } = *self;
+        let request =
+            WaitRequest { env, jdk, options, number: *self.checks + 1, may_walk: began >= *self.next_walk, began };
+        let waiters = &mut self.watchdog.waiters;
+        let (settled, stopped) = request.run(self.analyzer, waiters, due.to_vec())?;
+        *self.checks += settled.len().max(1) as u32;
+        if request.may_walk {
+            *self.next_walk = Instant::now() + stopped * REST_AFTER_STOP;
+        }
+        let news = settled.iter().map(|it| News {
+            number: it.number,
+            thread: 0,
+            is_filed: it.is_filed,
+            is_shown: it.is_shown,
+        });
+        publish(self.analyzer, &mut news.collect(), options)?;
+        for (name, outcome) in settled.iter().filter_map(|it| it.throw(env, jdk, waiters)) {
+            outcome.unwrap_or_else(|failure| warn_of_no_throw(options, &name, failure));
+        }
+        Ok(settled.iter().any(|it| it.must_exit()))
     }
 
     fn check(&mut self, suspect: &'r Suspect, crowd: &Crowd<'r>, began: Instant) -> Result<bool> {
@@ -152,10 +179,7 @@ impl<'r, 't: 'r> Round<'r, 't> {
                 publish(analyzer, news, options)?;
                 match check.throw(&conclusion) {
                     Ok(()) => watchdog.forget(suspect),
-                    Err(failure) if options.redact => output::warn(format_args!("cannot throw in a thread: {failure}")),
-                    Err(failure) => {
-                        output::warn(format_args!("cannot throw in thread \"{}\": {failure}", suspect.name))
-                    }
+                    Err(failure) => warn_of_no_throw(options, &suspect.name, failure),
                 }
             }
             Ok(assessment.action)
@@ -168,6 +192,11 @@ impl<'r, 't: 'r> Round<'r, 't> {
         }
         Ok(action.inspect_err(|_| self.watchdog.note_failure(suspect, began.elapsed()))? == Action::Exit)
     }
+}
+
+fn warn_of_no_throw(options: &Options, thread: &str, failure: Failure) {
+    let thread = if options.redact { "a thread".to_owned() } else { format!("thread \"{thread}\"") };
+    output::warn(format_args!("cannot throw in {thread}: {failure}"));
 }
 
 fn publish(analyzer: &mut Analyzer, news: &mut Vec<News>, options: &Options) -> Result<()> {

@@ -44,6 +44,7 @@ impl Standing {
     /// A proof needs no grace. A thread that runs a test is thrown out of a hang, whatever `on-hang` says.
     pub fn action(&self, options: &Options, role: Role, now: Instant) -> Action {
         let action = match options.on_hang {
+            _ if role.test.is_some() && self.verdict == Verdict::Deadlock => Action::Throw,
             _ if !options.hang.contains(&self.verdict) || role.is_by_design => return Action::None,
             _ if role.test.is_some() => Action::Throw,
             // A thread that sleeps does no harm, and must not end a service unasked.

@@ -1,11 +1,13 @@
 //! All that a proof trusts, beyond the instructions, the solver and the agent's facts. It never searches, and words
 //! no finding. Each module uses only those before it: [`machine`], [`models`], [`holds`], [`premises`], [`checker`].
+//! [`waits`] is the checker for threads that wait.
 
 pub mod checker;
 pub mod holds;
 pub mod machine;
 pub mod models;
 pub mod premises;
+pub mod waits;
 
 use hangproof_trace::event::Check;
 use hangproof_world::World;

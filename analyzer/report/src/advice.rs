@@ -9,7 +9,7 @@ use crate::names::{self, duration, simple_name};
 use crate::observe::Observation;
 use crate::source::Source;
 
-const WORTH_WAITING_SECONDS: f64 = 600.0;
+pub const WORTH_WAITING_SECONDS: f64 = 600.0;
 const HOPELESS_SECONDS: f64 = 86_400.0;
 /// The JDK's collections that loop for ever once two threads have written to them at once.
 const UNLOCKED_MAPS: [&str; 4] = ["HashMap", "LinkedHashMap", "TreeMap", "WeakHashMap"];
@@ -33,6 +33,8 @@ pub fn on_waiting(verdict: Verdict, seconds: Option<f64>, may_explode: bool) -> 
         (Verdict::LikelyFinite, _) if may_explode => "do not count on it: it is working, but such work can take years",
         (Verdict::LikelyFinite, _) => "it is making progress, but how much is left cannot be told",
         (Verdict::Finite, _) => "it will finish, but when cannot be told",
+        (Verdict::Deadlock, _) => "do not wait: nothing can wake it",
+        (Verdict::Blocked, _) => "it may still be woken, so look at whatever should provide what it waits for",
         (Verdict::Unknown, _) => "whether it will finish cannot be told",
     };
     text.to_owned()

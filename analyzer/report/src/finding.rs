@@ -7,6 +7,7 @@ use hangproof_trace::Verdict;
 use hangproof_trace::event::{Check, Conclusion, Place, Stack};
 use hangproof_trace::fact::Pauses;
 use hangproof_trace::text::labelled;
+use hangproof_trace::wait::Settlement;
 use hangproof_words::{json_line, printable, some_names};
 use serde::Serialize;
 use serde_json::json;
@@ -21,7 +22,9 @@ use hangproof_world::World;
 const FORMAT: u32 = 1;
 pub(super) const UNDISTURBED: &str = "no other thread interferes";
 /// What someone in a hurry reads first. Any other line keeps its order, after these.
-const FIRST_LABELS: [&str; 9] = ["advice", "yours", "request", "test", "loop", "running", "from", "fix", "ends"];
+const FIRST_LABELS: [&str; 13] = [
+    "advice", "yours", "request", "test", "loop", "running", "waiting", "from", "waits", "kept", "cause", "fix", "ends",
+];
 
 /// What one check found. Once it is finished it needs no ids, so it outlives its check.
 pub struct Finding {
@@ -55,6 +58,24 @@ pub struct Finding {
     pub(super) lines: Vec<(&'static str, String)>,
     pub(super) picture: Option<Picture>,
     pub(super) own_frame: Option<OwnFrame>,
+    /// Set by a check of waits, as are the three after it.
+    pub(super) wait_key: Option<String>,
+    /// The other threads in it.
+    pub(super) fellows: Vec<Check>,
+    pub(super) arrows: Vec<Arrow>,
+    pub(super) seconds_to_limit: Option<f64>,
+}
+
+/// One or more threads that wait for the same thing in the same place.
+#[derive(Clone, Serialize)]
+pub(super) struct Arrow {
+    pub threads: Vec<String>,
+    pub at: Option<String>,
+    pub awaits: String,
+    /// The threads that have it or could provide it.
+    pub providers: Vec<String>,
+    /// Whether nothing that the root waits for depends on it.
+    pub is_behind: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -119,6 +140,10 @@ impl Finding {
             lines: Vec::new(),
             picture: None,
             own_frame: None,
+            wait_key: None,
+            fellows: Vec::new(),
+            arrows: Vec::new(),
+            seconds_to_limit: None,
         }
     }
 
@@ -154,6 +179,10 @@ impl Finding {
             "advice",
             if self.is_by_design { "leave it: this loop is meant to be endless".to_owned() } else { advice },
         );
+        self.put_in_order();
+    }
+
+    pub(super) fn put_in_order(&mut self) {
         self.lines.sort_by_key(|(label, _)| FIRST_LABELS.iter().position(|first| first == label).unwrap_or(usize::MAX));
     }
 
@@ -191,7 +220,11 @@ impl Finding {
         });
         let needs_only_stack = notes.makes_calls && !notes.assumptions.contains(&Assumption::Memory);
         let stack = needs_only_stack.then_some("the stack does not run out");
-        self.assumes = [always].into_iter().chain(stack).chain(used).map(str::to_owned).collect();
+        self.list_assumptions([always].into_iter().chain(stack).chain(used));
+    }
+
+    pub(super) fn list_assumptions(&mut self, assumptions: impl Iterator<Item = &'static str>) {
+        self.assumes = assumptions.map(str::to_owned).collect();
         self.add_all("assumes", self.assumes.clone());
     }
 
@@ -220,7 +253,11 @@ impl Finding {
             all if all == pauses.longest_micros => format!("all threads for {}", millis(all)),
             all => format!("all threads for {} ({} at most at a time)", millis(all), millis(pauses.longest_micros)),
         };
-        self.add("paused", format!("this thread for {}, and {others}", millis(pauses.thread_micros)));
+        let line = match self.wait_key {
+            Some(_) => others.replace("no other", "no thread"),
+            None => format!("this thread for {}, and {others}", millis(pauses.thread_micros)),
+        };
+        self.add("paused", line);
         self.pauses = Some(pauses);
     }
 
@@ -250,6 +287,25 @@ impl Finding {
         Conclusion { verdict: self.verdict, loop_key: self.loop_key(), loop_depth, text: self.text(&[self]) }
     }
 
+    /// For a finding about waits.
+    pub fn settlement(&self) -> Settlement {
+        let threads = self.threads().map(|check| check.thread_id).collect();
+        Settlement {
+            verdict: self.verdict,
+            threads,
+            key: self.wait_key.clone().unwrap_or_default(),
+            text: self.text(&[self]),
+        }
+    }
+
+    pub fn number(&self) -> u32 {
+        self.check.number
+    }
+
+    fn threads(&self) -> impl Iterator<Item = &Check> {
+        [&self.check].into_iter().chain(&self.fellows)
+    }
+
     pub fn folder_name(&self) -> String {
         format!("{}-{}", self.check.pid, self.check.number)
     }
@@ -257,7 +313,11 @@ impl Finding {
     /// For how long the thread was seen at it.
     pub(super) fn watch(&self) -> String {
         let seconds = self.check.spun_millis as f64 / 1000.0;
-        let doing = if self.is_sleeper { "looping" } else { "spinning" };
+        let doing = match self.wait_key {
+            Some(_) => "waiting",
+            None if self.is_sleeper => "looping",
+            None => "spinning",
+        };
         format!("{} for {seconds:.1} s", if self.is_by_attach { "watched" } else { doing })
     }
 
@@ -277,7 +337,7 @@ impl Finding {
         let thread =
             |check: &Check| json!({"name": check.thread_name, "id": check.thread_id, "virtual": check.is_virtual});
         let explanation = self.lines.iter().map(|(label, text)| json!({"label": label, "text": text}));
-        let json = json!({
+        let mut json = json!({
             "format": FORMAT,
             "verdict": self.verdict,
             "thread": thread(&self.check),
@@ -291,7 +351,7 @@ impl Finding {
             "redacted": redact::is_on(),
             "pauses": self.pauses,
             "pid": self.check.pid,
-            "threads": group.iter().map(|finding| thread(&finding.check)).collect::<Vec<_>>(),
+            "threads": group.iter().flat_map(|finding| finding.threads()).map(thread).collect::<Vec<_>>(),
             "reason": self.reason,
             "iterations": self.iterations.map(redact::count),
             "bound": self.bound.map(redact::count),
@@ -299,10 +359,13 @@ impl Finding {
             "explanation": explanation.collect::<Vec<_>>(),
             "stack": self.stack,
         });
+        if self.wait_key.is_some() {
+            (json["waits"], json["limit_seconds"]) = (json!(self.arrows), json!(self.seconds_to_limit));
+        }
         json_line(&json)
     }
 }
 
 pub(super) fn thread_names(group: &[&Finding]) -> String {
-    some_names(&group.iter().map(|it| &*it.check.thread_name).collect::<Vec<_>>())
+    some_names(&group.iter().flat_map(|it| it.threads()).map(|it| &*it.thread_name).collect::<Vec<_>>())
 }

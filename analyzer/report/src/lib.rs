@@ -22,9 +22,11 @@ mod scene;
 mod screen;
 mod series;
 mod source;
+mod waits;
 
 pub use explain::Explainer;
 pub use finding::Finding;
 use hangproof_words::{printable, redact};
 pub use page::page;
 pub use screen::{on_one_screen, reports};
+pub use waits::{explain_waits, idle_threads};

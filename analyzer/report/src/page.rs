@@ -4,6 +4,7 @@
 mod code;
 mod ring;
 mod sources;
+mod waits;
 mod yours;
 
 use std::hash::{BuildHasher, RandomState};
@@ -28,7 +29,7 @@ pub fn page(finding: &Finding) -> String {
     let policy = format!("default-src 'none'; style-src 'nonce-{nonce}'; base-uri 'none'; form-action 'none'");
     let (verdict, picture) = (finding.verdict.name(), finding.picture.as_ref());
     let title = finding.place.as_ref().map_or_else(
-        || "No loop was found".to_owned(),
+        || finding.arrows.first().map_or_else(|| "No loop was found".to_owned(), |it| printable(&it.threads[0])),
         |place| printable(&format!("{}.{}", simple_name(&place.class.replace('.', "/")), place.method)),
     );
     let page = html! {
@@ -46,6 +47,7 @@ pub fn page(finding: &Finding) -> String {
                 main {
                     section { (lines(finding, |label| OPENING_LABELS.contains(&label))) }
                     @if let Some(own) = &finding.own_frame { (yours::section(own)) }
+                    @if !finding.arrows.is_empty() { (waits::section(&finding.arrows)) }
                     @if let Some(picture) = picture {
                         div.figures {
                             (code::section(finding, picture))
@@ -83,6 +85,8 @@ fn heading(finding: &Finding, title: &str) -> Markup {
         Verdict::Finite => "The thread will leave this loop, if no other thread interferes.",
         Verdict::LikelyInfinite => "The thread seems to get nowhere in this loop. That is not proved.",
         Verdict::LikelyFinite => "The thread seems to be getting through its work. That is not proved.",
+        Verdict::Deadlock => "The thread waits without a time limit, and nothing that can still run can wake it.",
+        Verdict::Blocked => "The thread has stayed in one wait. Something might still end it.",
         Verdict::Unknown => "Nothing was proved. The thread may leave, or it may not.",
     };
     html! {

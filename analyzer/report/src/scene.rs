@@ -10,24 +10,46 @@ use hangproof_trace::event::Stack;
 use hangproof_trace::options::Pattern;
 use hangproof_world::{Method, Sight, World};
 
+pub use app::own_depth;
+
 use crate::describe::Viewer;
 use crate::finding::{Finding, LoopPlace, OwnFrame};
 use crate::names::{self, Frame, Locals, listed};
 use crate::picture::class_path;
 
-const SHOWN_FRAMES: usize = 64;
+pub const SHOWN_FRAMES: usize = 64;
 const SHOWN_VALUES: usize = 4;
 
 /// Names the frames of the finding. With `may_glance` the thread is held once more, for their values.
 pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_glance: bool, wants_picture: bool) {
-    let (stack, world) = (std::mem::take(&mut finding.frames), &mut context.world);
-    let depth = finding.place.as_ref().map_or(stack.depth, |place| place.depth);
+    let depth = finding.place.as_ref().map_or(finding.frames.depth, |place| place.depth);
+    let is_null_sure = context.hold().keeps_compiled_code();
+    show_at(finding, &mut context.world, depth, app, wants_picture, |world, depths| {
+        let lowest_depth = *depths.iter().min().filter(|_| may_glance)?;
+        Glance::take_in(world, is_null_sure, 0, lowest_depth, Sight::Everything).ok()
+    });
+}
+
+/// `depth` is that of the frame which the finding is about. `glance` is told the depths whose values are wanted.
+pub fn show_at(
+    finding: &mut Finding,
+    world: &mut World,
+    depth: u32,
+    app: &[Pattern],
+    wants_picture: bool,
+    glance: impl FnOnce(&mut World, &[u32]) -> Option<Glance>,
+) {
+    let stack = std::mem::take(&mut finding.frames);
     let older = (1..=depth).rev().take(SHOWN_FRAMES);
     let frames: Vec<Frame> = older.filter_map(|depth| Frame::at(world, stack.at(depth)?)).collect();
     finding.stack = frames.iter().map(ToString::to_string).collect();
     let (yours, server) = (app::own_depth(world, &stack, depth, app), request::server_depth(world, &stack));
     if yours != Some(depth) {
-        let label = if finding.about == Some("loop") { "loop" } else { "running" };
+        let label = match finding.about {
+            Some("loop") => "loop",
+            Some("wait") if finding.wait_key.is_some() => "waiting",
+            _ => "running",
+        };
         finding.add_all(label, frames.first().map(|frame| format!("at {frame}")));
     }
     if yours.is_none_or(|yours| yours == depth) {
@@ -36,15 +58,15 @@ pub fn show(finding: &mut Finding, context: &mut Context, app: &[Pattern], may_g
     }
     finding.add_all("test", app::test(world, &stack).map(|method| method.to_string()));
 
-    let lowest_depth = yours.into_iter().chain(server).min().filter(|_| may_glance);
-    let glance = lowest_depth.and_then(|lowest_depth| Glance::take(context, 0, lowest_depth, Sight::Everything).ok());
+    let glance = glance(world, &Vec::from_iter(yours.into_iter().chain(server)));
     // The thread may have gone on to other work.
     let glance = glance.filter(|glance| is_at(&glance.stack, &stack, yours.unwrap_or(depth).min(depth)));
-    let world = &mut context.world;
     if let Some((own, frame)) = yours.and_then(|own| Some((own, Frame::at(world, stack.at(own)?)?))) {
         let glance = glance.as_ref().filter(|glance| is_at(&glance.stack, &stack, own));
         // The loop's own variables have lines of their own.
-        let values = glance.map(|it| values(world, it, own, &frame.method, own != depth)).unwrap_or_default();
+        let values = glance
+            .map(|it| values(world, it, own, &frame.method, own != depth || finding.wait_key.is_some()))
+            .unwrap_or_default();
         let with = if values.is_empty() { String::new() } else { format!(", with {}", listed(&values, "and")) };
         if wants_picture && (own != depth || finding.picture.is_none()) {
             let class_path = class_path::of(world, &frame.method.class).unwrap_or_default();

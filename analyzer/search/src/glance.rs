@@ -23,7 +23,18 @@ pub struct Glance {
 impl Glance {
     /// Lets the thread run for this long, and reads its frames down to this depth. The heap can then be read while it moves.
     pub fn take(context: &mut Context, millis: u32, lowest_depth: u32, sight: Sight) -> Result<Glance, Refusal> {
-        let (is_null_sure, world) = (context.hold().keeps_compiled_code(), &mut context.world);
+        let is_null_sure = context.hold().keeps_compiled_code();
+        Glance::take_in(&mut context.world, is_null_sure, millis, lowest_depth, sight)
+    }
+
+    /// `is_null_sure` says whether the thread is held in its compiled code.
+    pub fn take_in(
+        world: &mut World,
+        is_null_sure: bool,
+        millis: u32,
+        lowest_depth: u32,
+        sight: Sight,
+    ) -> Result<Glance, Refusal> {
         world.glance(millis, sight)?;
         let stack = world.held()?.stack.clone();
         let count = (stack.depth + 1).saturating_sub(lowest_depth).clamp(1, MOST_FRAMES);
@@ -33,6 +44,11 @@ impl Glance {
             world.release(0)?;
         }
         Ok(Glance { stack, clocks: clocks?, frames, is_null_sure })
+    }
+
+    /// Of a thread that is not held. `frames` are newest first.
+    pub fn of_sleeper(stack: Stack, frames: Vec<FrameValues>) -> Glance {
+        Glance { stack, clocks: Clocks { free_micros: 0, used_nanos: None }, frames, is_null_sure: false }
     }
 
     pub fn seconds(&self) -> f64 {

@@ -5,3 +5,4 @@ pub mod judge;
 pub mod judgement;
 pub mod prove;
 pub mod trend;
+pub mod waits;

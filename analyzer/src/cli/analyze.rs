@@ -35,8 +35,7 @@ pub fn command() -> Command {
 pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
     let options = options::read(arguments)?;
     let trace = arguments.get_one::<PathBuf>("trace").context("a trace is needed")?;
-    let (verdict, report) =
-        hangproof_analyzer::analyze(trace, &options).with_context(|| trace.display().to_string())?;
-    publish::finding(&report, &options, process::id())?;
-    Ok(publish::status(&[verdict], &options))
+    let findings = hangproof_analyzer::analyze(trace, &options).with_context(|| trace.display().to_string())?;
+    findings.iter().try_for_each(|(_, report)| publish::finding(report, &options, process::id()))?;
+    Ok(publish::status(&findings.iter().map(|&(verdict, _)| verdict).collect::<Vec<_>>(), &options))
 }

@@ -1,6 +1,5 @@
 //! `hangproof attach`: checks a running JVM once, with this process as the analyzer.
 
-mod blocked;
 mod listing;
 mod load;
 mod process;
@@ -44,6 +43,7 @@ pub fn command() -> Command {
                 .filter(|option| !matches!(option.get_id().as_str(), "instrument" | "analyzer" | "show")),
         )
         .mut_arg("after", |after| after.help("For how long to watch the threads before checking [default: 300ms]"))
+        .mut_arg("blocked-after", |it| it.help("For how long a thread must stay in one wait [default: as --after]"))
         .args([thread, pid.value_parser(value_parser!(u32).range(1..=i64::from(i32::MAX)))])
         .after_help(EXAMPLES)
 }
@@ -65,7 +65,7 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
     let pid = target.process.pid;
     let (end, reply) = load::load_agent(&target)?;
     let (mut verdicts, host) = (Vec::new(), Host { pid, is_trusted: target.is_at_home() });
-    let result = hangproof_analyzer::attach(end, host, &options, threads, |verdict, report| {
+    let (result, idle_threads) = hangproof_analyzer::attach(end, host, &options, threads, |verdict, report| {
         verdicts.push(verdict);
         publish::finding(&report, &options, pid)
     })?;
@@ -83,22 +83,9 @@ pub fn execute(arguments: &ArgMatches) -> anyhow::Result<ExitCode> {
         print(&format!("hangproof: busy too, but there was no time to check {threads}: name one with --thread\n"))?;
     }
     if verdicts.is_empty() {
-        print(&format!(
-            "hangproof: no thread of JVM {pid} is spinning\n{}",
-            waiting_threads(&target, true, &options)?
-        ))?;
-    } else if result.acted_on.is_empty()
-        // The findings stand without it.
-        && let Some(blocked) = waiting_threads(&target, false, &options).ok().filter(|text| !text.is_empty())
-    {
-        print(&format!("hangproof: other threads of JVM {pid} cannot go on\n{blocked}"))?;
+        print(&format!("hangproof: no thread of JVM {pid} is spinning or blocked\n{idle_threads}"))?;
     }
     Ok(publish::status(&verdicts, &options))
-}
-
-fn waiting_threads(target: &Target, shows_idle: bool, options: &Options) -> anyhow::Result<String> {
-    let (_, dump) = target.reply(target.send("threaddump", [b""; 3])?)?;
-    Ok(blocked::describe(&dump, shows_idle, options.redact))
 }
 
 fn action(options: &Options, pid: u32, thread: &str) -> String {

@@ -5,6 +5,7 @@ mod arrays;
 mod class;
 mod classes;
 mod copy;
+mod fields;
 pub mod link;
 mod linking;
 mod methods;
@@ -90,6 +91,9 @@ impl World {
     }
 
     pub fn ask(&mut self, question: Question) -> Result<Vec<Fact>, Refusal> {
+        if question.divides_time() {
+            self.forget_heap();
+        }
         self.copy.answer(&question).map_or_else(|| self.link.ask(question), Ok)
     }
 

@@ -155,6 +155,16 @@ impl Snapshot {
         Ok(&self.statics[&class])
     }
 
+    /// Reads many objects with few questions. Any that cannot be read is left out.
+    pub fn fetch(&mut self, ids: impl IntoIterator<Item = ObjectId>) {
+        let ids: Vec<ObjectId> = ids.into_iter().filter(|&id| self.fetched(id).is_none()).collect();
+        let _ = self.read_objects(&ids);
+    }
+
+    pub fn fetched(&self, id: ObjectId) -> Option<&Object> {
+        self.objects.get(id.0 as usize)?.as_ref()
+    }
+
     /// Those that have been read at this hold.
     pub fn known_objects(&self) -> Vec<ObjectId> {
         (0..).map(ObjectId).zip(&self.objects).filter(|(_, object)| object.is_some()).map(|(id, _)| id).collect()

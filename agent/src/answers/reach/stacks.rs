@@ -10,7 +10,7 @@ use std::rc::Rc;
 use hangproof_bytecode::pool::Pool;
 use hangproof_bytecode::{Code, Dispatch, Instruction, Kind, access, split_descriptor};
 use hangproof_trace::fact::Member;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::classes::is_primitive_array;
 use crate::jdk::Jdk;
@@ -40,6 +40,19 @@ const IO_PACKAGES: [&str; 4] = ["java.io.", "java.net.", "sun.nio.ch.", "sun.nio
 const HANDLE_ADAPTERS: [&str; 5] =
     ["LambdaForm$", "Invokers$Holder", "DirectMethodHandle$Holder", "DelegatingMethodHandle$Holder", "VarHandleGuards"];
 
+/// How the names start of the classes that change a synchroniser first, and only then unpark the thread that waits for it.
+const WAKERS: [&str; 9] = [
+    "java.lang.VirtualThread",
+    "java.util.concurrent.CompletableFuture",
+    "java.util.concurrent.Exchanger",
+    "java.util.concurrent.ForkJoinTask",
+    "java.util.concurrent.FutureTask",
+    "java.util.concurrent.LinkedTransferQueue",
+    "java.util.concurrent.Phaser",
+    "java.util.concurrent.SynchronousQueue",
+    "java.util.concurrent.locks.",
+];
+
 /// An object that a native method has been given and may write to. Only its type is known.
 pub(super) struct Lent {
     pub signature: String,
@@ -63,6 +76,8 @@ pub(super) struct Stacks<'t> {
     pools: FxHashMap<String, Vec<(Global, Rc<Pool>)>>,
     /// For a frame and the method above it.
     verdicts: FxHashMap<(Frame, Option<Method>), bool>,
+    /// In a check of waits: the threads whose stacks are left out.
+    sleepers: Option<FxHashSet<Tag>>,
 }
 
 struct Described {
@@ -88,12 +103,33 @@ impl Described {
 }
 
 impl<'t> Stacks<'t> {
-    pub fn new(env: Env<'t>, jdk: &'t Jdk) -> Stacks<'t> {
-        Stacks { env, jdk, methods: Default::default(), pools: Default::default(), verdicts: Default::default() }
+    pub fn new(env: Env<'t>, jdk: &'t Jdk, sleepers: Option<FxHashSet<Tag>>) -> Stacks<'t> {
+        let (methods, pools, verdicts) = Default::default();
+        Stacks { env, jdk, methods, pools, verdicts, sleepers }
+    }
+
+    pub fn leaves_out(&self, thread: Tag) -> bool {
+        self.sleepers.as_ref().is_some_and(|sleepers| sleepers.contains(&thread))
+    }
+
+    /// Such a thread may hold no more than the `Thread` that it is about to unpark.
+    fn may_be_waking(&mut self, frames: &[Frame]) -> Result<bool> {
+        for (index, frame) in frames.iter().enumerate() {
+            let method = self.describe(frame.method)?;
+            if !method.is_boot || (index == 0 && method.is_among(&WAITING_NATIVES)) {
+                break;
+            } else if WAKERS.iter().any(|start| method.class.starts_with(start)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// What the thread has lent to native code. It fails, with the reason, if the thread may hide anything else.
     pub fn account_for(&mut self, thread: &Object, tag: Tag, frames: &[Frame]) -> Result<Vec<Lent>> {
+        if self.sleepers.is_some() && self.may_be_waking(frames)? {
+            return Err("a thread was always in the middle of waking another".into());
+        }
         let mut lent = Vec::new();
         for (index, &frame) in frames.iter().enumerate() {
             let callee = index.checked_sub(1).map(|index| frames[index].method);

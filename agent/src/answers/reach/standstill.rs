@@ -90,7 +90,7 @@ impl<'t> Answerer<'t> {
         let carrier = self.jdk.carrier(env, self.thread)?;
         let mut lent = Vec::new();
         for (thread, frames) in self.inspector.timed(|| env.snapshot_threads(PREVIEWED_FRAMES))? {
-            if self.is_ours(&thread, &carrier, hold) {
+            if self.is_ours(&thread, &carrier, hold) || stacks.leaves_out(self.registry.mark(&thread)?) {
                 continue;
             } else if env.mounted_thread(&thread).is_some() {
                 return Err(VIRTUAL_THREAD.into());
@@ -118,7 +118,10 @@ impl<'t> Answerer<'t> {
             for thread in env.platform_threads()? {
                 let tag = self.registry.mark(&thread)?;
                 tags.insert(tag);
-                if !standstill.threads.contains_key(&tag) && !self.is_ours(&thread, &carrier, hold) {
+                if !standstill.threads.contains_key(&tag)
+                    && !self.is_ours(&thread, &carrier, hold)
+                    && !stacks.leaves_out(tag)
+                {
                     moving.push((tag, env.global(&thread)?));
                 }
             }

@@ -117,7 +117,7 @@ fn boxed((x, y): Point, class: &str, text: &str) -> Markup {
     }
 }
 
-fn shortened(text: &str, letters: usize) -> String {
+pub(super) fn shortened(text: &str, letters: usize) -> String {
     if text.chars().count() <= letters {
         text.to_owned()
     } else {

@@ -44,7 +44,7 @@ impl Live {
         conversation.is_closed = matches!(event, Err(ChannelError::Closed));
         let event = event?;
         match event {
-            Event::Check(_) => (conversation.is_released, conversation.is_brief) = (false, false),
+            Event::Check(_) | Event::Wait(_) => (conversation.is_released, conversation.is_brief) = (false, false),
             Event::Released => (conversation.is_released, conversation.is_brief) = (true, true),
             Event::Hold(_) => conversation.is_released = false,
             _ => {}

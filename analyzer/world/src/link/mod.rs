@@ -2,6 +2,7 @@
 
 mod live;
 mod saved;
+mod saved_waits;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -11,6 +12,7 @@ use hangproof_trace::fact::Fact;
 use hangproof_trace::question::Question;
 pub use live::Live;
 pub use saved::Saved;
+pub use saved_waits::SavedWaits;
 
 use crate::{Refusal, refusal};
 

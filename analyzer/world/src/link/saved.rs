@@ -89,14 +89,14 @@ impl Saved {
         Ok((check, legs, saved))
     }
 
-    fn leave_hold(&mut self) {
+    pub(super) fn leave_hold(&mut self) {
         self.answers.retain(|question, _| !question.is_about_one_hold());
         self.objects.clear();
     }
 
     /// A later answer replaces an earlier one, so what was read again after the walk for reach wins.
     /// One that was found after the thread's release replaces none from the hold.
-    fn index(&mut self, question: Question, facts: Vec<Fact>, is_late: bool) {
+    pub(super) fn index(&mut self, question: Question, facts: Vec<Fact>, is_late: bool) {
         if matches!(question, Question::Objects(_) | Question::Chain { .. }) {
             let objects =
                 facts.into_iter().filter_map(|fact| if let Fact::Object(it) = fact { Some(it) } else { None });
@@ -193,6 +193,6 @@ impl Link for Saved {
     }
 }
 
-fn missing() -> Refusal {
+pub(super) fn missing() -> Refusal {
     refusal!("the trace does not hold all that a proof needs")
 }

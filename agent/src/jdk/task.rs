@@ -1,6 +1,11 @@
 //! What Linux says of one thread of this process.
 
 use std::fs;
+use std::time::Duration;
+
+use rustix::time::{ClockId, clock_gettime};
+
+use super::structs::{Address, Vm, WORD};
 
 /// The thread's id in the kernel.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,7 +19,49 @@ pub struct Reads {
     pub calls: u64,
 }
 
+/// A system call that a thread sleeps in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Call {
+    pub number: i64,
+    pub arguments: [u64; 6],
+}
+
+impl Call {
+    /// From the `syscall` file of a thread or process.
+    pub fn parse(line: &str) -> Option<Call> {
+        let mut words = line.split_whitespace();
+        let (number, mut arguments) = (words.next()?.parse().ok()?, [0; 6]);
+        for argument in &mut arguments {
+            *argument = u64::from_str_radix(words.next()?.strip_prefix("0x")?, 16).ok()?;
+        }
+        Some(Call { number, arguments })
+    }
+}
+
 impl Task {
+    /// `thread` is the address of a `JavaThread`.
+    pub fn of(vm: &Vm, thread: Address) -> Option<Task> {
+        let os_thread = vm.get(thread, vm.either("JavaThread::_osthread", "Thread::_osthread")).ok()?;
+        Some(Task(vm.number(vm.at(os_thread, "OSThread::_thread_id").ok()?, 4).ok()?))
+    }
+
+    pub fn call(self) -> Option<Call> {
+        Call::parse(&self.file("syscall")?)
+    }
+
+    /// HotSpot's timed waits end at a point in time, which it keeps on the thread's stack.
+    pub fn time_left(self, vm: &Vm) -> Option<Duration> {
+        let Call { number, arguments: [_, operation, _, end, ..] } = self.call()?;
+        let operation = operation as i32;
+        if number != libc::SYS_futex || operation & libc::FUTEX_CMD_MASK != libc::FUTEX_WAIT_BITSET || end == 0 {
+            return None;
+        }
+        let clock = if operation & libc::FUTEX_CLOCK_REALTIME != 0 { ClockId::Realtime } else { ClockId::Monotonic };
+        let end =
+            Duration::from_secs(vm.word(end).ok()?).checked_add(Duration::from_nanos(vm.word(end + WORD).ok()?))?;
+        Some(end.saturating_sub(clock_gettime(clock).try_into().ok()?))
+    }
+
     /// Whether it sleeps in the kernel, as opposed to running or waiting for a processor.
     pub fn is_idle(self) -> bool {
         // The name before the state may hold anything.
