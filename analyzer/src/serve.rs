@@ -170,8 +170,9 @@ impl<'a> Session<'a> {
         }
         let conclusion = finding.conclusion();
         log::info!("after {} earlier checks, in {} ms:\n{}", check.earlier_checks, finding.millis, conclusion.text);
-        let mut commands =
-            finding.is_by_design.then_some(Command::ByDesign).into_iter().chain([Command::Conclude(conclusion)]);
+        let remarks =
+            [finding.keeps_locks.then_some(Command::KeepsLocks), finding.is_by_design.then_some(Command::ByDesign)];
+        let mut commands = remarks.into_iter().flatten().chain([Command::Conclude(conclusion)]);
         let sent = commands.try_for_each(|command| self.live.send(command));
         // A check that lost its JVM says less than an earlier one.
         if sent.is_ok() || self.concluded.values().all(|(earlier, _)| earlier.thread_id() != finding.thread_id()) {

@@ -26,7 +26,7 @@ impl Finding {
     }
 
     pub fn is_proof(&self) -> bool {
-        !matches!(self.verdict(), "unknown" | "likely-infinite" | "likely-finite")
+        !matches!(self.verdict(), "unknown" | "likely-infinite" | "likely-finite" | "blocked")
     }
 
     /// Whether its check ran out of time, as any may on a noisy machine.

@@ -9,7 +9,7 @@
 //! Steps*, Released                   ->
 //!                                    <-    Ask                  (any number of times)
 //! Released?, Answer                  ->
-//!                                    <-    ByDesign?, Conclude; or Insist
+//!                                    <-    KeepsLocks?, ByDesign?, Conclude; or Insist
 //! ... more checks, on other threads ...
 //! Tell                               ->
 //!                                    <-    Reports

@@ -148,7 +148,7 @@ pub const SPECS: &[OptionSpec] = &[
         name: "ignore",
         value_name: "PATTERNS",
         default: None,
-        help: "Thread names or methods (pkg.Class.method) that are meant to spin, separated by colons; * matches anything",
+        help: "Thread names or methods (pkg.Class.method) that are meant to spin or wait, separated by colons; * matches anything",
     },
     OptionSpec {
         name: "instrument",

@@ -93,6 +93,8 @@ impl VirtualThreads {
 pub fn monitors<'t>(env: Env<'t>, thread: &Object) -> Result<Monitors<'t>> {
     const LOCKED: i64 = 0;
     let class = env.boot_class("jdk.internal.vm.ThreadSnapshot")?;
+    // The JVM makes instances of it without linking it, and JVMTI would then list no fields.
+    env.boot_class("jdk.internal.vm.ThreadSnapshot$ThreadLock")?;
     let create = env.static_function(&class, c"create", c"(Ljava/lang/Thread;)Ljdk/internal/vm/ThreadSnapshot;")?;
     let snapshot = env.call_for_object(&create, &[Argument::Object(thread)])?;
     let locks = env.read_named(&snapshot, "locks")?.object().map(|locks| env.objects_in(&locks)).transpose()?;

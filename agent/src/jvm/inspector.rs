@@ -64,6 +64,8 @@ pub enum Link {
     /// To a live thread's `Thread` object.
     Thread,
     JniGlobal,
+    /// Before JDK 15, to each object whose monitor has had to make a thread wait.
+    Monitor,
     OtherRoot,
     FieldOrElement,
     Static,
@@ -286,6 +288,7 @@ unsafe extern "system" fn on_edge(
             JVMTI_HEAP_REFERENCE_JNI_LOCAL => Link::JniLocal { thread: (*info).jni_local.thread_tag },
             JVMTI_HEAP_REFERENCE_THREAD => Link::Thread,
             JVMTI_HEAP_REFERENCE_JNI_GLOBAL => Link::JniGlobal,
+            JVMTI_HEAP_REFERENCE_MONITOR => Link::Monitor,
             _ if source.is_null() => Link::OtherRoot,
             _ => Link::Metadata,
         };

@@ -192,6 +192,7 @@ impl<'t> Check<'t> {
                 command = self.next_command(analyzer, crowd)?;
             }
             if command == Command::KeepsLocks {
+                log::info!("thread {} never lets go of a lock", self.suspect.id);
                 answers::set_endless(self.suspect.id, true);
                 command = self.next_command(analyzer, crowd)?;
             }

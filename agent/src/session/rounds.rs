@@ -22,7 +22,8 @@ use crate::{life, output};
 
 /// Findings are not kept back for longer than this for the sake of merging them.
 const PUBLISH_INTERVAL: Duration = Duration::from_secs(10);
-/// After a check of waits has stopped the program, no heap is walked for this many times as long.
+/// A check of waits that stops the program owes it a rest this many times as long. No heap is walked while more is owed
+/// than for half of `pause`.
 const REST_AFTER_STOP: u32 = 200;
 
 pub enum Ending {
@@ -35,7 +36,7 @@ pub enum Ending {
 pub fn run(env: Env, options: &Options) -> Result<Ending> {
     let mut watchdog = Watchdog::new(env, options)?;
     let mut supervisor = Supervisor::new();
-    let (mut checks, mut next_walk) = (0, Instant::now());
+    let (mut checks, mut rested_at) = (0, Instant::now());
     while let Some(alert) = watchdog.next_alert()? {
         if !alert.is_check_near {
             supervisor.idle();
@@ -47,8 +48,8 @@ pub fn run(env: Env, options: &Options) -> Result<Ending> {
             if is_empty {
                 return Ok(false);
             }
-            let (watchdog, checks, next_walk) = (&mut watchdog, &mut checks, &mut next_walk);
-            Round { env, options, jdk, analyzer, watchdog, checks, next_walk, news: Vec::new() }.run(&alert, began)
+            let (watchdog, checks, rested_at) = (&mut watchdog, &mut checks, &mut rested_at);
+            Round { env, options, jdk, analyzer, watchdog, checks, rested_at, news: Vec::new() }.run(&alert, began)
         });
         match must_exit {
             Some(true) => return Ok(Ending::Hang),
@@ -69,7 +70,7 @@ struct Round<'r, 't> {
     analyzer: &'r mut Analyzer,
     watchdog: &'r mut Watchdog<'t>,
     checks: &'r mut u32,
-    next_walk: &'r mut Instant,
+    rested_at: &'r mut Instant,
     news: Vec<News>,
 }
 
@@ -110,14 +111,12 @@ impl<'r, 't: 'r> Round<'r, 't> {
 
     fn check_waits(&mut self, due: &[DueThread], began: Instant) -> Result<bool> {
         let Round { env, jdk, options, .. } = *self;
-        let request =
-            WaitRequest { env, jdk, options, number: *self.checks + 1, may_walk: began >= *self.next_walk, began };
+        let may_walk = *self.rested_at <= began + options.pause / 2 * REST_AFTER_STOP;
+        let request = WaitRequest { env, jdk, options, number: *self.checks + 1, may_walk, began };
         let waiters = &mut self.watchdog.waiters;
         let (settled, stopped) = request.run(self.analyzer, waiters, due.to_vec())?;
         *self.checks += settled.len().max(1) as u32;
-        if request.may_walk {
-            *self.next_walk = Instant::now() + stopped * REST_AFTER_STOP;
-        }
+        *self.rested_at = began.max(*self.rested_at) + stopped * REST_AFTER_STOP;
         let news = settled.iter().map(|it| News {
             number: it.number,
             thread: 0,

@@ -95,7 +95,8 @@ impl Waiters {
         self.next_census = now + interval.max(self.throttle.pause_after(cost, CENSUS_SHARE));
         let due = self.due(env, options, options.time_to_block());
         let is_wanted = |it: &DueThread| self.stays[&it.id].record.wants_check(now);
-        Ok(if due.iter().any(is_wanted) { due } else { Vec::new() })
+        // Threads that began to wait at about the same time belong in one check.
+        Ok(if due.iter().any(is_wanted) { self.due(env, options, options.time_to_block() / 2) } else { Vec::new() })
     }
 
     pub fn take_census(&mut self, env: Env) -> Result<()> {
@@ -156,13 +157,16 @@ impl Waiters {
         self.stays = stays;
         let is_in_role = |role| move |stay: &Stay| stay.role == Some(role);
         let is_idle_for_good = |stay: &Stay| {
-            matches!(stay.role, Some(Role::Idle | Role::Anchor)) && !stay.state.is_timed() && !stay.state.is_sleeping()
+            stay.role == Some(Role::Idle) && has_lasted(stay) && !stay.state.is_timed() && !stay.state.is_sleeping()
         };
         let has_anchor = self.stays.values().any(is_in_role(Role::Anchor));
         let is_all_idle = self.stays.values().all(|stay| stay.is_daemon || is_idle_for_good(stay));
         let is_server = (has_anchor || is_all_idle) && self.has_listener(env);
         let mut due = Vec::new();
         for (&id, stay) in &self.stays {
+            if !has_lasted(stay) {
+                continue;
+            }
             let keeps_jvm_alive = is_all_idle && !is_server && !stay.is_daemon && stay.role == Some(Role::Idle);
             if keeps_jvm_alive || stay.role == Some(Role::Work) || (stay.role == Some(Role::Anchor) && !is_server) {
                 due.push(DueThread {

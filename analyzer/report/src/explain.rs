@@ -210,7 +210,8 @@ impl Explainer<'_> {
             finding.add(label, line);
         }
         finding.add_all("others", outside::threads(world, outcome, focus));
-        if is_proved {
+        if let Outcome::Proved(_, proof) = outcome {
+            finding.keeps_locks = proof.keeps_locks() && !invocation.is_recursion;
             finding.add_all("proof", proof::summary(context, invocation, evidence));
             finding.rest_on(evidence, "nobody stops the thread, or starts code from outside the JVM");
         }

@@ -41,6 +41,8 @@ pub struct Finding {
     pub is_by_design: bool,
     /// Whether the thread does little but sleep.
     pub is_sleeper: bool,
+    /// Whether it is proved never to let go of a lock.
+    pub keeps_locks: bool,
     /// A loop, a recursion or a wait.
     pub(super) about: Option<&'static str>,
     pub(super) bound: Option<u64>,
@@ -126,6 +128,7 @@ impl Finding {
             is_by_attach: false,
             is_by_design: false,
             is_sleeper: false,
+            keeps_locks: false,
             about: None,
             bound: None,
             assumes: Vec::new(),

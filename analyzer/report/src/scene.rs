@@ -65,7 +65,7 @@ pub fn show_at(
         let glance = glance.as_ref().filter(|glance| is_at(&glance.stack, &stack, own));
         // The loop's own variables have lines of their own.
         let values = glance
-            .map(|it| values(world, it, own, &frame.method, own != depth || finding.wait_key.is_some()))
+            .map(|it| values(world, it, own, &frame.method, own != depth, finding.wait_key.is_some()))
             .unwrap_or_default();
         let with = if values.is_empty() { String::new() } else { format!(", with {}", listed(&values, "and")) };
         if wants_picture && (own != depth || finding.picture.is_none()) {
@@ -89,7 +89,14 @@ fn is_at(now: &Stack, before: &Stack, depth: u32) -> bool {
 }
 
 /// The arguments, and perhaps the other variables. One that says no more than its class is left out.
-fn values(world: &mut World, glance: &Glance, depth: u32, method: &Method, wants_locals: bool) -> Vec<String> {
+fn values(
+    world: &mut World,
+    glance: &Glance,
+    depth: u32,
+    method: &Method,
+    wants_locals: bool,
+    is_wait: bool,
+) -> Vec<String> {
     let (known, pc) = (Locals::of(world, method), glance.place(depth).map_or(0, |place| place.pc));
     let mut parameters = vec![None; usize::from(!method.has(access::STATIC))];
     for &declared in &method.signature.parameters {
@@ -100,12 +107,17 @@ fn values(world: &mut World, glance: &Glance, depth: u32, method: &Method, wants
     let describe = |(slot, value): (usize, Option<Value>)| {
         let declared = match parameters.get(slot) {
             Some(&parameter) => parameter?,
-            None => Type::of(&known.variable(slot, pc).filter(|_| wants_locals)?.descriptor)?,
+            None => Type::of(&known.variable(slot, pc).filter(|_| wants_locals || is_wait)?.descriptor)?,
         };
         let class = value?.object().and_then(|object| viewer.class(object));
         let text = viewer.with_length(declared, value?);
-        let says_nothing =
-            text == "?" || class.is_some_and(|it| text == names::simple(&it) || method.name == "main" && slot == 0);
+        // Around a wait most of the JDK's objects are threads, pools and sockets, whose fields are not the user's data.
+        let is_machinery = is_wait
+            && class.as_ref().is_some_and(|it| it.is_jdk() && it.element.is_none())
+            && viewer.plain(declared, value?).is_none();
+        let says_nothing = is_machinery
+            || text == "?"
+            || class.is_some_and(|it| text == names::simple(&it) || method.name == "main" && slot == 0);
         (!says_nothing).then(|| format!("{} = {text}", known.name(slot, pc)))
     };
     locals.into_iter().enumerate().filter_map(describe).take(SHOWN_VALUES).collect()

@@ -13,6 +13,7 @@ mod evidence;
 mod explanations;
 mod failures;
 mod fuzzing;
+mod generated_waits;
 mod harness;
 mod healthy;
 mod help;
@@ -34,6 +35,7 @@ mod side_effects;
 mod soak;
 mod surroundings;
 mod triage;
+mod waits;
 
 use hangproof_tests::{Fixture, Jvm, Launch, Output};
 

@@ -26,6 +26,7 @@ impl Cuts {
     pub fn leave_out(&self, edge: &Edge) -> bool {
         match edge.link {
             Link::Frame { thread, .. } | Link::JniLocal { thread } => self.sleepers.contains(&thread),
+            Link::Monitor => !self.sleepers.is_empty(),
             Link::Thread | Link::JniGlobal | Link::OtherRoot => self.unlisted.contains(&edge.target),
             Link::FieldOrElement if edge.source != 0 && edge.target != 0 => {
                 self.edges.contains(&(edge.source, edge.target))

@@ -20,7 +20,10 @@ impl<'t> Answerer<'t> {
         let env = self.env;
         let is_virtual = env.class_name(&env.class_of(thread)).is_ok_and(|name| name == "java.lang.VirtualThread");
         let monitor = match is_virtual {
-            true => virtual_threads::monitors(env, thread).ok().and_then(|it| it.awaited),
+            true => virtual_threads::monitors(env, thread)
+                .inspect_err(|it| log::debug!("{it}"))
+                .ok()
+                .and_then(|it| it.awaited),
             false => None,
         };
         let monitor = monitor.or_else(|| env.contended_monitor(thread));
@@ -72,7 +75,9 @@ impl<'t> Answerer<'t> {
             }
         }
         if owners.values().any(Option::is_none) {
-            for waiter in threads.iter().filter(|it| it.is_virtual).take(MOST_VIRTUAL_OWNERS) {
+            // Of a thread in `Object.wait` it must be known which monitor it has let go of.
+            let is_known = |it: &&Waiter| !matches!(it.state, State::Waiting { monitor: None, .. } | State::Entering { monitor: None, .. });
+            for waiter in threads.iter().filter(|it| it.is_virtual).filter(is_known).take(MOST_VIRTUAL_OWNERS) {
                 let Ok(monitors) = virtual_threads::monitors(env, &*self.registry.live_object(waiter.thread)?) else {
                     break;
                 };

@@ -8,7 +8,7 @@ use hangproof_trace::fact::ObjectId;
 use hangproof_world::Holder;
 use rustc_hash::FxHashSet;
 
-use crate::machine::{Dependency, Input, Notes, Rules, Use};
+use crate::machine::{Assumption, Dependency, Input, Notes, Rules, Use};
 use crate::premises::Premises;
 
 /// A certificate whose every path has been checked. It is no proof yet, since what it rests on may fit no verdict.
@@ -34,6 +34,7 @@ pub(super) struct Tally {
 pub struct Proof {
     verdict: Verdict,
     polled: Vec<Dependency>,
+    keeps_locks: bool,
 }
 
 /// Why an accepted certificate supports no verdict.
@@ -79,7 +80,11 @@ impl Accepted {
             (false, true, true) if frozen().any(Dependency::changes_by_itself) => return Err(Gap::InputMoves),
             (false, true, true) => Verdict::Stuck,
         };
-        Ok(Proof { verdict, polled })
+        // A loop that may run out of memory lets go of its locks then, and output takes locks that the models leave out.
+        let Notes { may_unlock, assumptions, .. } = &self.tally.notes;
+        let keeps_locks =
+            verdict == Verdict::Infinite && !may_unlock && assumptions.iter().all(|&it| it == Assumption::Constants);
+        Ok(Proof { verdict, polled, keeps_locks })
     }
 
     /// The dependencies that were kept at their values.
@@ -119,6 +124,11 @@ impl Accepted {
 impl Proof {
     pub fn verdict(&self) -> Verdict {
         self.verdict
+    }
+
+    /// Whether the thread has for ever each lock that it has now, other than those inside the JDK's objects.
+    pub fn keeps_locks(&self) -> bool {
+        self.keeps_locks
     }
 
     /// For `Waiting`, the dependencies that an exit tests.

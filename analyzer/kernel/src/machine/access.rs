@@ -234,6 +234,10 @@ impl Access<'_, '_> {
         fn count_lock(change: i32) -> ();
     }
 
+    pub fn note_unlock(&mut self) {
+        self.0.notes.may_unlock = true;
+    }
+
     /// The method that makes the call.
     pub fn caller(&self) -> Rc<Method> {
         self.0.frame.method.clone()

@@ -206,6 +206,9 @@ impl Machine<'_> {
         if self.monitors.len() != frame.outer_monitors + usize::from(frame.method.has(access::SYNCHRONIZED)) {
             refuse!("{} does not release the monitors that it takes", frame.method);
         }
+        let class = &frame.method.class;
+        self.notes.may_unlock |=
+            frame.method.has(access::SYNCHRONIZED) || class.name.starts_with("java/util/concurrent/locks/");
         self.monitors.truncate(frame.outer_monitors);
         self.stack.truncate(frame.base);
         Ok(true)

@@ -194,6 +194,7 @@ impl Domain for Machine<'_> {
         if self.monitors.len() <= self.frame.outer_monitors || self.monitors.pop() != Some(object) {
             refuse!("{} releases a monitor that this iteration did not take last", self.frame.method);
         }
+        self.notes.may_unlock = true;
         Ok(())
     }
 }

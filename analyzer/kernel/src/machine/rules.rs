@@ -128,6 +128,8 @@ pub struct Notes {
     pub relies_on_frozen: bool,
     /// It sleeps, parks or yields.
     pub pauses: bool,
+    /// It lets go of a monitor, or uses `java.util.concurrent.locks`.
+    pub may_unlock: bool,
     /// It needs room on the stack.
     pub makes_calls: bool,
     pub written_files: BTreeSet<FileName>,
@@ -219,6 +221,7 @@ impl Notes {
         self.frozen_files.extend(other.frozen_files);
         self.touched.extend(other.touched);
         self.pauses |= other.pauses;
+        self.may_unlock |= other.may_unlock;
         self.makes_calls |= other.makes_calls;
     }
 

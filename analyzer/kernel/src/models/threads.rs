@@ -58,6 +58,7 @@ pub fn sleep(machine: &mut Access, call: &Call) -> Modelled {
 
 pub fn wait(machine: &mut Access, call: &Call) -> Modelled {
     require_monitor(machine, call.arguments[0])?;
+    machine.note_unlock();
     interruptible_pause(machine, call.arguments[1])
 }
 

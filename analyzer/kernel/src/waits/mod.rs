@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hangproof_trace::fact::{Datum, ObjectId};
 use hangproof_trace::question::Question;
-use hangproof_trace::wait::{State, Waiter, Waits, WalkPlan};
+use hangproof_trace::wait::{Waiter, Waits, WalkPlan};
 use hangproof_world::{Refusal, World, ask, refusal, refuse};
 pub use wait::{Kind, Wait, Waker};
 
@@ -99,11 +99,6 @@ impl Deadlock {
         self.ended.contains(&thread)
     }
 
-    /// Whether the thread is known to let go of nothing, and never to end unless it has.
-    pub fn is_stopped(&self, moment: &Moment, thread: ObjectId) -> bool {
-        self.threads.contains_key(&thread) || moment.thread(thread).is_some_and(|it| it.state == State::Endless)
-    }
-
     pub fn extend(&mut self, world: &mut World, moment: &Moment, claim: &Claim) -> Result<(), Flaw> {
         if moment.java_version > NEWEST_TESTED_JDK {
             return Err(refusal!("hangproof knows how the JDK waits only up to JDK {NEWEST_TESTED_JDK}").into());
@@ -125,15 +120,12 @@ impl Deadlock {
         let (mut open, mut awaited) = (BTreeSet::new(), BTreeSet::new());
         let is_still = claim.ground == Ground::Stillness;
         for waiter in moment.threads().iter().filter(|it| is_still || claim.threads.contains(&it.thread)) {
-            let Wait { waker, object, kind, .. } = Wait::of(world, moment, waiter)?;
-            let is_stopped = |owner: &ObjectId| {
-                sleepers.contains(owner)
-                    || self.is_stopped(moment, *owner)
-                    || (kind != Kind::Join && self.has_ended(*owner))
-            };
+            let Wait { waker, object, kind, is_behind_loop, .. } = Wait::of(world, moment, waiter)?;
+            let is_lock = matches!(kind, Kind::Lock | Kind::ReadLock | Kind::WriteLock | Kind::Condition);
+            let is_stopped = |owner: &ObjectId| sleepers.contains(owner) || (is_lock && self.has_ended(*owner));
             let is_closed = match &waker {
                 _ if self.threads.contains_key(&waiter.thread) => true,
-                Waker::Owners(owners) => is_still || owners.iter().any(is_stopped),
+                Waker::Owners(owners) => is_still || is_behind_loop || owners.iter().any(is_stopped),
                 Waker::Reachers(object) => is_still || walk.as_ref().is_some_and(|walk| walk.has_missed(*object)),
                 Waker::AnyThread => is_still,
                 Waker::Dormant => is_still && !claim.threads.contains(&waiter.thread),

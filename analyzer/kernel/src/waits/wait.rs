@@ -59,6 +59,8 @@ pub struct Wait {
     /// Who has it, even if the wait has a time limit.
     pub owners: Vec<ObjectId>,
     pub is_timed: bool,
+    /// An owner is in an infinite loop that keeps this lock.
+    pub is_behind_loop: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +131,9 @@ impl Wait {
             _ if is_timed => Waker::Outside,
             waker => waker,
         };
-        Ok(Wait { kind, object, waker, owners, is_timed })
+        let has_endless_owner = owners.iter().filter_map(|&it| moment.thread(it)).any(|it| it.state == State::Endless);
+        let is_behind_loop = has_endless_owner && is_own_lock(world, waiter, kind, object)?;
+        Ok(Wait { kind, object, waker, owners, is_timed, is_behind_loop })
     }
 
     /// Whether it could be dormant, and is none of the JVM's own.
@@ -233,6 +237,21 @@ fn joined_virtual_thread(
         }
     }
     Ok(None)
+}
+
+/// Whether the application asks for a lock that no model can stand for. A loop's proof does not see those of the JDK's
+/// objects being taken and released.
+fn is_own_lock(world: &mut World, waiter: &Waiter, kind: Kind, lock: Option<ObjectId>) -> Result<bool, Refusal> {
+    let is_direct = calls(world, waiter)?.iter().all(|call| call.class.name.starts_with("java/util/concurrent/locks/"));
+    Ok(is_direct
+        && match (kind, lock) {
+            (Kind::Lock | Kind::ReadLock | Kind::WriteLock, _) => true,
+            (Kind::Monitor, Some(monitor)) => match world.snapshot.object(monitor)?.mirrored {
+                Some(class) => !world.classes.class(class)?.is_jdk(),
+                None => world.class_of(monitor)?.lineage().all(|class| !class.is_jdk() || class.superclass.is_none()),
+            },
+            _ => false,
+        })
 }
 
 /// The collector fills such a queue, whatever the threads do.

@@ -43,6 +43,13 @@ impl WaitExplainer<'_> {
                     class.map(|it| it.java_name()).unwrap_or_default()
                 )
             }
+            _ if calls.iter().any(|call| {
+                call.class.name.ends_with("DelayedWorkQueue") || call.class.name.ends_with("DelayScheduler")
+            }) && wait.is_timed =>
+            {
+                "the time of a scheduled task".to_owned()
+            }
+            _ if call == "Thread.sleep" => "the end of its sleep".to_owned(),
             _ if calls.iter().any(|call| matches!(&*call.name, "getTask" | "awaitWork")) => {
                 "a task for its pool".to_owned()
             }
@@ -66,7 +73,16 @@ impl WaitExplainer<'_> {
             ),
             Kind::Condition | Kind::Queue if call.contains("Queue.") || call.contains("Deque.") => {
                 let is_taking = [".take", ".poll"].iter().any(|it| call.contains(it));
-                format!("{} in {call}", if is_taking { "an element" } else { "room" })
+                format!(
+                    "{} in {call}",
+                    if is_taking {
+                        "an element"
+                    } else if wait.kind == Kind::Queue {
+                        "a taker"
+                    } else {
+                        "room"
+                    }
+                )
             }
             Kind::Condition if call.starts_with("ConditionObject.") => "a signal to a Condition".to_owned(),
             Kind::StampedLock => "a StampedLock".to_owned(),
@@ -197,8 +213,12 @@ impl WaitExplainer<'_> {
                 let method = self.world.classes.method(holding.place.method).ok();
                 let method = method.filter(|it| !it.class.is_jdk() && !it.class.is_hidden())?;
                 let name = Locals::of(self.world, &method).name(holding.slot as usize, holding.place.pc);
-                let name = if names::is_nameless(&name) { "a variable".to_owned() } else { name };
-                format!("{name} of {}.{}", names::simple(&method.class), method.name)
+                let class = names::simple(&method.class);
+                match &*name {
+                    "this" => format!("this {class}"),
+                    _ if names::is_nameless(&name) => format!("a variable of {class}.{}", method.name),
+                    _ => format!("variable {name} of {class}.{}", method.name),
+                }
             }
         };
         let (mut fields, mut container) = (Vec::new(), String::new());
@@ -211,13 +231,18 @@ impl WaitExplainer<'_> {
             match field.filter(|_| !class.is_hidden()) {
                 Some(field) => fields.push(field.name.clone()),
                 None => {
-                    container = format!("the {} in ", names::simple(&class));
+                    // The synchroniser itself is named in the line before.
+                    let is_container = ["Map", "Queue", "Deque", "List", "Set", "Executor", "Pool", "Reference"];
+                    let name = names::simple(&class);
+                    if class.element.is_some() || is_container.iter().any(|it| name.contains(it)) {
+                        container = format!("the {name} in ");
+                    }
                     break;
                 }
             }
         }
         let fields = if fields.is_empty() { String::new() } else { format!("{} of ", fields.join(".")) };
-        Some(format!("in {container}{fields}{root}"))
+        (!(fields.is_empty() && root.starts_with("this "))).then(|| format!("in {container}{fields}{root}"))
     }
 }
 

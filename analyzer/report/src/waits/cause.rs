@@ -29,7 +29,7 @@ impl WaitExplainer<'_> {
             Kind::Future => &["complete"],
             Kind::Semaphore => &["release"],
             Kind::Notification => &["notifyAll", "notify"],
-            Kind::Condition | Kind::Queue => &["signalAll", "signal", "put", "offer", "await"],
+            Kind::Condition | Kind::Queue => &["signalAll", "signal", "put", "offer"],
             Kind::Phaser => &["arrive", "arriveAndAwaitAdvance", "arriveAndDeregister"],
             Kind::StampedLock => &["unlock", "unlockWrite", "unlockRead"],
             _ if has_lost_owner => &["unlock"],
@@ -47,7 +47,10 @@ impl WaitExplainer<'_> {
         let own: BTreeSet<String> = root.stack.frames.iter().filter_map(|&place| self.family(place)).collect();
         let mut found = Vec::new();
         for Thrown { exception, places } in self.thrown.clone()? {
-            for place in places {
+            // The JDK throws and catches these by itself, as it links a lambda or looks for a class.
+            let class = self.world.class_of(exception).ok()?;
+            let is_routine = ["java/lang/IncompatibleClassChangeError", "java/lang/ReflectiveOperationException"];
+            for place in places.into_iter().filter(|_| !is_routine.iter().any(|it| class.extends(it))) {
                 if self.family(place).is_some_and(|it| own.contains(&it))
                     && let Some((skipped, line)) = self.later_call(place, wakers)
                 {

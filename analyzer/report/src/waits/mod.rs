@@ -29,6 +29,7 @@ use crate::{redact, scene};
 /// The rest are left for a later check.
 const MOST_FINDINGS: usize = 100;
 const SHOWN_ARROWS: usize = 8;
+const JDK_PACKAGES: [&str; 3] = ["at java.", "at jdk.", "at sun."];
 
 struct WaitExplainer<'a> {
     pub world: &'a mut World,
@@ -69,6 +70,10 @@ impl<'a> WaitExplainer<'a> {
         scene::show_at(&mut finding, self.world, depth, app, wants_picture, |world, depths| {
             Some(glance(world, survey, root, depths))
         });
+        // Neither the place inside the JDK nor the pool's own loop is any help.
+        finding.lines.retain(|(label, text)| {
+            !matches!(*label, "waiting" | "from") || !JDK_PACKAGES.iter().any(|it| text.starts_with(it))
+        });
         let frames =
             root.stack.frames.iter().take(scene::SHOWN_FRAMES).filter_map(|&place| Frame::at(self.world, place));
         finding.stack = frames.map(|frame| frame.to_string()).collect();
@@ -77,11 +82,12 @@ impl<'a> WaitExplainer<'a> {
         let awaited = self.awaited(root.thread);
         finding.depends_on = vec![awaited.clone()];
         finding.add("waits", format!("for {awaited}"));
-        finding.add_all("kept", self.kept(root.thread));
+        let has_child = self.awaited_child(root.thread).is_some();
+        finding.add_all("kept", self.kept(root.thread).filter(|_| !has_child));
         let others = finding.arrows.iter().skip(1).take(SHOWN_ARROWS);
         let lines: Vec<_> = others.map(|it| (if it.is_behind { "behind" } else { "others" }, it.text())).collect();
         lines.into_iter().for_each(|(label, line)| finding.add(label, line));
-        finding.add_all("others", self.outsiders(group));
+        finding.add_all("others", self.outsiders(group).into_iter().filter(|_| !has_child));
         let holders = self.connection_holders(root, group);
         finding.add_all("holding", holders.iter().flat_map(|it| it.lines.clone()));
         let cause = self.cause(root);
@@ -105,7 +111,7 @@ impl<'a> WaitExplainer<'a> {
             pid,
             java_version,
             recorder: Recorder::Ahead,
-            thread_name: waiter.name.clone(),
+            thread_name: if waiter.name.is_empty() { format!("#{}", waiter.id) } else { waiter.name.clone() },
             thread_id: waiter.id,
             is_virtual: waiter.is_virtual,
             spun_millis: due.map_or(0, |due| due.millis),

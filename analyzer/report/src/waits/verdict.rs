@@ -20,8 +20,7 @@ impl WaitExplainer<'_> {
         let grounds: Vec<&Ground> = survey.waits.keys().filter_map(|&thread| survey.deadlock.ground(thread)).collect();
         let Some(ground) = survey.deadlock.ground(group.threads[0]) else { return };
         let owners = &survey.waits[&group.threads[0]].owners;
-        let is_in_loop = |it: &Waiter| it.state == State::Endless;
-        let is_behind_loop = owners.iter().filter_map(|&it| survey.moment.thread(it)).any(is_in_loop);
+        let is_behind_loop = survey.waits[&group.threads[0]].is_behind_loop;
         let proof = match ground {
             _ if owners.iter().any(|&it| survey.deadlock.has_ended(it)) => "only its owner could let go of it",
             _ if is_behind_loop => "its owner is in an infinite loop that lets go of no lock",
@@ -42,6 +41,7 @@ impl WaitExplainer<'_> {
             (true, "nobody interrupts or stops these threads, or starts code from outside the JVM"),
             (has_walked, "no code that is yet to be loaded pries into a sleeping Thread"),
             (has_walked && grounds.iter().any(has_pool), "no such code resizes the pool or takes tasks from its queue"),
+            (is_behind_loop, "all that the finding about that loop assumes"),
             (has_child, "no signal reaches the child process"),
         ];
         finding.list_assumptions(assumptions.iter().filter(|it| it.0).map(|it| it.1));

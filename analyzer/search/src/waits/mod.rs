@@ -88,8 +88,14 @@ impl Survey {
     }
 
     fn classify(&mut self, world: &mut World) {
-        let unknown =
-            Wait { kind: Kind::Park, object: None, waker: Waker::Outside, owners: Vec::new(), is_timed: false };
+        let unknown = Wait {
+            kind: Kind::Park,
+            object: None,
+            waker: Waker::Outside,
+            owners: Vec::new(),
+            is_timed: false,
+            is_behind_loop: false,
+        };
         let wait = |waiter| Wait::of(world, &self.moment, waiter).unwrap_or_else(|_| unknown.clone());
         self.waits =
             self.moment.threads().iter().map(|it| it.thread).zip(self.moment.threads().iter().map(wait)).collect();
@@ -178,9 +184,10 @@ impl Survey {
         threads.retain(|&thread| self.waits.contains_key(&thread) && !self.is_proved(thread));
         loop {
             let stays = |thread: &&ObjectId| match &self.waits[*thread] {
+                Wait { waker: Waker::Owners(_), is_behind_loop: true, .. } => true,
                 Wait { waker: Waker::Owners(owners), kind, .. } => owners.iter().any(|&owner| {
                     let may_have_ended = self.moment.thread(owner).is_none() && *kind != Kind::Join;
-                    threads.contains(&owner) || self.deadlock.is_stopped(&self.moment, owner) || may_have_ended
+                    threads.contains(&owner) || self.is_proved(owner) || may_have_ended
                 }),
                 Wait { waker: Waker::Reachers(_), .. } => is_lost(**thread),
                 _ => false,
