@@ -130,12 +130,14 @@ fn a_limit_that_compiled_code_no_longer_reads_is_not_called_infinite() {
 fn an_idle_jvm_shows_its_deadlock_and_a_named_thread_is_checked() {
     let jvm = start_until_ready(program("Standstill").launch());
     let output = jvm.attach(&["--ignore", "retry-*"]).expect_status(0);
-    let lines = ["is spinning", "\"right\" waits for a java.lang.Object that \"left\" holds", "blocked  \"late\""];
-    assert!(lines.iter().all(|line| output.stdout.contains(line)) && jvm.findings().is_empty(), "{output}");
-    assert!(!jvm.attach(&["--redact", "--ignore", "retry-*"]).stdout.contains('"'));
+    let lines = ["DEADLOCK", "waits for the monitor of an Object that \"left\" holds", "behind   \"late\""];
+    assert!(lines.iter().all(|line| output.stdout.contains(line)) && jvm.findings().len() == 1, "{output}");
+    assert!(!jvm.attach(&["--redact", "--ignore", "retry-*"]).stdout.contains("\"left"));
+    assert!(jvm.attach(&["--ignore", "*"]).stdout.contains("is spinning or blocked\n  idle"));
 
     jvm.attach(&["--thread", "retry-*"]).expect_status(0);
-    assert_eq!(jvm.findings()[0].to_string(), "waiting in Standstill.retry");
+    assert_eq!(jvm.findings().last().unwrap().to_string(), "waiting in Standstill.retry");
+    assert!(jvm.attach(&["--thread", "late"]).stdout.contains("DEADLOCK"));
     jvm.attach(&["--thread", "nobody"]).expect_status(2).expect_one_message(&["no thread is named \"nobody\""]);
 }
 
@@ -143,7 +145,7 @@ fn an_idle_jvm_shows_its_deadlock_and_a_named_thread_is_checked() {
 fn threads_blocked_behind_a_hang_are_named() {
     let jvm = program("BlockedBehind").launch().start_without_agent();
     let (output, _) = attach_until_hang(&jvm, &[]);
-    assert!(output.stdout.contains("\"waiter\": waits for a java.lang.Object that \"main\" holds"), "{output}");
+    assert!(output.stdout.contains("for the monitor of an Object that \"main\" holds"), "{output}");
 }
 
 #[test]

@@ -101,6 +101,7 @@ fn a_lock_is_lost_to_an_infinite_loop_only_if_that_keeps_it() {
     let jvm = waits(&["behindEndlessLoop"]).env("HANGPROOF_LOG", "info").start();
     expect_deadlock(&jvm, &["main"]).expect_line("others", "\"spinner\" must go on first: it is in an infinite loop");
     jvm.wait_for_text(KEEPS);
+    drop(jvm);
 
     let jvm = waits(&["loopThatUnlocks"]).env("HANGPROOF_LOG", "info").start();
     jvm.wait_for_verdict("infinite");
@@ -172,6 +173,7 @@ fn on_hang_acts_on_a_wait_only_if_asked_and_says_where_it_cannot() {
     }
     let jvm = waits(&["monitorCycle"]).options("on-hang=throw,hang=deadlock,grace=0s").start();
     jvm.wait_for_text("the JVM cannot take a thread out of the queue for a monitor");
+    drop(jvm);
     waits(&["lostReply"]).options("on-hang=exit,hang=deadlock,grace=300ms").start().finish().expect_status(77);
 
     let jvm = waits(&["lostReply"]).options("on-hang=exit,grace=0s").start();

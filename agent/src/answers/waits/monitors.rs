@@ -76,7 +76,9 @@ impl<'t> Answerer<'t> {
         }
         if owners.values().any(Option::is_none) {
             // Of a thread in `Object.wait` it must be known which monitor it has let go of.
-            let is_known = |it: &&Waiter| !matches!(it.state, State::Waiting { monitor: None, .. } | State::Entering { monitor: None, .. });
+            let is_known = |it: &&Waiter| {
+                !matches!(it.state, State::Waiting { monitor: None, .. } | State::Entering { monitor: None, .. })
+            };
             for waiter in threads.iter().filter(|it| it.is_virtual).filter(is_known).take(MOST_VIRTUAL_OWNERS) {
                 let Ok(monitors) = virtual_threads::monitors(env, &*self.registry.live_object(waiter.thread)?) else {
                     break;

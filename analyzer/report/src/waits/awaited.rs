@@ -24,6 +24,9 @@ impl WaitExplainer<'_> {
         if let Some(child) = self.awaited_child(thread) {
             return child_text(child);
         }
+        if let Some(peer) = matches!(wait.kind, Kind::Native | Kind::Park).then(|| self.peer(thread)).flatten() {
+            return format!("its peer {peer}, in {call}");
+        }
         match wait.kind {
             Kind::Monitor => format!("the monitor of {class}{}", self.held_by(thread)),
             Kind::Lock => format!("a ReentrantLock{}", self.held_by(thread)),
@@ -88,7 +91,6 @@ impl WaitExplainer<'_> {
             Kind::StampedLock => "a StampedLock".to_owned(),
             Kind::Park if call.starts_with("LockSupport.") && wait.object.is_some() => format!("an unpark, on {class}"),
             Kind::Park if call.starts_with("LockSupport.") => "an unpark".to_owned(),
-            _ if let Some(peer) = self.peer(thread) => format!("its peer {peer}, in {call}"),
             Kind::Native | Kind::None if call.is_empty() => "a native method to return".to_owned(),
             Kind::Native | Kind::None | Kind::Park => format!("{call} to return"),
             _ => format!("other threads, in {call}"),

@@ -57,13 +57,14 @@ impl WaitExplainer<'_> {
             [] => survey.moment.unlisted().first().cloned().unwrap_or_else(|| "another thread may run".to_owned()),
             _ => format!("{} can still run", self.names(&live)),
         };
+        let doubt = survey.doubt.as_ref().map(ToString::to_string).unwrap_or_default();
         let limit = self.seconds_left(root);
         finding.seconds_to_limit = limit;
         let reason = match &wait.waker {
-            _ if let Some(seconds) = limit => {
-                format!("the wait has a time limit, which ends it in {}", duration(seconds))
+            _ if wait.is_timed || limit.is_some() => {
+                let end = limit.map(|seconds| format!(", which ends it in {}", duration(seconds)));
+                format!("the wait has a time limit{}", end.unwrap_or_default())
             }
-            _ if wait.is_timed => "the wait has a time limit".to_owned(),
             _ if self.awaited_child(root.thread).is_some_and(|it| it.stuck_on.is_none()) => {
                 "the child process may end".to_owned()
             }
@@ -82,7 +83,7 @@ impl WaitExplainer<'_> {
             Waker::Owners(owners) if owners.iter().all(|&it| is_running(it)) => {
                 "it has no time limit, but the owner may go on".to_owned()
             }
-            _ if let Some(doubt) = &survey.doubt => format!("it has no time limit, but {doubt}"),
+            _ if !doubt.is_empty() => format!("it has no time limit, but {doubt}"),
             Waker::Owners(_) => "it has no time limit, but the owner may yet be woken".to_owned(),
             Waker::Reachers(_) => {
                 format!("it has no time limit, but what it waits for is within reach of others, and {anyone}")

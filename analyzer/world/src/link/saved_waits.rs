@@ -1,7 +1,8 @@
 //! A saved check of waits. Its proof rests on what was read between which questions, so those must be asked in the order
 //! in which they were saved. Between two of them, any order will do.
 
-use std::collections::VecDeque;
+use std::iter::Peekable;
+use std::vec::IntoIter;
 
 use hangproof_trace::event::{Command, Event, Resume};
 use hangproof_trace::fact::Fact;
@@ -16,23 +17,23 @@ use crate::Refusal;
 pub struct SavedWaits {
     now: Saved,
     /// Each answer that is not in `now` yet.
-    later: VecDeque<(Question, Vec<Fact>)>,
+    later: Peekable<IntoIter<(Question, Vec<Fact>)>>,
 }
 
 impl SavedWaits {
     /// `None` if it is the trace of another kind of check.
     pub fn new(entries: &[Entry]) -> Option<(WaitCheck, SavedWaits)> {
         let Entry::Event(Event::Wait(check)) = entries.first()? else { return None };
-        let mut saved = SavedWaits { now: Saved::default(), later: VecDeque::new() };
+        let (mut now, mut later) = (Saved::default(), Vec::new());
         for pair in entries.windows(2) {
             if let [Entry::Command(Command::Ask(question)), Entry::Event(Event::Answer(facts))] = pair {
                 match question.is_about_one_hold() || question.divides_time() {
-                    true => saved.later.push_back((question.clone(), facts.clone())),
-                    false => saved.now.index(question.clone(), facts.clone(), false),
+                    true => later.push((question.clone(), facts.clone())),
+                    false => now.index(question.clone(), facts.clone(), false),
                 }
             }
         }
-        Some((check.clone(), saved))
+        Some((check.clone(), SavedWaits { now, later: later.into_iter().peekable() }))
     }
 }
 
@@ -41,9 +42,9 @@ impl Link for SavedWaits {
         if !question.divides_time() {
             return self.now.ask(question);
         }
-        let (_, facts) = self.later.pop_front_if(|(next, _)| *next == question).ok_or_else(missing)?;
+        let (_, facts) = self.later.next_if(|(next, _)| *next == question).ok_or_else(missing)?;
         self.now.leave_hold();
-        while let Some((question, facts)) = self.later.pop_front_if(|(next, _)| !next.divides_time()) {
+        while let Some((question, facts)) = self.later.next_if(|(next, _)| !next.divides_time()) {
             self.now.index(question, facts, false);
         }
         Ok(facts)
