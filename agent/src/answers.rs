@@ -10,6 +10,7 @@ mod files;
 mod heap;
 mod holdings;
 mod management;
+mod naming;
 mod objects;
 mod reach;
 mod reachers;

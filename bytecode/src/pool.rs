@@ -107,6 +107,13 @@ impl Pool {
         self.members(|entry| matches!(entry, CpInfo::MethodHandle { reference_kind: 6 | 8, .. })).map(|(_, it)| it)
     }
 
+    /// Whether a string or a method handle has this name.
+    pub fn has_constant_named(&self, name: &str) -> bool {
+        let string = Constant::String(name.encode_utf16().collect());
+        self.members(|entry| matches!(entry, CpInfo::MethodHandle { .. })).any(|(_, member)| member.name == name)
+            || self.indices().any(|index| self.constant(index).is_ok_and(|it| it == string))
+    }
+
     fn members(&self, is_wanted: fn(&CpInfo) -> bool) -> impl Iterator<Item = (u16, MemberName<'_>)> {
         let wanted = self.indices().filter(move |&index| self.0.get(index).is_ok_and(is_wanted));
         wanted.filter_map(|index| Some((index, self.member(index).ok()?)))

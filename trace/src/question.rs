@@ -138,7 +138,8 @@ pub enum Question {
     ReachOfLive(WalkPlan),
     /// Whether the thread has been started and has ended. Answered by `Value`, with 0 or 1.
     HasEnded(ObjectId),
-    /// The first loaded class of the application's that has one of these names in its pool. Answered by `Classes`.
+    /// The first loaded class of the application's that has one of these names in its pool, other than for calls whose
+    /// result it drops. Answered by `Classes`.
     Naming(Vec<String>),
     /// The references in these threads' frames. It stops every thread, as a thread dump does.
     Holdings(Vec<ObjectId>),

@@ -60,6 +60,7 @@ pub struct Waiter {
     pub id: u64,
     pub name: String,
     pub is_virtual: bool,
+    pub is_daemon: bool,
     pub purpose: Purpose,
     pub state: State,
     pub stack: Stack,
@@ -172,6 +173,8 @@ pub struct Settlement {
     pub threads: Vec<u64>,
     /// Names the root's wait in the same way in every check.
     pub key: String,
+    /// It is `main`, which has parked itself for good while other threads do the work.
+    pub is_by_design: bool,
     /// For the `Error` that `on-hang=throw` raises.
     pub text: String,
 }

@@ -1,7 +1,10 @@
-//! Application code that the JVM's own threads may come to run: finalizers, cleaning actions and shutdown hooks.
+//! Application code that the JVM's own threads may come to run: finalizers, cleaning actions, shutdown hooks and
+//! signal handlers.
 //!
 //! The JDK's lists are read without their locks, which the held thread may own. A list that changes under the reader,
 //! is too long, or has a shape that is not known here, counts as holding such code.
+
+use std::iter::successors;
 
 use super::Answerer;
 use crate::jvm::{Local, Object, Result, Value};
@@ -87,6 +90,23 @@ impl<'t> Answerer<'t> {
         for hook in env.objects_in(&*self.follow(&hooks, "table")?.ok_or("no table")?)?.iter().flatten() {
             if self.jdk_class_name(hook)?.is_none_or(|name| name == "java.lang.Thread") {
                 return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The JDK's own handler ends the JVM.
+    pub(super) fn has_signal_handler(&mut self) -> Result<bool> {
+        let env = self.env;
+        let signature = if env.is_java_8() { "Lsun/misc/Signal;" } else { "Ljdk/internal/misc/Signal;" };
+        let Some(class) = self.initialized_boot_class(signature)? else { return Ok(false) };
+        let handlers = env.read(&class, env.field(&class, "handlers")?).object().ok_or("no handlers")?;
+        for first in env.objects_in(&*self.follow(&handlers, "table")?.ok_or("no table")?)? {
+            for entry in successors(first, |entry| self.follow(entry, "next").ok()?).take(LIST_LIMIT) {
+                let handler = self.follow(&entry, "value")?.ok_or("an entry is being made")?;
+                if !self.jdk_class_name(&handler)?.is_some_and(|name| name.starts_with("java.lang.Terminator$")) {
+                    return Ok(true);
+                }
             }
         }
         Ok(false)

@@ -16,7 +16,7 @@ const SEARCHED_BYTES_PER_SECOND: f64 = 1e9;
 /// A walk cannot be cut short among the stacks, and takes 5 KB for each frame besides.
 const TIME_PER_FRAME: Duration = Duration::from_micros(16);
 /// Even a tiny `pause` leaves this much, since a suspended thread cannot be read without a pass over the stacks.
-const LEAST_TIME_FOR_FRAMES: Duration = Duration::from_millis(20);
+pub(super) const LEAST_TIME_FOR_FRAMES: Duration = Duration::from_millis(20);
 /// A walk cannot be cut short among the null elements of an array either. Shorter arrays than this lie between two looks at the clock.
 const TIME_PER_ELEMENT: Duration = Duration::from_nanos(5);
 const LONG_ARRAY: u32 = 1 << 14;
@@ -79,7 +79,7 @@ impl<'t> Answerer<'t> {
 
     /// Every instance of exactly these classes. `None` if there are too many, or the search would take too long.
     pub(super) fn instances(
-        &self,
+        &mut self,
         classes: &[&Global],
         most: usize,
         deadline: Instant,
@@ -88,6 +88,10 @@ impl<'t> Answerer<'t> {
             [] => return Ok(Some(Vec::new())),
             [_] => CLEARED_BYTES_PER_SECOND,
             _ => SEARCHED_BYTES_PER_SECOND,
+        };
+        // HotSpot first goes through all frames, for the objects that its compiler took apart.
+        let Some(deadline) = self.time_for_frames()?.and_then(|time| deadline.checked_sub(time)) else {
+            return Ok(None);
         };
         self.latest_start(rate, deadline)?.map_or(Ok(None), |_| self.inspector.instances(self.env, classes, most))
     }

@@ -5,6 +5,7 @@ use hangproof_trace::fact::{FrameValues, ObjectId};
 use hangproof_trace::wait::Holding;
 
 use super::Answerer;
+use super::heap::LEAST_TIME_FOR_FRAMES;
 use crate::hold;
 use crate::jvm::{Object, Result, StackRoot};
 
@@ -12,7 +13,7 @@ const MOST_FRAMES: usize = 400;
 
 impl Answerer<'_> {
     pub(super) fn holdings(&mut self, ids: &[ObjectId]) -> Result<Vec<Holding>> {
-        if self.time_for_frames()?.is_none() {
+        if self.time_for_frames()?.is_none_or(|time| time > self.pause_left().max(LEAST_TIME_FOR_FRAMES)) {
             return Err("the JVM has so many frames that to read them would stop it for longer than `pause`".into());
         }
         let threads = ids.iter().map(|&id| self.env.global(&*self.registry.live_object(id)?));

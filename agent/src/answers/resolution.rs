@@ -185,23 +185,6 @@ impl<'t> Answerer<'t> {
         Ok(*self.resolution.has_own_manager.insert(env.loaded_classes()?.iter().any(is_own)))
     }
 
-    /// Names of fields and methods, and strings, are all the same kind of entry.
-    pub(super) fn class_naming(&mut self, names: &[String]) -> Result<Option<ClassId>> {
-        const TEXT: u8 = 1;
-        let env = self.env;
-        let entry = |name: &String| [&[TEXT][..], &(name.len() as u16).to_be_bytes(), name.as_bytes()].concat();
-        let entries: Vec<Vec<u8>> = names.iter().map(entry).collect();
-        for class in env.loaded_classes()?.iter().map(|class| env.global(class)).collect::<Result<Vec<_>>>()? {
-            if !self.jdk.owns(env, &class)? && env.signature(&class)?.starts_with('L') {
-                let pool = env.unpatched_constant_pool(&class)?;
-                if entries.iter().any(|entry| pool.windows(entry.len()).any(|bytes| bytes == entry)) {
-                    return Ok(Some(self.registry.know_class(&class)?.id));
-                }
-            }
-        }
-        Ok(None)
-    }
-
     pub(super) fn count_loaded(&mut self, name: &str) -> Result<i64> {
         let classes = self.env.loaded_classes()?;
         if classes.len() != self.resolution.counted {

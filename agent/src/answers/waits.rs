@@ -21,7 +21,7 @@ use crate::jdk::locks;
 use crate::jdk::structs::Vm;
 use crate::jdk::task::Task;
 use crate::jdk::virtual_threads::VirtualThreads;
-use crate::jvm::{Frame, Global, Object, Result, ThreadState, Weak};
+use crate::jvm::{Frame, Global, Object, Result, ThreadInfo, ThreadState, Weak};
 use crate::life::{self, lock};
 use crate::purpose::Purposes;
 
@@ -131,6 +131,7 @@ impl Answerer<'_> {
             (self.has_application_cleaner(), "a cleaning action may run"),
             (self.has_management_listener(), "the JVM may call a management listener"),
             (self.has_shutdown_hook().unwrap_or(true), "a shutdown hook may run"),
+            (self.has_signal_handler().unwrap_or(true), "a signal handler may run"),
         ];
         Ok(wakers.into_iter().filter(|&(is_so, _)| is_so).map(|(_, reason)| reason.to_owned()).collect())
     }
@@ -185,11 +186,13 @@ impl Answerer<'_> {
             _ if seen.is_in_native() => State::Native(child.as_ref().map(|it| it.child.clone())),
             _ => State::Running,
         };
+        let ThreadInfo { name, is_daemon, .. } = env.thread_info(&thread)?;
         let waiter = Waiter {
             thread: id,
             id: thread_id,
-            name: env.thread_info(&thread)?.name,
+            name,
             is_virtual,
+            is_daemon,
             purpose: match () {
                 _ if is_own => Purpose::Own,
                 _ if sign.is_none() => Purpose::Work,

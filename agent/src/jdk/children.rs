@@ -1,5 +1,6 @@
 //! What Linux says of the JVM's child processes: whether one is stuck on a pipe whose other end only this JVM has.
 
+use std::io::ErrorKind;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::{fs, process};
@@ -33,9 +34,10 @@ pub fn awaited_in(call: Call) -> Option<Sighting> {
     };
     // Another thread of this JVM could only end the wait by running, which the proof rules out by itself.
     partners.retain(|partner| partner.0 != own.0);
-    let first = *partners.first().filter(|first| first.descends_from(own))?;
+    let first = *partners.first().filter(|first| first.child_of(own).is_some())?;
     let mut switches = Vec::new();
     let pipes: Option<Vec<Pipe>> = partners.iter().map(|it| it.stuck_on(own, DEEPEST_FAMILY, &mut switches)).collect();
+    let pipes = pipes.filter(|_| first.may_have_hidden_kin(own) == Some(false));
     let command = first.file("comm")?.trim_end().to_owned();
     Some(Sighting { child: Child { pid: first.0, command, stuck_on: pipes.map(|pipes| pipes[0]) }, switches })
 }
@@ -76,16 +78,39 @@ impl Process {
         };
         let has_it =
             |process: &Process| fs::read_dir(process.path("fd")).into_iter().flatten().flatten().any(is_other_end);
-        let all = fs::read_dir("/proc").ok()?.flatten().filter_map(|it| it.file_name().to_str()?.parse().ok());
-        Some((all.map(Process).filter(has_it).collect(), is_write))
+        Some((Process::all()?.filter(has_it).collect(), is_write))
     }
 
-    fn descends_from(self, ancestor: Process) -> bool {
-        let parent = |process: &Process| {
-            let status = process.file("status")?;
-            status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok()).map(Process)
+    /// A process whose descriptors this user may not read could have inherited a pipe, if it is no older than that.
+    fn may_have_hidden_kin(self, jvm: Process) -> Option<bool> {
+        const START: usize = 22;
+        const FLAGS: usize = 9;
+        let since = self.child_of(jvm)?.statistic(START)?;
+        let is_of_kernel = |it: &Process| it.statistic(FLAGS).is_some_and(|flags| flags & libc::PF_KTHREAD as u64 != 0);
+        let is_hidden = |it: &Process| {
+            let first = fs::read_dir(it.path("fd"))
+                .and_then(|mut all| all.next().map(|it| fs::read_link(it?.path())).transpose());
+            first.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
         };
-        std::iter::successors(Some(self), parent).take(DEEPEST_FAMILY as usize).any(|it| it.0 == ancestor.0)
+        let is_younger = |it: &Process| it.statistic(START).is_some_and(|start| start >= since);
+        Some(Process::all()?.filter(is_hidden).any(|it| is_younger(&it) && !is_of_kernel(&it)))
+    }
+
+    /// Itself, or the one that it descends from.
+    fn child_of(self, ancestor: Process) -> Option<Process> {
+        const PARENT: usize = 4;
+        let parent = |process: &Process| Some(Process(process.statistic(PARENT)? as u32));
+        let mut family = std::iter::successors(Some(self), parent).take(DEEPEST_FAMILY as usize);
+        family.find(|it| parent(it).is_some_and(|parent| parent.0 == ancestor.0))
+    }
+
+    /// By its number in the manual of `stat`. The name, which is the second, may hold anything.
+    fn statistic(self, number: usize) -> Option<u64> {
+        self.file("stat")?.rsplit_once(") ")?.1.split(' ').nth(number - 3)?.parse().ok()
+    }
+
+    fn all() -> Option<impl Iterator<Item = Process>> {
+        Some(fs::read_dir("/proc").ok()?.flatten().filter_map(|it| it.file_name().to_str()?.parse().ok()).map(Process))
     }
 
     fn path(self, name: &str) -> PathBuf {
@@ -94,5 +119,28 @@ impl Process {
 
     fn file(self, name: &str) -> Option<String> {
         Some(String::from_utf8_lossy(&fs::read(self.path(name)).ok()?).into_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+    use std::thread;
+
+    use rustix::thread::{Uid, set_thread_uid};
+
+    use super::*;
+
+    #[test]
+    fn as_root_a_younger_process_of_another_user_may_have_the_pipe() {
+        let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let (process, own) = (Process(child.id()), Process(process::id()));
+        let as_nobody = thread::spawn(move || {
+            set_thread_uid(Uid::from_raw(65_534)).expect("this test needs root");
+            process.may_have_hidden_kin(own)
+        });
+        assert_eq!(as_nobody.join().unwrap(), Some(true));
+        drop(child.stdin.take());
+        child.wait().unwrap();
     }
 }

@@ -97,7 +97,7 @@ impl WaitRequest<'_> {
         for &id in &settlement.threads {
             let Some(stay) = waiters.stay(id) else { continue };
             let test = self.env.upgrade(&stay.thread).and_then(|thread| junit::test_of(self.env, &thread));
-            let role = Role { test, is_by_design: false, is_sleeper: true };
+            let role = Role { test, is_by_design: settlement.is_by_design && test.is_none(), is_sleeper: true };
             let sequel = stay.record.note(&conclusion, role, self.options, stay.length(), Instant::now());
             let is_acted_on = matches!(sequel.action, Action::Throw | Action::Exit);
             let (is_filed, is_shown) = news.get_or_insert((sequel.is_filed, sequel.is_shown));

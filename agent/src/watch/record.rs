@@ -66,7 +66,7 @@ impl Record {
         self.next = [again, shown_at, action.grace_ends()].into_iter().flatten().min().map_or(Next::Never, Next::At);
         Sequel {
             is_filed: self.filed.replace(verdict) != Some(verdict),
-            is_shown: until_shown.is_zero() && self.shown.replace(verdict) != Some(verdict),
+            is_shown: until_shown.is_zero() && !role.is_by_design && self.shown.replace(verdict) != Some(verdict),
             action,
         }
     }

@@ -297,6 +297,7 @@ impl Finding {
             verdict: self.verdict,
             threads,
             key: self.wait_key.clone().unwrap_or_default(),
+            is_by_design: self.is_by_design,
             text: self.text(&[self]),
         }
     }

@@ -234,7 +234,7 @@ public class Waits {
             lock.unlock();
             later.join();
         }
-        reportError(() -> new CountDownLatch(1).await());
+        reportError(() -> new Semaphore(0).acquire());
     }
 
     static void nestLocks(Lock outer, Lock inner, CyclicBarrier both) throws Exception {
@@ -254,6 +254,10 @@ public class Waits {
         } catch (Error error) {
             System.out.println(error.getMessage().split("\\s+")[1] + (Thread.interrupted() ? " and interrupted" : ""));
         }
+    }
+
+    static void parkedMain() throws Exception {
+        new CountDownLatch(1).await();
     }
 
     /** Idle workers, consumers and an acceptor, while main waits for the end. */

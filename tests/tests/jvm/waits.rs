@@ -164,6 +164,15 @@ fn idle_threads_get_no_check() {
 }
 
 #[test]
+fn a_main_that_parks_itself_beside_other_work_is_left_alone() {
+    let jvm = waits(&["parkedMain", "timer"]).options("on-hang=exit,hang=deadlock,grace=0s").start();
+    assert_eq!(expect_deadlock(&jvm, &["main"]).json["by_design"], true);
+    assert!(jvm.attach(&QUICK_VISIT).stdout.contains("no sign of a hang"));
+    let output = jvm.process.output();
+    assert!(output.status.is_none() && !output.stderr.contains("DEADLOCK"), "{output}");
+}
+
+#[test]
 fn on_hang_acts_on_a_wait_only_if_asked_and_says_where_it_cannot() {
     for jdk in Jdk::every_release() {
         let launch = waits_on(&jdk, &["survivesThrow"]).flag("-Xcheck:jni");

@@ -5,11 +5,12 @@ mod locks;
 pub mod pools;
 mod wait;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use hangproof_trace::fact::{Datum, ObjectId};
 use hangproof_trace::question::Question;
-use hangproof_trace::wait::{Waiter, Waits, WalkPlan};
+use hangproof_trace::wait::{Holding, Waiter, Waits, WalkPlan};
 use hangproof_world::{Refusal, World, ask, refusal, refuse};
 pub use wait::{Kind, Wait, Waker};
 
@@ -24,6 +25,7 @@ pub struct Moment {
     waits: Waits,
     java_version: u32,
     positions: BTreeMap<ObjectId, usize>,
+    receivers: OnceCell<Vec<Holding>>,
 }
 
 /// That these threads never wake.
@@ -73,7 +75,7 @@ impl Moment {
     pub fn take(world: &mut World, java_version: u32) -> Result<Moment, Refusal> {
         let waits = ask!(world, Question::Waits, Waits)?;
         let positions = waits.threads.iter().enumerate().map(|(position, it)| (it.thread, position)).collect();
-        Ok(Moment { waits, java_version, positions })
+        Ok(Moment { waits, java_version, positions, receivers: OnceCell::new() })
     }
 
     pub fn threads(&self) -> &[Waiter] {
@@ -131,11 +133,7 @@ impl Deadlock {
                 Waker::Dormant => is_still && !claim.threads.contains(&waiter.thread),
                 Waker::Outside => false,
             };
-            // A spare worker ends by itself, and the JVM then notifies its monitor.
-            let may_be_notified =
-                |worker: &Waiter| Wait::may_end(worker) && object.is_none_or(|it| it == worker.thread);
-            let is_on_monitor = matches!(kind, Kind::Join | Kind::Notification);
-            if !is_closed || (is_still && is_on_monitor && moment.threads().iter().any(may_be_notified)) {
+            if !is_closed || (is_still && may_hear_of_an_end(world, moment, kind, object)?) {
                 open.insert(waiter.thread);
             }
             awaited.extend(object);
@@ -149,6 +147,11 @@ impl Deadlock {
         }
         if let Some(reason) = moment.unlisted().first().filter(|_| is_still) {
             return Err(refusal!("{reason}").into());
+        }
+
+        let keeps_jvm_alive = |it: &Waiter| !it.is_daemon && sleepers.contains(&it.thread);
+        if is_still && !moment.threads().iter().any(keeps_jvm_alive) {
+            return Err(refusal!("the JVM is going to exit, and to run its shutdown hooks").into());
         }
 
         let stillness = ask!(world, Question::Unmoved, Stillness)?;
@@ -165,6 +168,21 @@ impl Deadlock {
         }
         Ok(())
     }
+}
+
+/// When a spare worker ends, the JVM notifies its monitor, and before JDK 19 perhaps that of its group.
+fn may_hear_of_an_end(
+    world: &mut World,
+    moment: &Moment,
+    kind: Kind,
+    monitor: Option<ObjectId>,
+) -> Result<bool, Refusal> {
+    let mut workers = moment.threads().iter().filter(|it| Wait::may_end(it)).peekable();
+    if !matches!(kind, Kind::Join | Kind::Notification) || workers.peek().is_none() {
+        return Ok(false);
+    }
+    let Some(monitor) = monitor else { return Ok(true) };
+    Ok(workers.any(|it| it.thread == monitor) || world.class_of(monitor)?.extends("java/lang/ThreadGroup"))
 }
 
 /// A walk of the heap from everything but the sleepers.

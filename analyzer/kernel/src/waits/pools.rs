@@ -8,7 +8,8 @@ use hangproof_world::{Location, Refusal, World, refusal};
 use super::Moment;
 
 /// The means by which the application could change that.
-pub(super) const NAMES_OF_CHANGES: [&str; 4] = ["setCorePoolSize", "setMaximumPoolSize", "getQueue", "workQueue"];
+pub(super) const NAMES_OF_CHANGES: [&str; 5] =
+    ["shutdownNow", "setCorePoolSize", "setMaximumPoolSize", "getQueue", "workQueue"];
 /// These hand a task to nobody but the thread that takes it.
 const QUEUES: [&str; 3] = ["ArrayBlockingQueue", "LinkedBlockingDeque", "LinkedBlockingQueue"];
 const POOL: &str = "java/util/concurrent/ThreadPoolExecutor";

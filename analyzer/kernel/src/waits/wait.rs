@@ -185,7 +185,7 @@ fn parked(
         return Ok(unknown);
     };
     let is_in_task = name == "ForkJoinTask" && site.name == "awaitDone";
-    let Some(blocker) = (if is_in_task { receiver(world, waiter, site).or(blocker) } else { blocker }) else {
+    let Some(blocker) = (if is_in_task { receiver(world, moment, waiter, site).or(blocker) } else { blocker }) else {
         return Ok((if is_in_task { Kind::Future } else { Kind::Park }, None, Waker::AnyThread));
     };
     let class = world.class_of(blocker)?;
@@ -212,11 +212,18 @@ fn extends(class: &Class, start: &str) -> bool {
 }
 
 /// Up to JDK 21 a `ForkJoinTask` parks without a blocker.
-fn receiver(world: &mut World, waiter: &Waiter, site: &Method) -> Option<ObjectId> {
-    let is_named = matches!(waiter.state, State::Parked { blocker: Some(_), .. });
-    let index = waiter.stack.frames.iter().position(|place| place.method == site.id).filter(|_| !is_named)?;
-    let holdings = ask!(world, Question::Holdings(vec![waiter.thread]), Holdings).ok()?;
-    holdings.iter().find(|it| (it.index as usize, it.place.method, it.slot) == (index, site.id, 0)).map(|it| it.object)
+fn receiver(world: &mut World, moment: &Moment, waiter: &Waiter, site: &Method) -> Option<ObjectId> {
+    let position = |waiter: &Waiter| {
+        let is_named = matches!(waiter.state, State::Parked { blocker: Some(_), .. });
+        waiter.stack.frames.iter().position(|place| place.method == site.id).filter(|_| !is_named)
+    };
+    let this = (waiter.thread, position(waiter)?, site.id, 0);
+    // Each such question stops the program, so one is asked for all.
+    let holdings = moment.receivers.get_or_init(|| {
+        let threads = moment.threads().iter().filter(|it| position(it).is_some()).map(|it| it.thread);
+        ask!(world, Question::Holdings(threads.collect()), Holdings).unwrap_or_default()
+    });
+    holdings.iter().find(|it| (it.thread, it.index as usize, it.place.method, it.slot) == this).map(|it| it.object)
 }
 
 /// A virtual thread has a latch that only its own end counts down.
@@ -260,18 +267,20 @@ fn awaits_collector(world: &mut World, waiter: &Waiter) -> Result<bool, Refusal>
     Ok(calls(world, waiter)?.iter().any(is_of_queue))
 }
 
-/// An idle worker of one of the JDK's own pools, with none of the application's code on its stack or in its class.
+/// An idle worker of a `ThreadPoolExecutor`, whose thread has nothing else to do once the pool lets it go.
 fn is_spare_worker(world: &mut World, waiter: &Waiter) -> Result<bool, Refusal> {
     let calls = calls(world, waiter)?;
     let is = |call: &Method, class: &str, name: &str| {
         call.class.name.strip_prefix(CONCURRENT) == Some(class) && call.name == name
     };
-    let takes_task = |pair: &[Rc<Method>]| {
-        is(&pair[1], "ThreadPoolExecutor", "getTask") && PLAIN_QUEUES.iter().any(|queue| is(&pair[0], queue, "poll"))
-    };
-    let is_idle =
-        calls.windows(2).any(takes_task) || calls.first().is_some_and(|it| is(it, "ForkJoinPool", "awaitWork"));
-    let is_all_jdk =
-        waiter.stack.frames.iter().all(|it| world.classes.method(it.method).is_ok_and(|it| it.class.is_jdk()));
-    Ok(is_idle && is_all_jdk && world.class_of(waiter.thread)?.is_jdk())
+    let Some(at) = calls.iter().position(|call| is(call, "ThreadPoolExecutor", "getTask")) else { return Ok(false) };
+    let ([.., poll], [_, work, run, start @ ..]) = calls.split_at(at) else { return Ok(false) };
+    let is_of_thread = |class: &Class| class.is("java/lang/Thread") || class.is("jdk/internal/misc/InnocuousThread");
+    Ok(PLAIN_QUEUES.iter().any(|queue| is(poll, queue, "poll"))
+        && is(work, "ThreadPoolExecutor", "runWorker")
+        && is(run, "ThreadPoolExecutor$Worker", "run")
+        && start.iter().all(|call| is_of_thread(&call.class))
+        && start.last().map(|call| call.id) == waiter.stack.at(1).map(|place| place.method)
+        && waiter.stack.frames.iter().all(|it| world.classes.method(it.method).is_ok_and(|it| it.class.is_jdk()))
+        && is_of_thread(&*world.class_of(waiter.thread)?))
 }

@@ -1,7 +1,5 @@
 //! The exception that kept a task from waking the thread.
 
-use std::collections::BTreeSet;
-
 use hangproof_bytecode::{Instruction, Type};
 use hangproof_kernel::waits::Kind;
 use hangproof_trace::event::Place;
@@ -19,7 +17,7 @@ pub struct Cause {
 }
 
 impl WaitExplainer<'_> {
-    /// It is a guess: an exception that left a method, of a class that the thread runs in too, before the call that
+    /// It is a guess: an exception that left a method, of the user's own, before the call that
     /// would have woken it.
     pub(super) fn cause(&mut self, root: &Waiter) -> Option<Cause> {
         let wait = &self.survey.waits[&root.thread];
@@ -44,14 +42,14 @@ impl WaitExplainer<'_> {
                     .unwrap_or_default(),
             );
         }
-        let own: BTreeSet<String> = root.stack.frames.iter().filter_map(|&place| self.family(place)).collect();
+        let own = self.place(root.thread)?.method.class.family().to_owned();
         let mut found = Vec::new();
         for Thrown { exception, places } in self.thrown.clone()? {
             // The JDK throws and catches these by itself, as it links a lambda or looks for a class.
             let class = self.world.class_of(exception).ok()?;
             let is_routine = ["java/lang/IncompatibleClassChangeError", "java/lang/ReflectiveOperationException"];
             for place in places.into_iter().filter(|_| !is_routine.iter().any(|it| class.extends(it))) {
-                if self.family(place).is_some_and(|it| own.contains(&it))
+                if self.family(place).is_some_and(|it| it == own)
                     && let Some((skipped, line)) = self.later_call(place, wakers)
                 {
                     let class = self.world.classes.method(place.method).ok()?.class.id;
@@ -79,10 +77,10 @@ impl WaitExplainer<'_> {
         let pool = self.world.classes.pool(&method.class).ok()?;
         let name_at = |instruction: &Instruction| {
             let &Instruction::Invoke(_, entry) = instruction else { return None };
-            let called = pool
-                .member(entry)
-                .ok()
-                .filter(|it| it.class.starts_with("java/util/concurrent/") || it.name.starts_with("notify"))?;
+            let called = pool.member(entry).ok().filter(|it| {
+                it.class.starts_with("java/util/concurrent/") && !it.class.ends_with("Map")
+                    || it.name.starts_with("notify")
+            })?;
             names.iter().copied().find(|&name| name == called.name)
         };
         let later = (0u32..).zip(&body.code.instructions).skip(index as usize + 1);

@@ -8,7 +8,9 @@ mod idle;
 mod verdict;
 
 use graph::Group;
+use hangproof_bytecode::{Dispatch, Instruction};
 use hangproof_kernel::machine::Ref;
+use hangproof_kernel::waits::{Kind, Waker};
 use hangproof_search::glance::Glance;
 use hangproof_search::waits::Survey;
 use hangproof_trace::Verdict;
@@ -90,16 +92,36 @@ impl<'a> WaitExplainer<'a> {
         finding.add_all("others", self.outsiders(group).into_iter().filter(|_| !has_child));
         let holders = self.connection_holders(root, group);
         finding.add_all("holding", holders.iter().flat_map(|it| it.lines.clone()));
-        let cause = self.cause(root);
+        let cause = if holders.is_none() { self.cause(root) } else { None };
         finding.add_all("cause", cause.iter().map(|it| it.text.clone()));
         finding.add_all("fix", self.fix(group, cause.as_ref(), holders.as_ref()));
         match verdict {
             Verdict::Deadlock => self.explain_proof(&mut finding, group),
             _ => self.explain_doubt(&mut finding, root),
         }
-        finding.add("advice", self.advice(verdict, root, holders.as_ref()));
+        let is_test = finding.lines.iter().any(|(label, _)| *label == "test");
+        finding.is_by_design = !is_test && group.threads.len() == 1 && self.is_parked_on_purpose(root);
+        let advice = match finding.is_by_design {
+            true => "leave it: it only keeps the JVM alive while other threads work".to_owned(),
+            false => self.advice(verdict, root, holders.as_ref()),
+        };
+        finding.add("advice", advice);
         finding.put_in_order();
         Some(finding)
+    }
+
+    /// `main` in `Thread.currentThread().join()` or `new CountDownLatch(1).await()`, while something else can run.
+    fn is_parked_on_purpose(&mut self, waiter: &Waiter) -> bool {
+        let (survey, wait) = (self.survey, &self.survey.waits[&waiter.thread]);
+        if waiter.name != "main" || survey.waits.values().all(|it| it.waker != Waker::Outside) {
+            return false;
+        }
+        let call =
+            waiter.stack.at(self.depth_of_caller(waiter)).and_then(|it| self.world.classes.instruction_at(it).ok());
+        let follows_constructor = call.is_some_and(|(_, body, index)| {
+            matches!(body.code.instructions[..index as usize], [.., Instruction::Invoke(Dispatch::Special, _)])
+        });
+        (wait.kind == Kind::Join && wait.owners == [waiter.thread]) || (wait.kind == Kind::Latch && follows_constructor)
     }
 
     fn as_check(&self, waiter: &Waiter, number: u32) -> Check {

@@ -24,7 +24,9 @@ impl WaitExplainer<'_> {
         let proof = match ground {
             _ if owners.iter().any(|&it| survey.deadlock.has_ended(it)) => "only its owner could let go of it",
             _ if is_behind_loop => "its owner is in an infinite loop that lets go of no lock",
-            _ if group.is_cycle && !owners.is_empty() => {
+            _ if group.is_cycle
+                && group.threads[..group.roots].iter().all(|it| !survey.waits[it].owners.is_empty()) =>
+            {
                 "what each waits for has an owner, and the owners form a cycle"
             }
             Ground::Owners => "its owner never goes on",
@@ -42,7 +44,7 @@ impl WaitExplainer<'_> {
             (has_walked, "no code that is yet to be loaded pries into a sleeping Thread"),
             (has_walked && grounds.iter().any(has_pool), "no such code resizes the pool or takes tasks from its queue"),
             (is_behind_loop, "all that the finding about that loop assumes"),
-            (has_child, "no signal reaches the child process"),
+            (has_child, "no signal reaches the child process, not even from an alarm of its own"),
         ];
         finding.list_assumptions(assumptions.iter().filter(|it| it.0).map(|it| it.1));
     }
@@ -123,6 +125,7 @@ impl WaitExplainer<'_> {
             (_, Some(seconds @ ..WORTH_WAITING_SECONDS), _) => {
                 format!("wait: it gives up by itself in {}", duration(seconds))
             }
+            (_, _, Some(_)) => "its pool has run out of connections, so look at the threads that have them".to_owned(),
             _ => advice::on_waiting(verdict, None, false),
         }
     }
@@ -147,8 +150,13 @@ impl WaitExplainer<'_> {
                 "unlock the read lock before taking the write lock"
             }
             None if wait.owners.iter().any(|&it| survey.deadlock.has_ended(it)) => "unlock it in a finally block",
-            None if group.is_cycle && has_kind(Kind::Initialiser) => {
+            None if group.is_cycle
+                && group.threads[..group.roots].iter().all(|it| survey.waits[it].kind == Kind::Initialiser) =>
+            {
                 "let neither class need the other while it is initialised"
+            }
+            None if group.is_cycle && has_kind(Kind::Initialiser) => {
+                "a class's initialiser must not wait for a thread that needs the class"
             }
             None if group.is_cycle
                 && group.threads[..group.roots].iter().all(|it| !survey.waits[it].owners.is_empty())

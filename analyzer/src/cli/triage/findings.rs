@@ -18,11 +18,18 @@ pub struct Finding {
 impl Finding {
     /// Tells apart even loops that share a line, or have none.
     pub fn loop_key(&self) -> String {
-        self.json["loop"].to_string()
+        self.place_of_wait().map_or_else(|| self.json["loop"].to_string(), str::to_owned)
+    }
+
+    fn place_of_wait(&self) -> Option<&str> {
+        self.json["waits"][0]["at"].as_str()
     }
 
     /// As a stack frame, which IDEs link.
     pub fn place(&self) -> Option<String> {
+        if let Some(place) = self.place_of_wait() {
+            return Some(place.to_owned());
+        }
         let place = &self.json["loop"];
         let line = place["line"].as_u64().map(|line| format!(":{line}")).unwrap_or_default();
         let file = place["file"].as_str().unwrap_or("Unknown Source");
@@ -75,9 +82,17 @@ impl<'a> Findings<'a> {
         self.standing.iter().any(|finding| finding.verdict == Verdict::Infinite)
     }
 
-    /// The last one, unless a thread hangs: a busy thread beside it must not hide that.
+    /// The last one, unless a thread hangs: a busy thread beside it must not hide that, nor a blocked one any other.
     pub fn decisive(&self) -> Option<&Finding> {
-        self.standing.iter().max_by_key(|it| (self.hang.contains(&it.verdict), it.verdict == Verdict::Infinite))
+        let weight = |verdict| {
+            (
+                self.hang.contains(&verdict),
+                verdict == Verdict::Infinite,
+                verdict == Verdict::Deadlock,
+                verdict != Verdict::Blocked,
+            )
+        };
+        self.standing.iter().max_by_key(|it| weight(it.verdict))
     }
 
     /// What the agent ended its JVM for. It does not repeat itself when a thread returns to a reported loop.
@@ -110,6 +125,8 @@ mod tests {
         assert_eq!(add(1, "stuck"), ("stuck", false));
         assert_eq!(add(2, "unknown"), ("stuck", false));
         assert_eq!(add(1, "finite"), ("finite", false));
+        assert_eq!(add(3, "blocked"), ("finite", false));
+        assert_eq!(add(3, "deadlock"), ("deadlock", false));
         assert_eq!(add(2, "infinite"), ("infinite", true));
     }
 }
