@@ -59,10 +59,7 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
     waiters.take_census(env)?;
     let mut suspects = glance(env, &options, &names)?;
     waiters.take_census(env)?;
-    // A thread that is named and has not moved has no loop to check.
-    let named: Vec<DueThread> = suspects.iter().filter_map(|it| waiters.named(it.id, options.after)).collect();
-    let named = if names.is_empty() { Vec::new() } else { named };
-    suspects.retain(|suspect| named.iter().all(|it| it.id != suspect.id));
+    let mut named = Vec::new();
     // A healthy worker has only its pool's frames staying put.
     suspects.sort_by_key(|suspect| (suspect.is_sleeper, Reverse(suspect.due.steady_depth)));
     log::info!("attached, and found {} threads to check", suspects.len());
@@ -94,6 +91,11 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
         hung.extend(Some(suspect).filter(|_| matches!(finding.verdict, Verdict::Infinite | Verdict::Stuck)));
         if !finding.was_acted_on {
             crowd.take_back(suspect, finding.verdict);
+        }
+        // Unless the loop around its wait has a proof, a named thread that has not moved is told of as one that waits.
+        if round.is_by_name && !finding.verdict.is_proof() && let Some(due) = waiters.named(suspect.id, options.after) {
+            named.push(due);
+            continue;
         }
         // Most services have threads that sleep between laps, and are meant to.
         numbers.extend(Some(finding.number).filter(|_| !suspect.is_sleeper || finding.has_loop));

@@ -216,7 +216,7 @@ fn a_saved_trace_proves_it_again_and_the_page_draws_the_waits() {
             "{page}"
         );
     }
-    let kept = Process::run(hangproof().arg("analyze").arg(paths::project("tests/traces/format-2-waits.hpt")));
+    let kept = Process::run(hangproof().arg("analyze").arg(paths::project("tests/traces/waits/format-2.hpt")));
     assert!(kept.expect_status(0).stdout.starts_with("hangproof: DEADLOCK"));
 }
 
