@@ -10,6 +10,7 @@ mod files;
 mod heap;
 mod management;
 mod objects;
+mod origins;
 mod reach;
 mod reachers;
 mod registry;
@@ -159,6 +160,8 @@ impl<'t> Answerer<'t> {
             Question::Feeds(written, source) => Fact::Value(Datum::Bits(files::feeds(&written, &source).into())),
             Question::IsAllocated(address) => Fact::Value(Datum::Bits(files::is_allocated(address).into())),
             Question::IsMissing(path) => Fact::Value(Datum::Bits(files::is_missing(&path).into())),
+            Question::Origins(prefix) => Fact::Reasons(self.origins(&prefix)?),
+            Question::HasOwnLoader => Fact::Value(Datum::Bits(self.has_own_loader()?.into())),
             Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, hold)?.into())),
             Question::IsRing { start, slot, outsiders } => {
                 Fact::Value(Datum::Bits(self.is_ring(start, slot, &outsiders, hold)?.into()))

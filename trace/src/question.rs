@@ -128,6 +128,10 @@ pub enum Question {
         slot: u32,
         outsiders: Vec<ObjectId>,
     },
+    /// The files from which the loaded classes came whose internal names start so. Answered by `Reasons`.
+    Origins(String),
+    /// Whether a loaded class of the application's extends `ClassLoader`. Answered by `Value`, with 0 or 1.
+    HasOwnLoader,
 }
 
 /// Of an `ArrayList`, `LinkedList`, `ArrayDeque`, `HashMap`, `LinkedHashMap` or `TreeMap`.

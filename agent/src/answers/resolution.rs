@@ -172,15 +172,18 @@ impl<'t> Answerer<'t> {
         })
     }
 
-    /// Whether a class of the application's extends `SecurityManager`.
+    /// Whether a class of the application's overrides a check of `SecurityManager`. Some libraries extend it only to see
+    /// the stack.
     fn has_own_manager(&mut self) -> Result<bool> {
         if let Some(known) = self.resolution.has_own_manager {
             return Ok(known);
         }
         let (env, stock) = (self.env, self.find_loaded(None, "Ljava/lang/SecurityManager;")?);
+        let is_no_check = |method| env.describe_method(method).is_ok_and(|it| !it.name.starts_with("check"));
         let is_own = |class: &Local| {
             stock.as_ref().is_some_and(|stock| env.is_subclass(class, stock))
                 && !matches!(env.loader_of(class), Ok(None))
+                && !env.methods(class).is_ok_and(|methods| methods.into_iter().all(is_no_check))
         };
         Ok(*self.resolution.has_own_manager.insert(env.loaded_classes()?.iter().any(is_own)))
     }

@@ -3,7 +3,7 @@
 mod assembled;
 mod expressions;
 
-use std::fs;
+use std::{env, fs};
 
 use hangproof_tests::{Jdk, Launch, NEWEST_TESTED, Process, Slot, paths};
 
@@ -12,6 +12,10 @@ const OPTIONS: &str =
     "after=100ms,hold=30s,ignore=main,on-hang=throw,hang=infinite:stuck:waiting:overflow:finite:unknown,grace=0s";
 
 fn check(program: &str, least_trials: usize) {
+    check_with(program, &[], least_trials);
+}
+
+fn check_with(program: &str, jars: &[&str], least_trials: usize) {
     let mut wrong = Vec::new();
     let jdks: Vec<_> = Jdk::all().into_iter().filter(|jdk| jdk.release <= NEWEST_TESTED).collect();
     assert!(jdks.iter().any(|jdk| jdk.release == NEWEST_TESTED), "this test needs JDK {NEWEST_TESTED}");
@@ -20,7 +24,9 @@ fn check(program: &str, least_trials: usize) {
         let expressions = classes.path().join("Expressions.java");
         fs::write(&expressions, expressions::source()).unwrap();
         fs::write(classes.path().join("Assembled.class"), assembled::class_file()).unwrap();
-        let mut javac = jdk.tool("javac");
+        let class_path = jars.iter().map(|name| paths::jar(name)).chain([classes.path().to_owned()]);
+        let (class_path, mut javac) = (env::join_paths(class_path).unwrap(), jdk.tool("javac"));
+        javac.args(["-proc:none", "-cp"]).arg(&class_path);
         javac.args(["-J-XX:TieredStopAtLevel=1", "-g", "-d"]).arg(classes.path()).arg("-sourcepath").arg(&sources);
         // The source path does not lead to `Stranger`, which is of another package.
         javac.args([program, "Stranger"].map(|name| sources.join(format!("{name}.java")))).arg(expressions);
@@ -28,7 +34,7 @@ fn check(program: &str, least_trials: usize) {
         Process::run(&mut javac).expect_status(0);
         drop(slot);
 
-        let mut jvm = Launch::new(&jdk, classes.path(), program).options(OPTIONS).start();
+        let mut jvm = Launch::new(&jdk, class_path, program).options(OPTIONS).start();
         let (output, findings) = (jvm.finish().expect_status(0), jvm.findings());
         assert!(output.stdout.lines().count() >= least_trials, "{output}");
         for (right, name) in output.stdout.lines().map(|line| line.split_once(' ').unwrap()) {
@@ -81,6 +87,16 @@ fn chance_calendars_and_files_hide_no_exit() {
 #[test]
 fn output_hides_no_exception_and_no_callback() {
     check("Printing", 14);
+}
+
+#[test]
+fn logback_hides_no_part_of_the_applications() {
+    check_with("WithLogback", &["logback-classic-1.5.11.jar", "logback-core-1.5.11.jar", "slf4j-api-2.0.16.jar"], 9);
+}
+
+#[test]
+fn log4j_hides_no_part_of_the_applications() {
+    check_with("WithLog4j", &["log4j-api-2.24.3.jar", "log4j-core-2.24.3.jar"], 9);
 }
 
 #[test]

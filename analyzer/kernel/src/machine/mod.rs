@@ -48,7 +48,7 @@ pub use model::{Call, Family, Learned, Model, Modelled, Models, Outcome};
 pub use point::{Point, Unfinished};
 pub use rules::{Assumption, Dependency, Freedom, Input, Notes, Rules, Sharing, Use};
 use rustc_hash::FxHashMap;
-pub use sharing::{is_immutable, is_null_queue};
+pub use sharing::{is_immutable, is_null_queue, is_of_logging};
 pub use state::{Fresh, Heap, State};
 pub use summarised::{Element, Hint, Ring, Summaries, Summary};
 pub use summary::{Collection, Shape};

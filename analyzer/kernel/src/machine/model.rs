@@ -42,7 +42,7 @@ pub trait Models {
 
 pub struct Model {
     pub family: Family,
-    /// Classes of the boot loader.
+    /// Classes of the boot loader, or else of a library.
     pub(crate) classes: &'static [&'static str],
     /// Each is the start of a name followed by its descriptor. `native ` in front leaves other methods alone.
     pub(crate) methods: &'static [&'static str],
@@ -92,6 +92,8 @@ pub struct Learned {
     pub members: FxHashMap<ObjectId, Rc<Method>>,
     /// By a class and an index of its pool, the class of the lambda that is made there, if that is known.
     pub lambdas: FxHashMap<(ClassId, u16), Option<ClassId>>,
+    /// Whether the class in which a library is entered is what its name says.
+    pub libraries: FxHashMap<ClassId, bool>,
     /// The boot classes that were not initialised when they were last looked for, and at which hold that was.
     pub(super) uninitialized: FxHashMap<&'static str, u32>,
 }

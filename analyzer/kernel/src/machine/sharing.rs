@@ -43,6 +43,11 @@ fn is_rewritten_for_recordings(method: &Method) -> bool {
         && method.class.extends("jdk/jfr/Event")
 }
 
+/// Whether its name is that of a part of `java.util.logging`, Logback or Log4j.
+pub fn is_of_logging(class: &Class) -> bool {
+    ["java/util/logging/", "ch/qos/logback/", "org/apache/logging/"].iter().any(|start| class.name.starts_with(start))
+}
+
 /// What a reference without a queue has for one.
 pub fn is_null_queue(class: &Class) -> bool {
     class.is("java/lang/ref/ReferenceQueue$Null")
@@ -114,7 +119,8 @@ impl Machine<'_> {
             .map(|it| self.class(it))
             .transpose()?
             .is_some_and(|it| it.is("java/util/concurrent/CountDownLatch$Sync"));
-        let is_signal = is_latch || !owner.is_jdk() || owner.package() == "java/util/concurrent/atomic";
+        let is_own = !owner.is_jdk() && !is_of_logging(&owner);
+        let is_signal = is_latch || is_own || owner.package() == "java/util/concurrent/atomic";
         Ok(if is_signal { self.input(Input::StopFlag, value) } else { value })
     }
 

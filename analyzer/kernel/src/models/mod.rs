@@ -1,5 +1,5 @@
-//! What the machine does in place of native methods and a few families of the JDK's own. Models are trusted, like
-//! the instructions: each must cover all that the real method can do, or refuse.
+//! What the machine does in place of native methods, a few families of the JDK's own, and logging. Models are trusted,
+//! like the instructions: each must cover all that the real method can do, or refuse.
 
 mod arrays;
 mod calendars;
@@ -13,6 +13,9 @@ mod growth;
 mod handles;
 mod inputs;
 mod keys;
+mod libraries;
+mod log4j;
+mod logback;
 mod logging;
 mod numbers;
 mod objects;
@@ -30,6 +33,7 @@ mod unfinished;
 mod unsafe_access;
 mod unseen;
 mod untested;
+mod wiring;
 mod writers;
 
 use std::rc::Rc;
@@ -127,9 +131,7 @@ fn nothing(_: &mut Access, _: &Call) -> Modelled {
 
 fn find(method: &Method) -> Option<&'static Model> {
     let class = &method.class;
-    if class.loader != Loader::Boot {
-        return None;
-    }
+    let models = if class.loader == Loader::Boot { table::MODELS } else { table::LIBRARY_MODELS };
     let matches = |pattern: &&str| {
         let (needs_native, start) = pattern.strip_prefix("native ").map_or((false, *pattern), |start| (true, start));
         let is_named = match start.strip_prefix(&*method.name) {
@@ -138,5 +140,5 @@ fn find(method: &Method) -> Option<&'static Model> {
         };
         is_named && (!needs_native || method.modifiers & access::NATIVE != 0)
     };
-    table::MODELS.iter().find(|model| model.classes.contains(&&*class.name) && model.methods.iter().any(matches))
+    models.iter().find(|model| model.classes.contains(&&*class.name) && model.methods.iter().any(matches))
 }

@@ -7,9 +7,10 @@ use hangproof_trace::question::FileName;
 use hangproof_world::refuse;
 
 use super::streams::Chain;
-use super::{Call, DECLINED, DONE, Modelled, arrays, formats, returned, settings};
+use super::{Call, DECLINED, DONE, Modelled, arrays, formats, inherits, returned, settings};
 use crate::machine::{Access, Ref, Stop, Value};
 
+const THROWABLE: &str = "java/lang/Throwable";
 const CAUSE_LIMIT: usize = 16;
 
 /// `write(int)`, `write(byte[], int, int)` and `flush()` of a `PrintStream`.
@@ -75,6 +76,49 @@ pub fn print_stack_trace(machine: &mut Access, call: &Call) -> Modelled {
 /// Runs what printing a stack trace calls on an exception and on its causes: `toString`, which may give null here, and
 /// `getCause`. All else that it calls is private or final.
 pub fn run_exception(machine: &mut Access, exception: Value) -> Result<(), Stop> {
+    run_causes(machine, exception).map(drop)
+}
+
+/// The same for a library, which takes each exception apart, keeps it in a set, and may not expect a ring of causes.
+pub fn run_logged_exception(machine: &mut Access, exception: Value) -> Result<(), Stop> {
+    const LEFT_ALONE: [(&str, &str, &str); 4] = [
+        (THROWABLE, "printStackTrace", "(Ljava/io/PrintWriter;)V"),
+        (THROWABLE, "getStackTrace", "()[Ljava/lang/StackTraceElement;"),
+        ("java/lang/Object", "hashCode", "()I"),
+        ("java/lang/Object", "equals", "(Ljava/lang/Object;)Z"),
+    ];
+    let (exceptions, is_ring) = run_causes(machine, exception)?;
+    if is_ring {
+        refuse!("it logs an exception that is among its own causes");
+    }
+    for exception in exceptions {
+        for (owner, name, descriptor) in LEFT_ALONE {
+            if !inherits(machine, exception, owner, name, descriptor)? {
+                refuse!("it logs a {}, which has its own {name}", machine.class(exception)?.java_name());
+            }
+        }
+        for name in ["getMessage", "getLocalizedMessage"] {
+            machine.call_pure(exception, name, "()Ljava/lang/String;")?;
+        }
+    }
+    Ok(())
+}
+
+/// A library may take the last parameter of a message for its exception.
+pub fn ends_in_exception(machine: &mut Access, parameters: &[Value]) -> Result<bool, Stop> {
+    let last = parameters.last().map(|&last| machine.object(last)).transpose()?.flatten();
+    Ok(last.map(|last| machine.class(last)).transpose()?.is_some_and(|class| class.extends(THROWABLE)))
+}
+
+pub fn run_last_if_exception(machine: &mut Access, parameters: &[Value]) -> Result<(), Stop> {
+    match parameters.last() {
+        Some(&last) if ends_in_exception(machine, parameters)? => run_logged_exception(machine, last),
+        _ => Ok(()),
+    }
+}
+
+/// Gives the exception and its causes, and whether they lead back to one of them.
+fn run_causes(machine: &mut Access, exception: Value) -> Result<(Vec<Ref>, bool), Stop> {
     let (mut seen, mut next) = (Vec::new(), exception);
     while let Some(exception) = machine.object(next)?.filter(|exception| !seen.contains(exception)) {
         let suppressed = machine.read_named(exception, "suppressedExceptions")?;
@@ -89,5 +133,5 @@ pub fn run_exception(machine: &mut Access, exception: Value) -> Result<(), Stop>
         next = machine.call_pure(exception, "getCause", "()Ljava/lang/Throwable;")?;
         seen.push(exception);
     }
-    Ok(())
+    Ok((seen, next != Value::Null))
 }

@@ -4,8 +4,9 @@ use hangproof_bytecode::BOXES;
 
 use super::Family::{self, Appending, Chance, Growth, Input, Memory, Output, PartialText, Pure, Text, Tidying};
 use super::{
-    Call, Model, Modelled, arrays, calendars, chance, checksums, classes, fuzzing, growth, handles, inputs, logging,
-    nothing, numbers, objects, output, partial_text, paths, sources, text, threads, unsafe_access, writers,
+    Call, Model, Modelled, arrays, calendars, chance, checksums, classes, fuzzing, growth, handles, inputs, log4j,
+    logback, logging, nothing, numbers, objects, output, partial_text, paths, sources, text, threads, unsafe_access,
+    writers,
 };
 use crate::machine::Access;
 
@@ -153,4 +154,10 @@ pub const MODELS: &[Model] = &[
     model(Input, UNSAFE, &["park("], threads::pause),
     model(Input, fuzzing::COVERAGE, &["recordCoverage(I)V"], fuzzing::callback),
     model(Input, fuzzing::DATA_FLOW, fuzzing::TRACERS, fuzzing::callback),
+];
+
+/// Each of these makes sure that its class is the library's.
+pub const LIBRARY_MODELS: &[Model] = &[
+    model(Output, &[logback::LOGGER], &["buildLoggingEventAndAppend("], logback::append),
+    model(Output, &[log4j::LOGGER], &["logMessage("], log4j::log_message),
 ];

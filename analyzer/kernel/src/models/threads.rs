@@ -78,3 +78,23 @@ pub fn interruptible_pause(machine: &mut Access, millis: Value) -> Modelled {
     machine.note_pause();
     DONE
 }
+
+/// Each of the thread's `ThreadLocal`s that holds an object, with that object. No other thread changes them. None if
+/// one is not known.
+pub fn local_values(machine: &mut Access) -> Result<Option<Vec<(Value, Ref)>>, Stop> {
+    let (thread, mut values) = (Ref::Real(machine.threads()?.current), Vec::new());
+    let map = machine.peek_named(thread, "threadLocals")?;
+    let Some(map) = machine.object(map)? else { return Ok(Some(values)) };
+    let table = machine.peek_named(map, "table").and_then(|table| machine.require_object(table))?;
+    let length = machine.length(table).and_then(|length| machine.require_bits(length))?;
+    machine.spend(length as u64)?;
+    for slot in 0..length as u32 {
+        let Some(entry) = machine.peek(table, slot).and_then(|entry| machine.object(entry))? else { continue };
+        match machine.peek_named(entry, "value")? {
+            Value::Object(value) => values.push((machine.peek_named(entry, "referent")?, value)),
+            Value::Null | Value::Text(_) => {}
+            _ => return Ok(None),
+        }
+    }
+    Ok(Some(values))
+}

@@ -6,7 +6,9 @@ use hangproof_trace::event::Place;
 use crate::judgement::Evidence;
 use crate::prove::{Hypothesis, Lookahead};
 use hangproof_kernel::checker::Paths;
-use hangproof_kernel::machine::{Context, Dependency, Freedom, Input, LoopInvocation, Rules, Stop, Use, Value};
+use hangproof_kernel::machine::{
+    Context, Dependency, Freedom, Input, LoopInvocation, Rules, Stop, Use, Value, is_of_logging,
+};
 use hangproof_kernel::models::END_OF_INPUT;
 use hangproof_world::Refusal;
 use hangproof_world::{Holder, Location, World};
@@ -84,8 +86,7 @@ fn is_internal(world: &mut World, invocation: &LoopInvocation, first_use: &Use) 
 
 /// Deep in a library, or in logging, a change may break the loop's work without being what it waits for.
 fn is_near_the_loop(world: &mut World, first_use: &Use) -> bool {
-    let mut is_logging =
-        |place: &Place| world.classes.method(place.method).is_ok_and(|it| it.class.package() == "java/util/logging");
+    let mut is_logging = |place: &Place| world.classes.method(place.method).is_ok_and(|it| is_of_logging(&it.class));
     first_use.stack.len() <= NEAR_FRAMES && !first_use.stack.iter().any(&mut is_logging)
 }
 
