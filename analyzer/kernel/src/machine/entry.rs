@@ -9,7 +9,7 @@ use hangproof_trace::event::Place;
 use hangproof_trace::fact::{Datum, FrameValues, Stance};
 
 use super::point::{Entry, require_plain_call, slot_values};
-use super::{Access, Context, Frame, LoopInvocation, Machine, Point, Ref, State, Stop, Unfinished, Value};
+use super::{Access, Context, Frame, Fresh, LoopInvocation, Machine, Point, Ref, State, Stop, Unfinished, Value};
 use hangproof_world::{Refusal, refusal, refuse};
 use hangproof_world::{World, wrong_answer};
 
@@ -114,7 +114,9 @@ impl Context {
             }
         }
         let slots = slot_values(&point.kinds, &raw);
-        point.entry = Some(Entry { monitors, native });
+        let has_hidden_object = result == Some(Kind::Reference)
+            && matches!(stance, Stance::Returned { integer: Some(address), .. } if address != 0);
+        point.entry = Some(Entry { monitors, native, has_hidden_object });
         Ok(State { point: Some(Rc::new(point)), slots, ..State::default() })
     }
 }
@@ -148,6 +150,28 @@ fn monitors_of(world: &mut World, frame: &Frame, index: u32, raw: &[Option<Datum
 }
 
 impl Machine<'_> {
+    /// Puts some object in place of a hidden result, so that a test for null comes out right.
+    pub(super) fn place_hidden_object(&mut self) -> Result<(), Stop> {
+        let class = self.context.world.classes.boot_class("java/lang/Object")?.id;
+        let (length, cells) = (Value::Bits(0), Vec::new());
+        let object = self.heap.add(Fresh { class, length, cells, is_blurred: false, is_anonymous: true });
+        Access(self).set_result(object.into());
+        self.placeholder = Some(object);
+        Ok(())
+    }
+
+    /// Makes that result unknown again, unless the instruction only moves values between slots or tests one for null.
+    pub(super) fn drop_placeholder_before(&mut self, next: Option<Instruction>) {
+        use Instruction::{Duplicate, Goto, IfNull, Load, Nop, Pop, Return, Store};
+        if !matches!(
+            next,
+            Some(Nop | Load(..) | Store(..) | Duplicate { .. } | Pop(_) | Goto(_) | IfNull(..) | Return(_))
+        ) {
+            let placeholder = self.placeholder.take().map(Value::from);
+            self.stack.iter_mut().filter(|slot| Some(**slot) == placeholder).for_each(|slot| *slot = Value::Any);
+        }
+    }
+
     /// The frame already stands after the call, but an exception comes from the call itself.
     pub(super) fn finish_native(&mut self, native: Unfinished) -> Result<(), Stop> {
         self.frame.index -= 1;

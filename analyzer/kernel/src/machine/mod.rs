@@ -119,6 +119,10 @@ pub struct Machine<'a> {
     monitors: Vec<Ref>,
     /// The native method in which the thread was suspended, until the first lap has begun.
     unfinished: Option<Unfinished>,
+    /// Whether it was suspended with a result that it hides, until the first lap has begun.
+    has_hidden_object: bool,
+    /// What stands for that result, in slots only.
+    placeholder: Option<Ref>,
     /// How many `java.util.concurrent` locks were taken since the loop head.
     locks: u32,
     /// Arrays whose elements other threads are assumed to leave alone, and whether even those that are still zero.
@@ -170,6 +174,8 @@ impl<'a> Machine<'a> {
             point: state.point,
             monitors: entry.monitors,
             unfinished: entry.native,
+            has_hidden_object: entry.has_hidden_object,
+            placeholder: None,
             locks: 0,
             constant_arrays: FxHashMap::default(),
             may_keep_old_values: rules.may_keep_old_values,
@@ -197,6 +203,9 @@ impl<'a> Machine<'a> {
             let body = self.frame.body.clone();
             let depth = self.callers.len();
             while self.callers.len() == depth && Rc::ptr_eq(&body, &self.frame.body) {
+                if self.placeholder.is_some() {
+                    self.drop_placeholder_before(Some(body.code.instructions[self.frame.index as usize]));
+                }
                 watch(self);
                 if depth == 0 {
                     last_own = self.frame.index;
@@ -244,6 +253,9 @@ impl<'a> Machine<'a> {
         if let Some(native) = self.unfinished.take() {
             self.finish_native(native)?;
         }
+        if std::mem::take(&mut self.has_hidden_object) {
+            self.place_hidden_object()?;
+        }
         Ok(())
     }
 
@@ -273,6 +285,9 @@ impl<'a> Machine<'a> {
     }
 
     fn arrive(&mut self, point: Option<Rc<Point>>) -> Result<(), Stop> {
+        if self.placeholder.is_some() {
+            self.drop_placeholder_before(None);
+        }
         self.point = point;
         let height = self.point.as_ref().map_or(&self.invocation.kinds, |point| &point.kinds).len();
         if !self.monitors.is_empty() || self.stack.len() != height {

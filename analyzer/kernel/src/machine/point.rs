@@ -28,6 +28,8 @@ pub struct Entry {
     pub(super) monitors: Vec<Ref>,
     /// The call before the newest frame's instruction, if that has not yet returned.
     pub(super) native: Option<Unfinished>,
+    /// Whether the newest operand is a result of which nothing is known but that it is not null.
+    pub(super) has_hidden_object: bool,
 }
 
 /// A native in which a thread was suspended.

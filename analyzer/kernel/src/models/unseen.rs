@@ -113,7 +113,11 @@ pub fn variable_access(
     let is_plain = class.loader == Loader::Boot
         && class.name.starts_with("java/lang/invoke/VarHandle")
         && PLAIN_HANDLES.iter().any(|nested| class.name.ends_with(nested));
-    if !is_plain || (class.slot("exact").is_some() && machine.read_named(handle, "exact")? != Value::Bits(0)) {
+    // An exact handle takes only its own types. Those of a view of bytes are all primitive, but for the array.
+    let fits_exactly = class.name.starts_with("java/lang/invoke/VarHandleByteArrayAs") && descriptor.starts_with("([B");
+    if !is_plain
+        || (!fits_exactly && class.slot("exact").is_some() && machine.read_named(handle, "exact")? != Value::Bits(0))
+    {
         return Ok(None);
     }
     let erased = |it: &'_ str| if Type::of(it) == Some(Type::Reference) { OBJECT.to_owned() } else { it.to_owned() };
