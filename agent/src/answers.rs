@@ -162,7 +162,8 @@ impl<'t> Answerer<'t> {
             Question::IsMissing(path) => Fact::Value(Datum::Bits(files::is_missing(&path).into())),
             Question::Origins(prefix) => Fact::Reasons(self.origins(&prefix)?),
             Question::HasOwnLoader => Fact::Value(Datum::Bits(self.has_own_loader()?.into())),
-            Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, hold)?.into())),
+            Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, "key", hold)?.into())),
+            Question::HoldsValues(contents) => Fact::Value(Datum::Bits(self.holds(&contents, "value", hold)?.into())),
             Question::IsRing { start, slot, outsiders } => {
                 Fact::Value(Datum::Bits(self.is_ring(start, slot, &outsiders, hold)?.into()))
             }

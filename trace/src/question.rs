@@ -132,12 +132,15 @@ pub enum Question {
     Origins(String),
     /// Whether a loaded class of the application's extends `ClassLoader`. Answered by `Value`, with 0 or 1.
     HasOwnLoader,
+    /// As `Holds`, for the values of a map.
+    HoldsValues(Contents),
 }
 
-/// Of an `ArrayList`, `LinkedList`, `ArrayDeque`, `HashMap`, `LinkedHashMap` or `TreeMap`.
+/// Of one of the lists, queues and maps that can have a summary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Contents {
     pub collection: ObjectId,
+    /// For a queue that keeps no count, the most that it may be.
     pub size: u32,
     /// The elements of an `ArrayList` before this index may be anything.
     pub from: u32,
@@ -184,7 +187,7 @@ impl Question {
 
     /// Such a question goes through a whole structure, and is as old as the values that were read with it.
     pub fn is_census(&self) -> bool {
-        matches!(self, Question::Holds(_) | Question::IsRing { .. })
+        matches!(self, Question::Holds(_) | Question::HoldsValues(_) | Question::IsRing { .. })
     }
 
     /// Whether the answer may be another once the thread has moved on.

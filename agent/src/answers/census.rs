@@ -3,6 +3,8 @@
 //!
 //! Another thread may be changing it. So every walk is bounded, and a field is read only of its own class.
 
+mod queues;
+
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -30,8 +32,9 @@ struct Census<'a, 't> {
 }
 
 impl Answerer<'_> {
-    /// False if it holds something else. It fails if the collection is not well-formed.
-    pub(super) fn holds(&self, contents: &Contents, hold: &dyn Hold) -> Result<bool> {
+    /// False if it holds something else. It fails if the collection is not well-formed. `side` is the field of a map's
+    /// entries that is meant.
+    pub(super) fn holds(&self, contents: &Contents, side: &str, hold: &dyn Hold) -> Result<bool> {
         let collection = self.registry.live_object(contents.collection)?;
         let class_of = |&element: &Element| match element {
             Element::Instance(class) => Some(self.registry.class(class).map(|class| (element, class))),
@@ -43,9 +46,14 @@ impl Answerer<'_> {
             "Ljava/util/ArrayList;" => census.list(&collection)?,
             "Ljava/util/ArrayDeque;" => census.deque(&collection)?,
             "Ljava/util/LinkedList;" => census.links(&collection)?,
-            "Ljava/util/HashMap;" => census.table(&collection, "java.util.HashMap$Node")?,
-            "Ljava/util/LinkedHashMap;" => census.table(&collection, "java.util.LinkedHashMap$Entry")?,
-            "Ljava/util/TreeMap;" => census.tree(&collection)?,
+            "Ljava/util/HashMap;" => census.table(&collection, "java.util.HashMap$Node", side)?,
+            "Ljava/util/LinkedHashMap;" => census.table(&collection, "java.util.LinkedHashMap$Entry", side)?,
+            "Ljava/util/TreeMap;" => census.tree(&collection, side)?,
+            "Ljava/util/PriorityQueue;" => census.heap(&collection)?,
+            "Ljava/util/concurrent/LinkedBlockingQueue;" => census.guarded(&collection)?,
+            "Ljava/util/concurrent/ConcurrentLinkedQueue;" => {
+                return Ok(census.chain(&collection)? && (census.has_lasting || contents.lasting == 0));
+            }
             _ => return Err("that is no collection with a summary".into()),
         };
         require(!fits || census.count == contents.size)?;
@@ -206,9 +214,9 @@ impl<'t> Census<'_, 't> {
     }
 
     /// A bucket that has become a tree is refused.
-    fn table(&mut self, map: &Object, node_class: &str) -> Result<bool> {
+    fn table(&mut self, map: &Object, node_class: &str, side: &str) -> Result<bool> {
         let [table] = self.fields("java.util.HashMap", ["table"])?;
-        let [hash, key, next] = self.fields("java.util.HashMap$Node", ["hash", "key", "next"])?;
+        let [hash, key, next] = self.fields("java.util.HashMap$Node", ["hash", side, "next"])?;
         let (env, table) = (self.answerer.env, self.follow(map, table).ok_or("a map has no table")?);
         let (node_class, length) = (env.boot_class(node_class)?, env.array_length(&table));
         self.note_part(&table)?;
@@ -227,9 +235,9 @@ impl<'t> Census<'_, 't> {
         })
     }
 
-    fn tree(&mut self, map: &Object) -> Result<bool> {
+    fn tree(&mut self, map: &Object, side: &str) -> Result<bool> {
         let [root] = self.fields("java.util.TreeMap", ["root"])?;
-        let fields = self.fields("java.util.TreeMap$Entry", ["key", "parent", "left", "right"])?;
+        let fields = self.fields("java.util.TreeMap$Entry", [side, "parent", "left", "right"])?;
         self.follow(map, root).map_or(Ok(true), |root| self.branch(&root, None, fields, 0))
     }
 

@@ -3,16 +3,21 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.LongFunction;
 import java.util.function.Supplier;
 
@@ -56,7 +61,10 @@ final class Collecting {
 
     public static void main(String[] args) throws Exception {
         maps();
+        mapValues();
         workLists();
+        priorities();
+        blockingQueues();
         carriedElement();
         indexedLists();
         buffers();
@@ -126,6 +134,73 @@ final class Collecting {
         });
     }
 
+    private static Map<Long, Number> counts() {
+        Map<Long, Number> counts = new HashMap<>();
+        for (long key = -100; key < 0; key++) {
+            counts.put(key, 1);
+        }
+        return counts;
+    }
+
+    private static void mapValues() {
+        Map<Long, Number> counts = counts();
+        Effects.spin("infinite", "counting in a map", lap -> {
+            counts.put(lap, counts.getOrDefault(lap, 0).intValue() + 1);
+            counts.merge(lap / 2, 1, (old, one) -> old.intValue() + one.intValue());
+            counts.remove(-lap);
+            return counts.computeIfAbsent(lap + 1, key -> 0) instanceof Integer;
+        });
+        Map<Long, Number> mixed = counts();
+        mixed.put((long) FAR, 0.5);
+        Effects.spin(Trials.UNPROVED, "exit on a value of another class",
+                lap -> mixed.computeIfAbsent(lap, key -> 0) instanceof Integer);
+        Map<Long, Number> shrinking = counts();
+        for (long key = 0; key < DEEP; key++) {
+            shrinking.put(key, 1);
+        }
+        Effects.spin(Trials.UNPROVED, "exit on a map that runs empty", lap -> {
+            Trials.dawdle();
+            shrinking.put(lap - 100, 1);
+            shrinking.remove(lap - 100);
+            return !shrinking.isEmpty();
+        });
+    }
+
+    private static void priorities() {
+        Queue<Ticket> open = new PriorityQueue<>((one, other) -> Long.compare(one.number, other.number));
+        Queue<Ticket> failing = new PriorityQueue<>((one, other) -> (int) (1 / (one.number + other.number - FAR)));
+        for (long number = 0; number < 100; number++) {
+            open.add(new Ticket(number, false));
+            failing.add(new Ticket(number, false));
+        }
+        Effects.spin("infinite", "a priority queue that never runs empty", lap -> {
+            long distance = open.poll().number;
+            return open.add(new Ticket(distance + 2, false)) && open.add(new Ticket(distance + 3, false));
+        });
+        Effects.spin(Trials.UNPROVED, "exit by a queue's comparator", lap -> failing.add(new Ticket(lap, false)));
+        Queue<Object> mixed = new PriorityQueue<>(Collections.nCopies(100, "a"));
+        Effects.spin(Trials.UNPROVED, "exit on what has no order", lap -> mixed.add(lap == FAR ? (Object) 1 : "b"));
+    }
+
+    private static void blockingQueues() {
+        BlockingQueue<String> open = with(new LinkedBlockingQueue<>(), 100, "a");
+        Effects.spin("infinite", "taking and putting", lap -> {
+            open.put(open.take());
+            return open.offer("a");
+        });
+        BlockingQueue<String> bounded = with(new LinkedBlockingQueue<>(FAR), 100, "a");
+        Effects.spin(Trials.UNPROVED, "exit on a full queue", lap -> bounded.offer("a"));
+        BlockingQueue<String> roomy = with(new LinkedBlockingQueue<>(), 100, "a");
+        Effects.spin(Trials.UNPROVED, "exit on the room left", lap -> roomy.add("a") && roomy.remainingCapacity() > FAR);
+        Effects.spin(Trials.UNPROVED, "exit by an interrupt", lap -> {
+            if (lap == FAR) {
+                Thread.currentThread().interrupt();
+            }
+            open.put("a");
+            return true;
+        });
+    }
+
     private static void search(String verdicts, String name, Queue<String> open, Map<String, List<String>> edges) {
         String step = open.getClass().getSimpleName() + " " + name;
         boolean mayEnd = verdicts.equals(Trials.UNPROVED);
@@ -149,13 +224,15 @@ final class Collecting {
     private static void workLists() {
         Map<String, List<String>> cycle = Map.of("a", List.of("b", "leaf"), "b", List.of("a", "a"));
         Map<String, List<String>> tree = Map.of("a", List.of("leaf", "leaf"));
-        List<Supplier<Queue<String>>> kinds = List.of(ArrayDeque::new, LinkedList::new);
+        List<Supplier<Queue<String>>> kinds = List.of(ArrayDeque::new, LinkedList::new, ConcurrentLinkedQueue::new,
+                LinkedBlockingQueue::new);
         for (Supplier<Queue<String>> kind : kinds) {
             search("infinite", "on a cycle with leaves", with(kind.get(), 10_000, "a", "b"), cycle);
-            search(Trials.UNPROVED, "that drains", with(kind.get(), DEEP, "a"), tree);
             Queue<String> hiding = with(with(with(kind.get(), DEEP, "a"), 1, "goal"), 100, "a");
             search(Trials.UNPROVED, "with the goal in the middle", hiding, cycle);
         }
+        search(Trials.UNPROVED, "that drains", with(new LinkedList<>(), DEEP, "a"), tree);
+        search(Trials.UNPROVED, "that drains", with(new ConcurrentLinkedQueue<>(), DEEP, "a"), tree);
         Queue<Object> things = new LinkedList<>();
         for (int count = 0; count < DEEP; count++) {
             things.add(new Object());
@@ -200,6 +277,8 @@ final class Collecting {
                 Thread.yield();
             }
         });
+        List<String> linked = with(new LinkedList<>(), 20, "lib");
+        Effects.spin("infinite", "a linked list that only grows", lap -> linked.add("lib") && !linked.isEmpty());
         List<String> mixed = with(with(with(new ArrayList<>(), DEEP, "lib"), 1, "app"), 100, "lib");
         Trials.expect(Trials.UNPROVED, "exit on an element ahead", () -> {
             for (int index = 0; mixed.get(index).startsWith("lib"); index++) {

@@ -20,6 +20,7 @@ mod ide;
 mod junit;
 mod likely;
 mod matrix;
+mod modelled_loops;
 mod options;
 mod page;
 mod probes;

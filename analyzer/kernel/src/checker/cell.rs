@@ -1,6 +1,6 @@
 use hangproof_bytecode::{Kind, access};
 
-use crate::machine::{LoopInvocation, Ref, State};
+use crate::machine::{LoopInvocation, Ref, Shape, State};
 use hangproof_world::Refusal;
 use hangproof_world::{Holder, Location, World};
 
@@ -42,6 +42,9 @@ impl Cell {
             Cell::Fresh(index, slot) => (state.heap.fresh[index as usize].class, slot),
         };
         let class = world.classes.class(class)?;
+        if slot as usize >= class.slots.len() && Shape::of(&class).is_some_and(Shape::has_extra_cells) {
+            return Ok(Some(Kind::Int));
+        }
         let is_settled = class.is_jdk() && class.slots.get(slot as usize).is_some_and(|field| field.has(access::FINAL));
         if self.object().is_some_and(|object| state.heap.is_anonymous(object)) && !is_settled {
             return Ok(None);

@@ -273,7 +273,8 @@ impl Checker<'_> {
     fn note_unlinked(&mut self, end: &State) -> Result<(), Refusal> {
         self.tally.unlinked.extend(end.heap.blurred.iter().copied().map(Holder::Object));
         for &location in end.heap.written.keys() {
-            let was_link = matches!(self.context.world.snapshot.datum(location)?, Datum::Object(_));
+            let is_count = matches!(location.holder, Holder::Object(id) if self.rules.summaries.of(id).is_some());
+            let was_link = !is_count && matches!(self.context.world.snapshot.datum(location)?, Datum::Object(_));
             self.tally.unlinked.extend(was_link.then_some(location.holder));
         }
         Ok(())

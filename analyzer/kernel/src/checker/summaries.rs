@@ -5,7 +5,7 @@ use hangproof_trace::question::{Contents, Question};
 use hangproof_world::{Refusal, World, refuse};
 use rustc_hash::FxHashSet;
 
-use crate::machine::{Collection, Ring, Rules, Shape};
+use crate::machine::{Collection, Element, Ring, Rules, Shape};
 
 /// `touched` are the real objects that the machine has read or written. It knows nothing of what the models do to the
 /// nodes and arrays of a summarised collection, so none may be among them, nor belong to two collections.
@@ -26,14 +26,18 @@ pub fn require_true(world: &mut World, rules: &Rules, touched: &FxHashSet<Object
         outsiders.sort_unstable();
         let contents = Contents {
             collection: collection.id,
-            size: collection.size_at_hold(world)?,
+            size: collection.size_at_hold(world)?.unwrap_or(u32::MAX),
             from: summary.from,
             elements: summary.elements.clone(),
             lasting: summary.lasting as u32,
             outsiders,
         };
-        if world.constant(Question::Holds(contents))? != Datum::Bits(1) {
-            refuse!("a collection that it keeps changing holds more than the loop was seen to add");
+        let has_values = collection.shape.is_map() && !summary.values.contains(&Element::Anything);
+        let values = has_values.then(|| Contents { elements: summary.values.clone(), lasting: 0, ..contents.clone() });
+        for question in values.map(Question::HoldsValues).into_iter().chain([Question::Holds(contents)]) {
+            if world.constant(question)? != Datum::Bits(1) {
+                refuse!("a collection that it keeps changing holds more than the loop was seen to add");
+            }
         }
     }
     rules.summaries.ring.iter().try_for_each(|ring| require_ring(world, ring, touched))
@@ -61,5 +65,6 @@ fn require_ring(world: &mut World, ring: &Ring, touched: &FxHashSet<ObjectId>) -
 fn may_be_part(world: &mut World, id: ObjectId) -> bool {
     let class = world.snapshot.object(id).map(|object| object.class).and_then(|class| world.classes.class(class));
     let is_node = |name: &str| name.contains("java/util/") && (name.contains("$Node") || name.contains("$Entry"));
-    class.map_or(true, |class| class.name == "[Ljava/lang/Object;" || class.lineage().any(|it| is_node(&it.name)))
+    let is_part = |name: &str| matches!(name, "[Ljava/lang/Object;" | "java/util/concurrent/atomic/AtomicInteger");
+    class.map_or(true, |class| is_part(&class.name) || class.lineage().any(|it| is_node(&it.name)))
 }

@@ -158,7 +158,10 @@ impl Machine<'_> {
     /// Set for the own methods of a collection that has a summary.
     #[inline]
     fn model_of_summary(&self, method: &Method) -> Option<&'static Model> {
-        if self.rules.summaries.is_empty() || method.has(access::STATIC) || method.class.package() != "java/util" {
+        if self.rules.summaries.is_empty()
+            || method.has(access::STATIC)
+            || !matches!(method.class.package(), "java/util" | "java/util/concurrent")
+        {
             return None;
         }
         let receiver = self.stack[self.stack.len() - method.argument_slots].real()?;

@@ -22,6 +22,8 @@ pub struct Summary {
     pub lasting: usize,
     /// Nothing is said about the elements of an `ArrayList` before this index.
     pub from: u32,
+    /// What the values of a map may be.
+    pub values: Vec<Element>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -36,4 +38,17 @@ pub enum Hint {
     Adds(ObjectId, Element),
     Takes(ObjectId, Element),
     ReadsFrom(ObjectId, u32),
+    AddsValue(ObjectId, Element),
+    GetsValue(ObjectId),
+}
+
+impl Hint {
+    pub fn collection(self) -> ObjectId {
+        let (Hint::Adds(id, _)
+        | Hint::Takes(id, _)
+        | Hint::ReadsFrom(id, _)
+        | Hint::AddsValue(id, _)
+        | Hint::GetsValue(id)) = self;
+        id
+    }
 }

@@ -1,7 +1,7 @@
 //! Collections of the JDK's that are known only by their size and by what they may hold.
 //!
 //! A summary speaks of one real collection, and is the same throughout a proof. It says that the collection is
-//! well-formed, and that each of its elements, or of a map each key, is one of those listed. The checker has the agent
+//! well-formed, and that each of its elements, or of a map each key and value, is one of those listed. The checker has the agent
 //! confirm that for the hold, and the models refuse whatever would break it. The collection's own code never runs on its
 //! fields, since the machine refuses that, nor on its nodes, since the checker does.
 //!
@@ -23,6 +23,11 @@ pub enum Shape {
     Circle,
     Table,
     Tree,
+    Heap,
+    /// Nodes that are linked forwards, without a count.
+    Chain,
+    /// The same with a count, under locks.
+    Guarded,
 }
 
 impl Shape {
@@ -34,6 +39,9 @@ impl Shape {
             "ArrayDeque" => Shape::Circle,
             "HashMap" | "LinkedHashMap" => Shape::Table,
             "TreeMap" => Shape::Tree,
+            "PriorityQueue" => Shape::Heap,
+            "concurrent/ConcurrentLinkedQueue" => Shape::Chain,
+            "concurrent/LinkedBlockingQueue" => Shape::Guarded,
             _ => return None,
         };
         class.is(&class.name).then_some(shape)
@@ -43,6 +51,15 @@ impl Shape {
         matches!(self, Shape::Table | Shape::Tree)
     }
 
+    pub fn is_list(self) -> bool {
+        matches!(self, Shape::Array | Shape::Links)
+    }
+
+    /// Whether it hides no fields for numbers, so that its counts are kept in two cells beyond its last field.
+    pub fn has_extra_cells(self) -> bool {
+        matches!(self, Shape::Chain | Shape::Guarded)
+    }
+
     fn storage(self) -> &'static str {
         match self {
             Shape::Array => "elementData",
@@ -50,6 +67,8 @@ impl Shape {
             Shape::Circle => "elements",
             Shape::Table => "table",
             Shape::Tree => "root",
+            Shape::Heap => "queue",
+            Shape::Chain | Shape::Guarded => "head",
         }
     }
 }
@@ -75,6 +94,9 @@ impl Collection {
 
     /// The cells for its size and for the number of its lasting elements.
     pub fn counts(&self) -> Result<[Location; 2], Refusal> {
+        if self.shape.has_extra_cells() {
+            return Ok([0, 1].map(|number| Location::of(self.id, self.class.slots.len() as u32 + number)));
+        }
         let [size, lasting] = if self.shape == Shape::Circle { ["tail", "head"] } else { ["size", "modCount"] };
         Ok([self.location(size)?, self.location(lasting)?])
     }
@@ -83,7 +105,8 @@ impl Collection {
         Ok(world.snapshot.datum(self.location(name)?)?.into())
     }
 
-    pub fn size_at_hold(&self, world: &mut World) -> Result<u32, Refusal> {
+    /// None if it keeps no count.
+    pub fn size_at_hold(&self, world: &mut World) -> Result<Option<u32>, Refusal> {
         let number = |world: &mut World, name| self.at_hold(world, name)?.bits().ok_or_else(wrong_answer);
         let size = match self.shape {
             Shape::Circle => {
@@ -91,9 +114,16 @@ impl Collection {
                 let capacity = i64::from(world.snapshot.object(elements)?.length).max(1);
                 (number(world, "tail")? - number(world, "head")?).rem_euclid(capacity)
             }
+            Shape::Chain => return Ok(None),
+            Shape::Guarded => {
+                let counter = self.at_hold(world, "count")?.real().ok_or_else(wrong_answer)?;
+                let class = world.snapshot.object(counter).map(|it| it.class).and_then(|it| world.classes.class(it))?;
+                let cell = Location::of(counter, class.slot("value").ok_or_else(wrong_answer)?.slot);
+                Value::from(world.snapshot.datum(cell)?).bits().ok_or_else(wrong_answer)?
+            }
             _ => number(world, "size")?,
         };
-        u32::try_from(size).map_err(|_| refusal!("a {} has a negative size", self.class.java_name()))
+        u32::try_from(size).map(Some).map_err(|_| refusal!("a {} has a negative size", self.class.java_name()))
     }
 
     /// Its array, or its first node.
@@ -117,7 +147,8 @@ impl Summaries {
         let mut state = held.clone();
         for summary in self.collections.iter() {
             let collection = Collection::new(world, summary.collection)?;
-            let counts = [collection.size_at_hold(world)?.into(), (summary.lasting > 0).into()].map(Value::Bits);
+            let size = collection.size_at_hold(world)?.map_or(Value::Any, |size| Value::Bits(size.into()));
+            let counts = [size, (summary.lasting > 0).into()];
             state.heap.written.extend(collection.counts()?.into_iter().zip(counts));
         }
         self.ring.iter().try_for_each(|ring| ring.enter(world, &mut state.slots, &mut state.heap))?;
@@ -142,7 +173,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Every node of a list or a tree leads to its first. Those of a table do not, so a walk may have met one unnoticed.
+    /// Every node of a list or a tree leads to its first, and only an iterator, which leads to its queue, holds a
+    /// queue's. Those of a table do not, so a walk may have met one unnoticed.
     fn shares(&mut self, collection: &Collection) -> Result<bool, Stop> {
         let (sharing, storage) = (&self.rules.sharing, collection.storage(&mut self.context.world)?);
         Ok(storage.into_iter().chain([collection.id]).any(|id| sharing.is_shared(Holder::Object(id)))

@@ -3,11 +3,14 @@
 //!
 //! A size that would pass the largest `int` counts as running out of memory.
 
+mod maps;
+mod queues;
+
 use hangproof_bytecode::Kind;
 use hangproof_bytecode::arithmetic::{Binary, Comparison};
 use hangproof_world::{Class, refuse};
 
-use super::{Call, DECLINED, Modelled, keys, returned};
+use super::{Call, DECLINED, Modelled, returned};
 use crate::machine::{Access, Assumption, Collection, Element, Hint, Ref, Shape, Stop, Summary, Value};
 
 const OBJECT: &str = "Ljava/lang/Object;";
@@ -26,14 +29,17 @@ pub fn run(machine: &mut Access, call: &Call) -> Modelled {
     let [size, lasting] = machine.summary_counts(&collection)?;
     let mut it = Summarised { machine, collection, summary, size, lasting };
     let parameters = call.method.descriptor.split_once(')').map_or("", |(start, _)| &start[1..]).replace(OBJECT, "O");
-    let result = match (&*call.method.name, &*parameters, it.collection.shape.is_map()) {
+    let result = match (&*call.method.name, &*parameters, it.collection.shape) {
         ("size", "", _) => Some(it.exact_size()?),
         ("isEmpty", "", _) => Some(it.is_empty()?.into()),
-        (name, parameters, true) => it.as_map(name, parameters, &call.arguments[1..])?,
-        (name, parameters, false) => it.as_sequence(name, parameters, &call.arguments[1..])?,
+        (name, parameters, Shape::Table | Shape::Tree) => it.as_map(name, parameters, &call.arguments[1..])?,
+        (name, parameters, Shape::Heap | Shape::Guarded) => it.as_queue(name, parameters, &call.arguments[1..])?,
+        (name, parameters, _) => it.as_sequence(name, parameters, &call.arguments[1..])?,
     };
     let Some(result) = result else { return DECLINED };
-    it.machine.set_summary_counts(&it.collection, [it.size, it.lasting])?;
+    // A size that was never known would only grow into a long term.
+    let size = if it.collection.shape == Shape::Chain { Value::Any } else { it.size };
+    it.machine.set_summary_counts(&it.collection, [size, it.lasting])?;
     returned(result)
 }
 
@@ -52,27 +58,6 @@ impl Summarised<'_, '_, '_> {
             ("get" | "remove", "I") => self.at(arguments[0], name == "remove")?,
             _ => None,
         })
-    }
-
-    /// Nothing is known of the values.
-    fn as_map(&mut self, name: &str, parameters: &str, arguments: &[Value]) -> Result<Option<Value>, Stop> {
-        let may_add = match (name, parameters) {
-            ("put" | "putIfAbsent", "OO") => true,
-            ("get" | "containsKey", "O") | ("getOrDefault", "OO") => false,
-            _ => return Ok(None),
-        };
-        if may_add {
-            self.admit(arguments[0])?;
-            self.machine.publish_in(&self.collection, arguments[1])?;
-            self.size = Value::Any;
-        }
-        let known = self.summary.elements.iter().map(|&element| self.machine.representative(element));
-        let known = known.collect::<Result<Vec<_>, _>>()?;
-        match self.collection.shape {
-            Shape::Tree => keys::compare(self.machine, Ref::Real(self.collection.id), arguments[0], &known)?,
-            _ => keys::hash(self.machine, arguments[0], &known)?,
-        }
-        Ok(Some(Value::Any))
     }
 
     fn test(&mut self, how: Comparison, left: Value, right: Value) -> Result<bool, Stop> {
@@ -94,7 +79,7 @@ impl Summarised<'_, '_, '_> {
     }
 
     fn is_empty(&mut self) -> Result<bool, Stop> {
-        if self.lasting.bits() > Some(0) {
+        if self.test(Comparison::Greater, self.lasting, Value::Bits(0))? {
             return Ok(false);
         }
         let size = self.exact_size()?;
@@ -106,14 +91,7 @@ impl Summarised<'_, '_, '_> {
         self.machine.assume(Assumption::Memory);
         self.machine.require_writable(Some(Ref::Real(self.collection.id)))?;
         self.machine.publish_in(&self.collection, value)?;
-        let kinds = match value {
-            Value::Null => vec![Element::Null],
-            Value::Object(object) => {
-                let itself = value.real().filter(|&id| !self.machine.is_stand_in(id)).map(Element::Object);
-                itself.into_iter().chain([Element::Instance(self.machine.class_of(object)?)]).collect()
-            }
-            _ => Vec::new(),
-        };
+        let kinds = self.kinds_of(value)?;
         let position = self.summary.elements.iter().position(|it| *it == Element::Anything || kinds.contains(it));
         if position.is_none() {
             self.machine.hint(Hint::Adds(self.collection.id, kinds.first().copied().unwrap_or(Element::Anything)));
@@ -122,11 +100,29 @@ impl Summarised<'_, '_, '_> {
         Ok(position)
     }
 
+    /// The narrowest first.
+    fn kinds_of(&mut self, value: Value) -> Result<Vec<Element>, Stop> {
+        Ok(match value {
+            Value::Null => vec![Element::Null],
+            Value::Object(object) => {
+                let itself = value.real().filter(|&id| !self.machine.is_stand_in(id)).map(Element::Object);
+                itself.into_iter().chain([Element::Instance(self.machine.class_of(object)?)]).collect()
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// One value for each kind of element.
+    fn representatives(&mut self) -> Result<Vec<Value>, Stop> {
+        self.summary.elements.iter().map(|&element| self.machine.representative(element)).collect()
+    }
+
     fn add(&mut self, value: Value) -> Result<Value, Stop> {
-        if self.collection.shape == Shape::Circle && self.machine.object(value)?.is_none() {
-            refuse!("it adds null to an ArrayDeque");
+        if !self.collection.shape.is_list() && self.machine.object(value)?.is_none() {
+            refuse!("it adds null to a queue");
         }
         let is_lasting = self.admit(value)? < self.summary.lasting;
+        self.sift(Some(value))?;
         for count in [self.size, self.lasting] {
             self.machine.suppose(Kind::Int, Comparison::Less, count, Value::Bits(i32::MAX.into()))?;
         }
@@ -139,13 +135,13 @@ impl Summarised<'_, '_, '_> {
         self.add(value)
     }
 
-    /// The two lists ask the other collection for its array. What a deque asks depends on the release, so the other must
+    /// The two lists ask the other collection for its array. What a queue asks depends on the release, so the other must
     /// be one for which that makes no difference.
     fn add_all(&mut self, other: Value) -> Result<Value, Stop> {
         let other = self.machine.not_null(other)?;
         let class = self.machine.class(other)?;
-        if self.collection.shape == Shape::Circle && !self.is_plain_collection(other, &class)? {
-            refuse!("it adds a {} to an ArrayDeque", class.java_name());
+        if !self.collection.shape.is_list() && !self.is_plain_collection(other, &class)? {
+            refuse!("it adds a {} to a queue", class.java_name());
         }
         let array = self.machine.call_pure(other, "toArray", &format!("()[{OBJECT}"))?;
         let array = self.machine.require_object(array)?;
@@ -205,6 +201,7 @@ impl Summarised<'_, '_, '_> {
         self.machine.hint(Hint::Takes(self.collection.id, element));
         if removes {
             self.machine.require_writable(Some(Ref::Real(self.collection.id)))?;
+            self.sift(None)?;
             self.size = self.plus(size, -1);
             if choice < lasting && self.test(Comparison::Greater, self.lasting, Value::Bits(0))? {
                 self.lasting = self.plus(self.lasting, -1);

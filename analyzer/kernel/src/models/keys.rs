@@ -1,5 +1,5 @@
-//! What a map may call on its keys. It may do so any number of times, so each call must return and have no effects.
-//! Whatever the answers are, the map stays well-formed.
+//! What a map may call on its keys, or a heap on its elements. It may do so any number of times, so each call must return and have no effects.
+//! Whatever the answers are, it stays well-formed.
 
 use hangproof_world::{Class, refuse};
 
@@ -31,9 +31,14 @@ pub fn hash(machine: &mut Access, key: Value, known: &[Value]) -> Result<(), Sto
 
 /// The same for a `TreeMap`. An empty one compares the key with itself.
 pub fn compare(machine: &mut Access, map: Ref, key: Value, known: &[Value]) -> Result<(), Stop> {
-    let comparator = machine.read_named(map, "comparator")?;
+    compare_with(machine, map, key, &[known, &[key]].concat())
+}
+
+/// For a collection with a `comparator`, or else the natural order.
+pub fn compare_with(machine: &mut Access, collection: Ref, key: Value, others: &[Value]) -> Result<(), Stop> {
+    let comparator = machine.read_named(collection, "comparator")?;
     let comparator = machine.object(comparator)?;
-    for &other in known.iter().chain([&key]) {
+    for &other in others {
         if let Some(comparator) = comparator {
             machine.call_pure_with(comparator, "compare", "(Ljava/lang/Object;Ljava/lang/Object;)I", &[key, other])?;
             continue;
@@ -41,7 +46,7 @@ pub fn compare(machine: &mut Access, map: Ref, key: Value, known: &[Value]) -> R
         let (key, known) = (machine.require_object(key)?, machine.require_object(other)?);
         let class = machine.class(key)?;
         if !is_comparable(machine, &class)? {
-            refuse!("it uses a {} as a key of a TreeMap", class.java_name());
+            refuse!("it keeps a {} in order, though that has none", class.java_name());
         }
         if !is_plain(&class) || machine.class_of(known)? != class.id {
             machine.call_pure_with(key, "compareTo", "(Ljava/lang/Object;)I", &[other])?;

@@ -65,6 +65,12 @@ pub fn interruptible_pause(machine: &mut Access, millis: Value) -> Modelled {
     if machine.test(Kind::Long, Comparison::Less, millis, Value::Bits(0))? {
         return Err(machine.raise("java/lang/IllegalArgumentException"));
     }
+    throw_if_interrupted(machine)?;
+    machine.note_pause();
+    DONE
+}
+
+pub fn throw_if_interrupted(machine: &mut Access) -> Result<(), Stop> {
     let thread = Ref::Real(machine.threads()?.current);
     // A subclass's field of that name must not stand in for it.
     if machine.classes().boot_class("java/lang/Thread")?.slot("interrupted").is_none() {
@@ -75,8 +81,7 @@ pub fn interruptible_pause(machine: &mut Access, millis: Value) -> Modelled {
         machine.write_named(thread, "interrupted", false.into())?;
         return Err(machine.raise("java/lang/InterruptedException"));
     }
-    machine.note_pause();
-    DONE
+    Ok(())
 }
 
 /// Each of the thread's `ThreadLocal`s that holds an object, with that object. No other thread changes them. None if

@@ -39,6 +39,11 @@ pub fn by_all_paths(context: &mut Context, held: &Attempt, effort: Effort) -> Op
     // Of one frame's loops the outermost goes first, since its proof would repeat those of the others.
     for nest in numbers.chunk_by(|&inner, &outer| levels[inner].depth == levels[outer].depth) {
         let Some((level, attempt)) = nest.iter().rev().find_map(|&level| decide(level)) else { break };
+        // The inner loop may end only by leaving this one too, which then adds nothing.
+        if let Some((_, is_enclosed)) = decided.as_mut().filter(|_| !goes_beyond(&attempt, level)) {
+            *is_enclosed = level + 1 < levels.len();
+            break;
+        }
         let goes_on = attempt.outcome.verdict() == Verdict::Finite && nest.last() == Some(&level);
         decided = Some((attempt, level + 1 < levels.len()));
         if !goes_on {
@@ -48,6 +53,12 @@ pub fn by_all_paths(context: &mut Context, held: &Attempt, effort: Effort) -> Op
     let stack = &context.world.held().ok()?.stack;
     let hides_frames = innermost.depth as usize > FRAME_LIMIT || stack.frames.len() < stack.depth as usize;
     decided.map(|(attempt, is_enclosed)| (attempt, is_enclosed || hides_frames))
+}
+
+/// Whether the thread may come to this loop's head again, or to any loop but the `inner` ones that it is in.
+fn goes_beyond(attempt: &Attempt, inner: usize) -> bool {
+    let Some(proposal) = attempt.outcome.evidence().map(|it| &it.proposal) else { return true };
+    proposal.certificate.inner_heads.len() > inner || proposal.certificate.cuts.iter().any(|cut| cut.state.point.is_none() || cut.laps > 1)
 }
 
 /// `laps_to_exit` spares the search, for a loop that ends soon.

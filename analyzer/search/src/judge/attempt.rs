@@ -54,18 +54,20 @@ impl Attempt {
         // Asked later, this would drop all that the search has read.
         context.world.threads()?;
         let mut found = prove::search(context, invocation, &mut lookahead, effort.reach);
-        if let Err(failure) = &mut found
+        // What wraps may only be the size of a collection, which is sure to run out of memory first.
+        if !found.as_ref().is_ok_and(|proposal| proposal.wraps.is_empty())
             && let Some(outlined) = by_outline(context, &start, effort)
         {
-            match outlined {
-                Ok((proposal, outlined)) => (found, lookahead) = (Ok(proposal), outlined),
+            match (outlined, &mut found) {
+                (Ok((proposal, _)), Ok(_)) if !proposal.wraps.is_empty() => {}
+                (Ok((proposal, outlined)), _) => (found, lookahead) = (Ok(proposal), outlined),
                 // The thread may be in the middle of a call of the collection, and another hold would do.
-                Err(stop @ Stop::Refused(_))
+                (Err(stop @ Stop::Refused(_)), Err(failure))
                     if start.state().point.is_some() && matches!(failure, Failure::Open(_)) =>
                 {
                     *failure = Failure::Stopped { stop, lap: 0 };
                 }
-                Err(_) => {}
+                (Err(_), _) => {}
             }
         }
         let outcome = match found {

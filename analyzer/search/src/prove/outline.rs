@@ -21,6 +21,8 @@ const LEAST_SIZE: u32 = 16;
 const LEAST_LENGTH: usize = 64;
 /// More objects than this are known only by their classes.
 const MOST_ELEMENTS: usize = 48;
+/// In a heap each is compared with each other.
+const MOST_COMPARED: usize = 6;
 const MOST_GUESSES: usize = 2 * MOST_ELEMENTS;
 const EXPLORED_LAPS: usize = 4;
 const MOST_PATHS: usize = 128;
@@ -113,6 +115,7 @@ impl<'a> Outline<'a> {
                         next.get_or_insert(end);
                     }
                     Err(stop) => {
+                        self.wish_for_values(&run.notes.hints);
                         self.look_for(&mut context.world, run.notes.needle);
                         obstacle.get_or_insert(stop);
                     }
@@ -127,17 +130,15 @@ impl<'a> Outline<'a> {
     }
 
     fn learn(&mut self, world: &mut World, hint: Hint) {
-        let (Hint::Adds(id, _) | Hint::Takes(id, _) | Hint::ReadsFrom(id, _)) = hint;
+        let id = hint.collection();
         let Some((collection, summary)) = self.summaries.iter_mut().find(|(it, _)| it.id == id) else { return };
         let is_untaken = summary.elements == [Element::Anything];
         match hint {
             Hint::ReadsFrom(_, index) => summary.from = summary.from.min(index),
-            Hint::Takes(..) if is_untaken => {
-                summary.elements.clear();
-                let newest = newest_elements(world, collection, summary.from).unwrap_or_default();
-                newest.into_iter().for_each(|element| add(world, collection, summary, element));
-            }
-            Hint::Takes(..) => {}
+            Hint::Takes(..) if is_untaken => sample(world, collection, summary),
+            Hint::Takes(..) | Hint::GetsValue(_) => {}
+            Hint::AddsValue(_, value) if summary.values.contains(&value) => {}
+            Hint::AddsValue(_, value) => summary.values.push(value),
             Hint::Adds(_, element) => add(world, collection, summary, element),
         }
     }
@@ -153,6 +154,16 @@ impl<'a> Outline<'a> {
             {
                 summary.lasting -= 1;
                 summary.elements[taken..].rotate_left(1);
+            }
+        }
+    }
+
+    /// A path that has failed for no lack of the guess may have needed to know a map's value.
+    fn wish_for_values(&mut self, hints: &[Hint]) {
+        let lacks_a_kind = hints.iter().any(|hint| matches!(hint, Hint::Adds(..) | Hint::AddsValue(..)));
+        for (collection, summary) in self.summaries.iter_mut().filter(|_| !lacks_a_kind) {
+            if summary.values == [Element::Anything] && hints.contains(&Hint::GetsValue(collection.id)) {
+                summary.values.clear();
             }
         }
     }
@@ -205,10 +216,25 @@ fn grown_ring(world: &mut World, invocation: &LoopInvocation, held: &State, heap
 /// That the loop only adds to it.
 fn first_guess(world: &mut World, id: ObjectId) -> Option<(Collection, Summary)> {
     let collection = Collection::new(world, id).ok()?;
-    let size = collection.size_at_hold(world).ok().filter(|&size| size >= LEAST_SIZE)?;
+    let size = match collection.size_at_hold(world).ok()? {
+        Some(size) => size,
+        None => newest_elements(world, &collection, 0).ok()?.len() as u32,
+    };
     let from = if collection.shape == Shape::Array { size } else { 0 };
     let elements = if collection.shape.is_map() { Vec::new() } else { vec![Element::Anything] };
-    Some((collection, Summary { collection: id, elements, lasting: 0, from }))
+    let mut summary = Summary { collection: id, elements, lasting: 0, from, values: vec![Element::Anything] };
+    // A heap looks at its elements even to add one.
+    if collection.shape == Shape::Heap {
+        sample(world, &collection, &mut summary);
+    }
+    (size >= LEAST_SIZE).then_some((collection, summary))
+}
+
+/// Starts the list of elements afresh, from some that the collection holds.
+fn sample(world: &mut World, collection: &Collection, summary: &mut Summary) {
+    summary.elements.clear();
+    let newest = newest_elements(world, collection, summary.from).unwrap_or_default();
+    newest.into_iter().for_each(|element| add(world, collection, summary, element));
 }
 
 /// The start of a string that the loop replaces, or of a builder. It may take too long to see that one change.
@@ -236,7 +262,7 @@ fn add(world: &mut World, collection: &Collection, summary: &mut Summary, elemen
     }
     summary.elements.insert(0, element);
     summary.lasting += usize::from(summary.from == 0);
-    if summary.elements.len() > MOST_ELEMENTS {
+    if summary.elements.len() > if collection.shape == Shape::Heap { MOST_COMPARED } else { MOST_ELEMENTS } {
         summary.elements = summary.elements.iter().copied().map(class_of).collect();
         summary.elements.sort_unstable();
         summary.elements.dedup();
@@ -244,19 +270,22 @@ fn add(world: &mut World, collection: &Collection, summary: &mut Summary, elemen
     }
 }
 
-/// The elements at the end of a sequence. Those at its start may be gone by the time that they are read.
+/// The elements at the end of a sequence. Those at its start may be gone by the time that they are read, but a queue that
+/// is linked only forwards shows no others.
 fn newest_elements(world: &mut World, collection: &Collection, from: u32) -> Result<Vec<Element>, Refusal> {
     let mut values = Vec::new();
-    if collection.shape == Shape::Links {
-        let mut next = collection.at_hold(world, "last")?;
+    if collection.shape == Shape::Links || collection.shape.has_extra_cells() {
+        let [start, link] = if collection.shape == Shape::Links { ["last", "prev"] } else { ["head", "next"] };
+        let mut next = collection.at_hold(world, start)?;
         while let Some(node) = next.real().filter(|_| values.len() < MOST_ELEMENTS) {
             let class = world.snapshot.object(node).map(|it| it.class).and_then(|class| world.classes.class(class))?;
-            let [item, before] = ["item", "prev"].map(|name| class.slot(name).map_or(0, |field| field.slot));
+            let [item, before] = ["item", link].map(|name| class.slot(name).map_or(0, |field| field.slot));
             values.push(world.snapshot.datum(Location::of(node, item))?.into());
             next = world.snapshot.datum(Location::of(node, before))?.into();
         }
+        values.retain(|&value| value != Value::Null || collection.shape == Shape::Links);
     } else if let Some(array) = collection.storage(world)? {
-        let size = collection.size_at_hold(world)?;
+        let size = collection.size_at_hold(world)?.unwrap_or(0);
         let (length, count) =
             (world.snapshot.object(array)?.length, size.saturating_sub(from).min(MOST_ELEMENTS as u32));
         let end = collection.at_hold(world, "tail").ok().and_then(Value::bits).unwrap_or(size.into());
