@@ -2,6 +2,7 @@
 
 mod anchors;
 mod census;
+mod class_path;
 mod classes;
 mod cleanup;
 mod company;
@@ -160,6 +161,7 @@ impl<'t> Answerer<'t> {
             Question::Feeds(written, source) => Fact::Value(Datum::Bits(files::feeds(&written, &source).into())),
             Question::IsAllocated(address) => Fact::Value(Datum::Bits(files::is_allocated(address).into())),
             Question::IsMissing(path) => Fact::Value(Datum::Bits(files::is_missing(&path).into())),
+            Question::ClassOnPath { from, name } => Fact::ClassFile(self.class_on_path(from, &name)?),
             Question::Origins(prefix) => Fact::Reasons(self.origins(&prefix)?),
             Question::HasOwnLoader => Fact::Value(Datum::Bits(self.has_own_loader()?.into())),
             Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, "key", hold)?.into())),

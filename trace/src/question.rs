@@ -134,6 +134,11 @@ pub enum Question {
     HasOwnLoader,
     /// As `Holds`, for the values of a map.
     HoldsValues(Contents),
+    /// The file that the loader of `from` would take for a class that is not yet linked. Answered by `ClassFile`.
+    ClassOnPath {
+        from: ClassId,
+        name: String,
+    },
 }
 
 /// Of one of the lists, queues and maps that can have a summary.

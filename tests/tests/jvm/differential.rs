@@ -100,6 +100,11 @@ fn log4j_hides_no_part_of_the_applications() {
 }
 
 #[test]
+fn an_exception_that_is_not_loaded_ends_a_loop_only_if_it_is_sure_to() {
+    check("Throwing", 7);
+}
+
+#[test]
 fn only_the_same_untouched_input_is_frozen() {
     check("Sources", 13);
 }

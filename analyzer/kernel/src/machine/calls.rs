@@ -249,6 +249,28 @@ impl Machine<'_> {
         }
     }
 
+    /// An instruction of the frame with `depth` callers could not be followed. The thread leaves all the same, if that
+    /// frame is sure to throw and nothing in the loop can catch it.
+    #[cold]
+    pub(super) fn exit_despite(&mut self, stop: Stop, depth: usize) -> Stop {
+        let is_obstacle = matches!(stop, Stop::Refused(_) | Stop::Unseen(_));
+        if !is_obstacle || depth == 0 || depth != self.callers.len() || self.invocation.is_recursion {
+            return stop;
+        }
+        let (models, method, index) = (self.context.models, self.frame.method.clone(), self.frame.index);
+        if !models.is_sure_to_throw(&mut Access(self), &method, index) {
+            return stop;
+        }
+        for (depth, frame) in self.callers.iter().enumerate() {
+            let Ok(handlers) = self.context.world.classes.handlers(&frame.method) else { return stop };
+            let stays = |target: u32| depth > 0 || self.invocation.is_member[target as usize];
+            if handlers.iter().any(|handler| handler.covers(frame.index) && stays(handler.target)) {
+                return stop;
+            }
+        }
+        Stop::Exit(self.callers[0].index, None)
+    }
+
     /// Runs a method without arguments that the JDK may call any number of times. That is harmless only
     /// if it returns and writes nothing that was there before.
     pub(super) fn call_pure(&mut self, receiver: Ref, name: &str, descriptor: &str) -> Result<Value, Stop> {

@@ -210,7 +210,7 @@ impl<'a> Machine<'a> {
                 if depth == 0 {
                     last_own = self.frame.index;
                 }
-                self.advance(&body, 0)?;
+                self.advance(&body, 0).map_err(|stop| self.exit_despite(stop, depth))?;
                 if self.invocation.is_recursion
                     && self.callers.len() > depth
                     && self.frame.method.id == self.invocation.method.id

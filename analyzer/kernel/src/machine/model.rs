@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hangproof_trace::fact::{ClassId, ObjectId};
+use hangproof_trace::fact::{ClassId, MethodId, ObjectId};
 use hangproof_world::{Class, Field, Method, Refusal};
 use rustc_hash::FxHashMap;
 
@@ -32,6 +32,9 @@ pub trait Models {
 
     /// The method that a resolved `MemberName` names.
     fn member_method(&self, machine: &mut Access, member: Ref) -> Result<Rc<Method>, Stop>;
+
+    /// Whether the method is sure to end in an exception, once it is at this instruction.
+    fn is_sure_to_throw(&self, machine: &mut Access, method: &Method, index: u32) -> bool;
 
     /// None if a thread that is suspended in this native cannot be followed.
     fn unfinished(&self, native: &Method) -> Option<Unfinished>;
@@ -94,6 +97,8 @@ pub struct Learned {
     pub lambdas: FxHashMap<(ClassId, u16), Option<ClassId>>,
     /// Whether the class in which a library is entered is what its name says.
     pub libraries: FxHashMap<ClassId, bool>,
+    /// See [`Models::is_sure_to_throw`].
+    pub sure_throws: FxHashMap<(MethodId, u32), bool>,
     /// The boot classes that were not initialised when they were last looked for, and at which hold that was.
     pub(super) uninitialized: FxHashMap<&'static str, u32>,
 }

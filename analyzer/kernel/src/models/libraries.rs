@@ -30,10 +30,15 @@ pub fn is_genuine(machine: &mut Access, entry: &Class, jars: &[Jars]) -> Result<
     }
     let Loader::Other(loader) = entry.loader else { return Ok(false) };
     let is_genuine = jars.iter().all(|jars| jars.hold_all(machine))
-        && machine.constant(Question::CountLoaded(INSTRUMENTATION.to_owned())) == Ok(Datum::Bits(0))
+        && !may_have_java_agent(machine)
         && is_stock_loader(machine, Ref::Real(loader))?;
     machine.learned().libraries.insert(entry.id, is_genuine);
     Ok(is_genuine)
+}
+
+/// Even one that cannot rewrite a loaded class may change those that are being loaded.
+pub fn may_have_java_agent(machine: &mut Access) -> bool {
+    machine.constant(Question::CountLoaded(INSTRUMENTATION.to_owned())) != Ok(Datum::Bits(0))
 }
 
 /// Whether it and its parents are of the JDK's classes.

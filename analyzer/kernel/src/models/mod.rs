@@ -29,6 +29,7 @@ mod streams;
 mod table;
 mod text;
 mod threads;
+mod throwing;
 mod unfinished;
 mod unsafe_access;
 mod unseen;
@@ -90,6 +91,15 @@ impl Models for Jdk {
 
     fn member_method(&self, machine: &mut Access, member: Ref) -> Result<Rc<Method>, Stop> {
         handles::member_method(machine, member)
+    }
+
+    fn is_sure_to_throw(&self, machine: &mut Access, method: &Method, index: u32) -> bool {
+        if let Some(&known) = machine.learned().sure_throws.get(&(method.id, index)) {
+            return known;
+        }
+        let is_sure = throwing::is_sure(machine, method, index) == Ok(true);
+        machine.learned().sure_throws.insert((method.id, index), is_sure);
+        is_sure
     }
 
     fn unfinished(&self, native: &Method) -> Option<Unfinished> {

@@ -51,6 +51,10 @@ impl Models for UntestedJdk {
         Err(untested(format_args!("calls a method handle")).into())
     }
 
+    fn is_sure_to_throw(&self, _: &mut Access, _: &Method, _: u32) -> bool {
+        false
+    }
+
     fn unfinished(&self, _: &Method) -> Option<Unfinished> {
         None
     }

@@ -58,7 +58,8 @@ pub fn by_all_paths(context: &mut Context, held: &Attempt, effort: Effort) -> Op
 /// Whether the thread may come to this loop's head again, or to any loop but the `inner` ones that it is in.
 fn goes_beyond(attempt: &Attempt, inner: usize) -> bool {
     let Some(proposal) = attempt.outcome.evidence().map(|it| &it.proposal) else { return true };
-    proposal.certificate.inner_heads.len() > inner || proposal.certificate.cuts.iter().any(|cut| cut.state.point.is_none() || cut.laps > 1)
+    proposal.certificate.inner_heads.len() > inner
+        || proposal.certificate.cuts.iter().any(|cut| cut.state.point.is_none() || cut.laps > 1)
 }
 
 /// `laps_to_exit` spares the search, for a loop that ends soon.
