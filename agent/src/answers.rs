@@ -31,6 +31,7 @@ use crate::hold::Hold;
 use crate::jdk::Jdk;
 use crate::jdk::frames::{LiveFrame, Slot};
 use crate::jdk::pools::Pools;
+use crate::jdk::structs::Vm;
 use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
 pub use registry::Registry;
 
@@ -162,6 +163,7 @@ impl<'t> Answerer<'t> {
             Question::IsAllocated(address) => Fact::Value(Datum::Bits(files::is_allocated(address).into())),
             Question::IsMissing(path) => Fact::Value(Datum::Bits(files::is_missing(&path).into())),
             Question::ClassOnPath { from, name } => Fact::ClassFile(self.class_on_path(from, &name)?),
+            Question::NativeWord(address) => Fact::Value(Datum::Bits(Vm::open()?.word(address)? as i64)),
             Question::Origins(prefix) => Fact::Reasons(self.origins(&prefix)?),
             Question::HasOwnLoader => Fact::Value(Datum::Bits(self.has_own_loader()?.into())),
             Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, "key", hold)?.into())),

@@ -139,6 +139,8 @@ pub enum Question {
         from: ClassId,
         name: String,
     },
+    /// The eight bytes at this address outside the heap. Answered by `Value`.
+    NativeWord(u64),
 }
 
 /// Of one of the lists, queues and maps that can have a summary.
@@ -187,12 +189,15 @@ impl Question {
     /// Such a question is also answered while the thread runs. The answer is then newer than the hold.
     pub fn reads_what_moves(&self) -> bool {
         use Question::*;
-        matches!(self, Statics(_) | Objects(_) | Chain { .. } | Page { .. } | IsAtEnd(_) | IsMissing(_))
+        matches!(self, Statics(_) | Objects(_) | Chain { .. } | Page { .. } | IsAtEnd(_) | IsMissing(_) | NativeWord(_))
     }
 
-    /// Such a question goes through a whole structure, and is as old as the values that were read with it.
+    /// Such a question goes through a whole structure or outside the heap, and is as old as the values that were read with it.
     pub fn is_census(&self) -> bool {
-        matches!(self, Question::Holds(_) | Question::HoldsValues(_) | Question::IsRing { .. })
+        matches!(
+            self,
+            Question::Holds(_) | Question::HoldsValues(_) | Question::IsRing { .. } | Question::NativeWord(_)
+        )
     }
 
     /// Whether the answer may be another once the thread has moved on.

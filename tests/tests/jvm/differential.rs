@@ -12,13 +12,18 @@ const OPTIONS: &str =
     "after=100ms,hold=30s,ignore=main,on-hang=throw,hang=infinite:stuck:waiting:overflow:finite:unknown,grace=0s";
 
 fn check(program: &str, least_trials: usize) {
-    check_with(program, &[], least_trials);
-}
-
-fn check_with(program: &str, jars: &[&str], least_trials: usize) {
-    let mut wrong = Vec::new();
     let jdks: Vec<_> = Jdk::all().into_iter().filter(|jdk| jdk.release <= NEWEST_TESTED).collect();
     assert!(jdks.iter().any(|jdk| jdk.release == NEWEST_TESTED), "this test needs JDK {NEWEST_TESTED}");
+    check_on(jdks, program, &[], least_trials);
+}
+
+/// A library's code is the same on every JDK.
+fn check_library(program: &str, jars: &[&str], least_trials: usize) {
+    check_on(vec![Jdk::preferred()], program, jars, least_trials);
+}
+
+fn check_on(jdks: Vec<Jdk>, program: &str, jars: &[&str], least_trials: usize) {
+    let mut wrong = Vec::new();
     for jdk in jdks {
         let (sources, classes) = (paths::project("tests/java/differential"), paths::scratch());
         let expressions = classes.path().join("Expressions.java");
@@ -71,7 +76,7 @@ fn inexact_models_hide_no_exit() {
 
 #[test]
 fn summaries_of_collections_hide_no_exit() {
-    check("Collecting", 29);
+    check("Collecting", 44);
 }
 
 #[test]
@@ -91,17 +96,22 @@ fn output_hides_no_exception_and_no_callback() {
 
 #[test]
 fn logback_hides_no_part_of_the_applications() {
-    check_with("WithLogback", &["logback-classic-1.5.11.jar", "logback-core-1.5.11.jar", "slf4j-api-2.0.16.jar"], 9);
+    check_library("WithLogback", &["logback-classic-1.5.11.jar", "logback-core-1.5.11.jar", "slf4j-api-2.0.16.jar"], 9);
 }
 
 #[test]
 fn log4j_hides_no_part_of_the_applications() {
-    check_with("WithLog4j", &["log4j-api-2.24.3.jar", "log4j-core-2.24.3.jar"], 9);
+    check_library("WithLog4j", &["log4j-api-2.24.3.jar", "log4j-core-2.24.3.jar"], 9);
 }
 
 #[test]
 fn an_exception_that_is_not_loaded_ends_a_loop_only_if_it_is_sure_to() {
     check("Throwing", 7);
+}
+
+#[test]
+fn zlib_is_followed_only_where_it_gets_no_further() {
+    check("Compressing", 7);
 }
 
 #[test]

@@ -14,8 +14,8 @@ const PLACE_OF_LOOPS: &str = "    // The test puts the loops here.\n";
 /// Whatever the verdict, the program is thrown on to its next loop.
 const OPTIONS: &str = "after=100ms,hold=30s,ignore=main,on-hang=throw,grace=0s,\
     hang=infinite:stuck:waiting:overflow:finite:unknown";
-const USUAL_SEEDS: u64 = 48;
-const BATCH: u64 = 40;
+const USUAL_SEEDS: u64 = 120;
+const BATCH: u64 = 60;
 const ENDLESS: [&str; 4] = ["infinite", "stuck", "waiting", "overflow"];
 
 #[test]
@@ -39,7 +39,7 @@ fn no_loop_that_ends_is_proved_to_hang() {
     // A few seeds are asked for to look into a failure, and are no fair sample.
     if chosen.is_none() {
         let ended: u64 = tally.iter().filter(|((ends, _), _)| *ends).map(|(_, count)| count).sum();
-        assert!(ended >= 8, "too few loops that end were judged");
+        assert!(ended >= 10, "too few loops that end were judged");
         assert!(tally.get(&(false, "infinite".to_owned())) >= Some(&3), "too few hangs are proved");
     }
 }
@@ -67,15 +67,6 @@ fn judge(jdk: &Jdk, seeds: Range<u64>) -> Vec<(bool, String)> {
             "it ends on JDK {}, but is {finding}\n{}",
             jdk.release,
             seed.map(methods).unwrap_or_default()
-        );
-        eprintln!(
-            "XX {finding} {ends} {} {} {:?}",
-            finding.json["millis"],
-            finding.json["reason"],
-            seed.map(|it| {
-                let g = generate(it);
-                (g.setup.chars().take(44).collect::<String>(), g.body)
-            })
         );
         outcomes.extend(seed.map(|_| (ends, finding.verdict().to_owned())));
     }

@@ -36,6 +36,7 @@ mod unseen;
 mod untested;
 mod wiring;
 mod writers;
+mod zlib;
 
 use std::rc::Rc;
 

@@ -6,7 +6,7 @@ use super::Family::{self, Appending, Chance, Growth, Input, Memory, Output, Part
 use super::{
     Call, Model, Modelled, arrays, calendars, chance, checksums, classes, fuzzing, growth, handles, inputs, log4j,
     logback, logging, nothing, numbers, objects, output, partial_text, paths, sources, text, threads, unsafe_access,
-    writers,
+    writers, zlib,
 };
 use crate::machine::Access;
 
@@ -98,6 +98,8 @@ pub const MODELS: &[Model] = &[
     model(Memory, UNSAFE, WEAK_UPDATES, unsafe_access::weak_compare_and_set),
     model(Memory, UNSAFE, &["copyMemory0("], unsafe_access::copy),
     model(Memory, UNSAFE, &["loadFence(", "storeFence(", "fullFence(", "storeStoreFence(", "unpark("], nothing),
+    model(Memory, &["java/util/zip/Inflater"], &["native inflateBytesBytes("], zlib::inflate),
+    model(Memory, &["java/util/zip/Deflater"], &["native deflateBytesBytes("], zlib::deflate),
     model(Memory, THREAD, &["interrupt0(", "clearInterruptEvent("], nothing),
     model(Memory, LOCKS, &["lock(", "lockInterruptibly(", "unlock("], threads::count_lock),
 

@@ -122,7 +122,7 @@ pub fn generate(seed: u64) -> Generated {
             let guard = choose(random, "true | lap % 3 == 0 | lap > FAR");
             body.push(format!("if ({guard}) {{ {} }}", choose(random, subject.steps)));
         }
-        if random.u8(..3) == 0 {
+        if random.bool() {
             body.push(format!("if (lap == FAR) {{ {} }}", choose(random, subject.upsets)));
         }
         body.push(format!("if ({}) return;", choose(random, subject.exits)));
