@@ -13,7 +13,7 @@ public class Fates {
     private static final long FEWEST_LAPS = 1_000;
     /** A loop that runs on can refute no verdict. One in so many is judged, to show that such loops are proved. */
     private static final int SHARE_OF_HANGS = 4;
-    private static final byte[] BALLAST = new byte[1 << 23];
+    private static final byte[] BALLAST = new byte[1 << 25];
 
     private static long laps;
 
@@ -24,7 +24,7 @@ public class Fates {
         return lap == FUEL;
     }
 
-    /** Keeps the thread busy for some hundred microseconds, in one step. */
+    /** Keeps the thread busy for about a millisecond, in one step. */
     static void dawdle() {
         new CRC32().update(BALLAST, 0, BALLAST.length);
     }

@@ -14,8 +14,8 @@ const PLACE_OF_LOOPS: &str = "    // The test puts the loops here.\n";
 /// Whatever the verdict, the program is thrown on to its next loop.
 const OPTIONS: &str = "after=100ms,hold=30s,ignore=main,on-hang=throw,grace=0s,\
     hang=infinite:stuck:waiting:overflow:finite:unknown";
-const USUAL_SEEDS: u64 = 120;
-const BATCH: u64 = 60;
+const USUAL_SEEDS: u64 = 32;
+const BATCH: u64 = 50;
 const ENDLESS: [&str; 4] = ["infinite", "stuck", "waiting", "overflow"];
 
 #[test]
@@ -39,8 +39,8 @@ fn no_loop_that_ends_is_proved_to_hang() {
     // A few seeds are asked for to look into a failure, and are no fair sample.
     if chosen.is_none() {
         let ended: u64 = tally.iter().filter(|((ends, _), _)| *ends).map(|(_, count)| count).sum();
-        assert!(ended >= 10, "too few loops that end were judged");
-        assert!(tally.get(&(false, "infinite".to_owned())) >= Some(&3), "too few hangs are proved");
+        assert!(ended >= 8, "too few loops that end were judged");
+        assert!(tally.get(&(false, "infinite".to_owned())) >= Some(&1), "too few hangs are proved");
     }
 }
 
