@@ -185,7 +185,7 @@ impl Finding {
     pub(super) fn assume(&mut self, notes: &Notes, always: &'static str) {
         let used = notes.assumptions.iter().map(|assumption| match assumption {
             Assumption::Memory => "memory and stack do not run out",
-            Assumption::Output => "printing and logging through the JDK return normally",
+            Assumption::Output => "printing and logging through stock streams and handlers return normally",
             Assumption::Fuzzer => "the fuzzer's coverage callbacks return normally and touch no Java state",
             Assumption::Constants => "other threads do not rewrite final fields (System.out is one), strings, constant tables or its ThreadLocals",
         });
