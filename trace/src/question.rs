@@ -147,12 +147,26 @@ pub enum Question {
     Numbers(ObjectId, u32),
     /// Some of the exceptions on the heap, garbage included, that were thrown through the application's code.
     Thrown,
+    /// The files from which the loaded classes came whose internal names start so. Answered by `Reasons`.
+    Origins(String),
+    /// Whether a loaded class of the application's extends `ClassLoader`. Answered by `Value`, with 0 or 1.
+    HasOwnLoader,
+    /// As `Holds`, for the values of a map.
+    HoldsValues(Contents),
+    /// The file that the loader of `from` would take for a class that is not yet linked. Answered by `ClassFile`.
+    ClassOnPath {
+        from: ClassId,
+        name: String,
+    },
+    /// The eight bytes at this address outside the heap. Answered by `Value`.
+    NativeWord(u64),
 }
 
-/// Of an `ArrayList`, `LinkedList`, `ArrayDeque`, `HashMap`, `LinkedHashMap` or `TreeMap`.
+/// Of one of the lists, queues and maps that can have a summary.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Contents {
     pub collection: ObjectId,
+    /// For a queue that keeps no count, the most that it may be.
     pub size: u32,
     /// The elements of an `ArrayList` before this index may be anything.
     pub from: u32,
@@ -194,12 +208,15 @@ impl Question {
     /// Such a question is also answered while the thread runs. The answer is then newer than the hold.
     pub fn reads_what_moves(&self) -> bool {
         use Question::*;
-        matches!(self, Statics(_) | Objects(_) | Chain { .. } | Page { .. } | IsAtEnd(_) | IsMissing(_))
+        matches!(self, Statics(_) | Objects(_) | Chain { .. } | Page { .. } | IsAtEnd(_) | IsMissing(_) | NativeWord(_))
     }
 
-    /// Such a question goes through a whole structure, and is as old as the values that were read with it.
+    /// Such a question goes through a whole structure or outside the heap, and is as old as the values that were read with it.
     pub fn is_census(&self) -> bool {
-        matches!(self, Question::Holds(_) | Question::IsRing { .. })
+        matches!(
+            self,
+            Question::Holds(_) | Question::HoldsValues(_) | Question::IsRing { .. } | Question::NativeWord(_)
+        )
     }
 
     /// In a check of waits, a proof rests on whether a value was read before or after such a question.

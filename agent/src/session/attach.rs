@@ -93,7 +93,10 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
             crowd.take_back(suspect, finding.verdict);
         }
         // Unless the loop around its wait has a proof, a named thread that has not moved is told of as one that waits.
-        if round.is_by_name && !finding.verdict.is_proof() && let Some(due) = waiters.named(suspect.id, options.after) {
+        if round.is_by_name
+            && !finding.verdict.is_proof()
+            && let Some(due) = waiters.named(suspect.id, options.after)
+        {
             named.push(due);
             continue;
         }

@@ -158,7 +158,10 @@ impl Machine<'_> {
     /// Set for the own methods of a collection that has a summary.
     #[inline]
     fn model_of_summary(&self, method: &Method) -> Option<&'static Model> {
-        if self.rules.summaries.is_empty() || method.has(access::STATIC) || method.class.package() != "java/util" {
+        if self.rules.summaries.is_empty()
+            || method.has(access::STATIC)
+            || !matches!(method.class.package(), "java/util" | "java/util/concurrent")
+        {
             return None;
         }
         let receiver = self.stack[self.stack.len() - method.argument_slots].real()?;
@@ -247,6 +250,28 @@ impl Machine<'_> {
                 return Err(Stop::Exit(index, Some(thrown.id)));
             }
         }
+    }
+
+    /// An instruction of the frame with `depth` callers could not be followed. The thread leaves all the same, if that
+    /// frame is sure to throw and nothing in the loop can catch it.
+    #[cold]
+    pub(super) fn exit_despite(&mut self, stop: Stop, depth: usize) -> Stop {
+        let is_obstacle = matches!(stop, Stop::Refused(_) | Stop::Unseen(_));
+        if !is_obstacle || depth == 0 || depth != self.callers.len() || self.invocation.is_recursion {
+            return stop;
+        }
+        let (models, method, index) = (self.context.models, self.frame.method.clone(), self.frame.index);
+        if !models.is_sure_to_throw(&mut Access(self), &method, index) {
+            return stop;
+        }
+        for (depth, frame) in self.callers.iter().enumerate() {
+            let Ok(handlers) = self.context.world.classes.handlers(&frame.method) else { return stop };
+            let stays = |target: u32| depth > 0 || self.invocation.is_member[target as usize];
+            if handlers.iter().any(|handler| handler.covers(frame.index) && stays(handler.target)) {
+                return stop;
+            }
+        }
+        Stop::Exit(self.callers[0].index, None)
     }
 
     /// Runs a method without arguments that the JDK may call any number of times. That is harmless only
