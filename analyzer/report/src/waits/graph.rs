@@ -38,7 +38,7 @@ impl WaitExplainer<'_> {
             next.extend(fellow.map(|&fellow| (thread, fellow)));
         }
         let position: BTreeMap<ObjectId, usize> = survey.subjects.iter().copied().zip(0..).collect();
-        let mut groups: Vec<((bool, String), Vec<ObjectId>, Vec<ObjectId>, bool)> = Vec::new();
+        let mut groups: Vec<((bool, String), Group)> = Vec::new();
         for &thread in &survey.subjects {
             let mut chain = vec![thread];
             let cycle = loop {
@@ -52,22 +52,18 @@ impl WaitExplainer<'_> {
             let root = roots.iter().copied().min_by_key(|root| position[root]).unwrap_or(thread);
             let key = (survey.is_proved(root), self.key(root));
             let at = groups.iter().position(|(known, ..)| *known == key).unwrap_or_else(|| {
-                groups.push((key, vec![root], Vec::new(), cycle.is_some()));
+                groups.push((key, Group { threads: vec![root], roots: 1, is_cycle: cycle.is_some() }));
                 groups.len() - 1
             });
-            let (_, known_roots, behind, _) = &mut groups[at];
-            match roots.contains(&thread) {
-                true if known_roots[0] == thread => {}
-                true => known_roots.push(thread),
-                false => behind.push(thread),
+            let (_, group) = &mut groups[at];
+            if !roots.contains(&thread) {
+                group.threads.push(thread);
+            } else if group.threads[0] != thread {
+                group.threads.insert(group.roots, thread);
+                group.roots += 1;
             }
         }
-        let group = |(_, roots, behind, is_cycle): (_, Vec<_>, Vec<_>, bool)| Group {
-            roots: roots.len(),
-            threads: [roots, behind].concat(),
-            is_cycle,
-        };
-        groups.into_iter().map(group).collect()
+        groups.into_iter().map(|(_, group)| group).collect()
     }
 
     /// The first is the root's.
