@@ -60,5 +60,6 @@ pub fn is_refuted(verdict: Verdict, fate: Fate) -> bool {
         Verdict::Infinite | Verdict::Stuck | Verdict::Waiting => fate.ends,
         Verdict::Overflow => fate.ends && !fate.has_wrapped,
         Verdict::Finite | Verdict::Unknown | Verdict::LikelyFinite | Verdict::LikelyInfinite => false,
+        Verdict::Deadlock | Verdict::Blocked => unreachable!("a loop has no such verdict"),
     }
 }
