@@ -12,7 +12,8 @@ public class Fates {
     /** A loop that ends sooner would be gone before its check. */
     private static final long FEWEST_LAPS = 1_000;
     /** A loop that runs on can refute no verdict. One in so many is judged, to show that such loops are proved. */
-    private static final int SHARE_OF_HANGS = 4;
+    private static final int SHARE_OF_HANGS = 2;
+    private static final long PATIENCE_MILLIS = 4_000;
     private static final byte[] BALLAST = new byte[1 << 25];
 
     private static long laps;
@@ -57,7 +58,12 @@ public class Fates {
                 String loop = "loop" + seed;
                 Thread judged = new Thread(() -> run(loop), loop);
                 judged.start();
-                judged.join();
+                judged.join(PATIENCE_MILLIS);
+                // Nothing here can end the loop, so the test goes on in another JVM.
+                if (judged.isAlive()) {
+                    System.out.println("gave up " + seed);
+                    Runtime.getRuntime().halt(0);
+                }
             }
             System.out.println("left " + seed);
         }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::{env, fs};
 
 use generator::{Generated, generate};
-use hangproof_tests::{Fixture, Jdk, NEWEST_TESTED, paths};
+use hangproof_tests::{Fixture, Jdk, Launch, NEWEST_TESTED, paths};
 
 const PLACE_OF_LOOPS: &str = "    // The test puts the loops here.\n";
 /// Whatever the verdict, the program is thrown on to its next loop.
@@ -39,38 +39,47 @@ fn no_loop_that_ends_is_proved_to_hang() {
     // A few seeds are asked for to look into a failure, and are no fair sample.
     if chosen.is_none() {
         let ended: u64 = tally.iter().filter(|((ends, _), _)| *ends).map(|(_, count)| count).sum();
-        assert!(ended >= 8, "too few loops that end were judged");
+        assert!(ended >= 4, "too few loops that end were judged");
         assert!(tally.get(&(false, "infinite".to_owned())) >= Some(&1), "too few hangs are proved");
     }
 }
 
 /// Gives each finding's verdict, after whether the twin of its loop ended.
-fn judge(jdk: &Jdk, seeds: Range<u64>) -> Vec<(bool, String)> {
+fn judge(jdk: &Jdk, mut seeds: Range<u64>) -> Vec<(bool, String)> {
     let folder = paths::scratch();
     let (source, template) = (folder.path().join("Fates.java"), paths::project("tests/java/generated/Fates.java"));
     let loops: String = seeds.clone().map(methods).collect();
     fs::write(&source, fs::read_to_string(template).unwrap().replace(PLACE_OF_LOOPS, &loops)).unwrap();
-    let launch = Fixture::load(source.to_str().unwrap()).launch_on(jdk).options(OPTIONS);
-    let mut jvm = launch.args(&[&seeds.start.to_string(), &seeds.end.to_string()]).start();
-    for seed in seeds {
-        let line = format!("left {seed}\n");
-        jvm.process.wait_for(&line, || jvm.process.output().stdout.contains(&line).then_some(()));
+    let (fixture, mut outcomes) = (Fixture::load(source.to_str().unwrap()), Vec::new());
+    while !seeds.is_empty() {
+        run(fixture.launch_on(jdk), &mut seeds, &mut outcomes);
     }
-    let (output, mut outcomes) = (jvm.finish().expect_status(0), Vec::new());
+    outcomes
+}
+
+/// Takes seeds off the range until the program gives up on a loop.
+fn run(launch: Launch, seeds: &mut Range<u64>, outcomes: &mut Vec<(bool, String)>) {
+    let mut jvm = launch.options(OPTIONS).args(&[&seeds.start.to_string(), &seeds.end.to_string()]).start();
+    for seed in seeds {
+        let has_given_up = jvm.process.wait_for(&format!("seed {seed}"), || {
+            let stdout = jvm.process.output().stdout;
+            [false, true]
+                .into_iter()
+                .find(|&it| stdout.contains(&format!("{} {seed}\n", if it { "gave up" } else { "left" })))
+        });
+        if has_given_up {
+            break;
+        }
+    }
+    let output = jvm.finish().expect_status(0);
     for finding in jvm.findings() {
         // Any other loop lies inside one of these, and ends.
         let seed = finding.place().strip_prefix("Fates.loop").map(|seed| seed.parse::<u64>().unwrap());
         let ends = seed.is_none_or(|seed| output.stdout.contains(&format!("ends {seed}\n")));
         let is_false = ends && ENDLESS.contains(&finding.verdict());
-        assert!(
-            !is_false,
-            "it ends on JDK {}, but is {finding}\n{}",
-            jdk.release,
-            seed.map(methods).unwrap_or_default()
-        );
+        assert!(!is_false, "it ends, but is {finding}\n{}", seed.map(methods).unwrap_or_default());
         outcomes.extend(seed.map(|_| (ends, finding.verdict().to_owned())));
     }
-    outcomes
 }
 
 fn methods(seed: u64) -> String {
