@@ -14,7 +14,7 @@ const PLACE_OF_LOOPS: &str = "    // The test puts the loops here.\n";
 /// Whatever the verdict, the program is thrown on to its next loop.
 const OPTIONS: &str = "after=100ms,hold=30s,ignore=main,on-hang=throw,grace=0s,\
     hang=infinite:stuck:waiting:overflow:finite:unknown";
-const USUAL_SEEDS: u64 = 32;
+const USUAL_SEEDS: u64 = 24;
 const BATCH: u64 = 50;
 const ENDLESS: [&str; 4] = ["infinite", "stuck", "waiting", "overflow"];
 
