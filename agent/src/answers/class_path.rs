@@ -2,14 +2,15 @@
 //! here, so that the JVM loads nothing that the program has not asked for.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use hangproof_trace::fact::ClassId;
 use zip::ZipArchive;
 
 use super::Answerer;
-use crate::jvm::{Kind, Object, Result};
+use crate::jvm::{Kind, Object, Result, os};
 
 const CLASS_PATH_LOADER: &str = "Ljdk/internal/loader/ClassLoaders$AppClassLoader;";
 const LARGEST_FILE: u64 = 1 << 20;
@@ -91,11 +92,47 @@ fn read(place: &str, file: &str) -> Option<Option<Vec<u8>>> {
         let path = Path::new(place).join(file);
         return if fs::exists(&path).ok()? { whole(&mut open(&path)?) } else { Some(None) };
     }
-    let mut jar = ZipArchive::new(open(Path::new(place))?).ok()?;
+    let mut jar = ZipArchive::new(BufReader::new(OpenFile::find(Path::new(place))?)).ok()?;
     let leads_elsewhere =
         |name: &str| name == "META-INF/INDEX.LIST" || (name.starts_with("META-INF/versions/") && name.ends_with(file));
     if jar.file_names().any(|name| name.map_or(true, |name| leads_elsewhere(&name))) {
         return None;
     }
     jar.index_for_name(file).map_or(Some(None), |index| whole(&mut jar.by_index(index).ok()?))
+}
+
+/// A jar, by the descriptor that its loader has. To close one of our own would drop the program's locks on that file.
+struct OpenFile {
+    descriptor: i32,
+    length: u64,
+    position: u64,
+}
+
+impl OpenFile {
+    fn find(path: &Path) -> Option<OpenFile> {
+        let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+        let is_it = |link: &fs::DirEntry| {
+            fs::metadata(link.path()).is_ok_and(|it| (it.dev(), it.ino()) == (file.dev(), file.ino()))
+        };
+        let link = fs::read_dir("/proc/self/fd").ok()?.flatten().find(is_it)?;
+        Some(OpenFile { descriptor: link.file_name().to_str()?.parse().ok()?, length: file.len(), position: 0 })
+    }
+}
+
+impl Read for OpenFile {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        os::read_at(self.descriptor, buffer, self.position).inspect(|&count| self.position += count as u64)
+    }
+}
+
+impl Seek for OpenFile {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        let position = match to {
+            SeekFrom::Start(position) => Some(position),
+            SeekFrom::End(offset) => self.length.checked_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+        };
+        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
+        Ok(self.position)
+    }
 }

@@ -1,9 +1,9 @@
 //! The few things that the agent needs from the C library.
 
 use std::ffi::{CStr, OsStr};
-use std::mem;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::{io, mem};
 
 /// The path from which this library was loaded.
 pub fn library_path() -> Option<PathBuf> {
@@ -46,6 +46,13 @@ pub fn is_broken(descriptor: i32) -> bool {
     let mut polled = libc::pollfd { fd: descriptor, events: 0, revents: 0 };
     // SAFETY: The call does not change the descriptor, whatever it is by now, and writes to a local variable.
     unsafe { libc::poll(&mut polled, 1, 0) != 0 }
+}
+
+/// The descriptor's own position stays where it is.
+pub fn read_at(descriptor: i32, buffer: &mut [u8], position: u64) -> io::Result<usize> {
+    // SAFETY: The call does not change the descriptor, whatever it is by now, and writes to one slice.
+    let count = unsafe { libc::pread(descriptor, buffer.as_mut_ptr().cast(), buffer.len(), position as libc::off_t) };
+    count.try_into().map_err(|_| io::Error::last_os_error())
 }
 
 pub fn is_terminal(descriptor: i32) -> bool {

@@ -178,6 +178,13 @@ final class Collecting {
             return open.add(new Ticket(distance + 2, false)) && open.add(new Ticket(distance + 3, false));
         });
         Effects.spin(Trials.UNPROVED, "exit by a queue's comparator", lap -> failing.add(new Ticket(lap, false)));
+        List<Queue<Long>> own = new ArrayList<>();
+        own.add(new PriorityQueue<>((one, other) -> own.get(0).size() == FAR ? 1 / (FAR - own.get(0).size()) : 0));
+        Effects.spin(Trials.UNPROVED, "exit by a comparator that looks at its queue", lap -> own.get(0).add(lap));
+        Map<Long, Long> recent = new LinkedHashMap<>(16, 0.75f, true);
+        Effects.spin(Trials.UNPROVED, "exit by a function that reorders its map", lap -> {
+            return recent.computeIfAbsent(lap, key -> recent.getOrDefault((long) FAR, key)) != null;
+        });
         Queue<Object> mixed = new PriorityQueue<>(Collections.nCopies(100, "a"));
         Effects.spin(Trials.UNPROVED, "exit on what has no order", lap -> mixed.add(lap == FAR ? (Object) 1 : "b"));
     }

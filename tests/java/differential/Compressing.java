@@ -46,9 +46,6 @@ final class Compressing {
         unpack("a dictionary that is missing", inflater(packed(1000, BUFFER), 12));
         Inflater trailing = inflater(whole, whole.length + 3);
         Effects.spin("infinite", "bytes after the end", lap -> trailing.inflate(BUFFER) > 0 || !trailing.needsInput());
-        Deflater unfinished = new Deflater();
-        unfinished.setInput(new byte[1000]);
-        Effects.spin("infinite", "no call of finish", lap -> unfinished.deflate(BUFFER) >= 0 && !unfinished.finished());
 
         // It takes in the whole of a long match, and has room for only a part of that.
         Inflater owing = new Inflater();
@@ -64,7 +61,13 @@ final class Compressing {
             broken.setInput(BUFFER, 0, 0);
             later("exit by an earlier error", lap -> broken.inflate(BUFFER) == 0);
         }
-        unfinished.reset();
-        later("exit on a header", lap -> unfinished.deflate(BUFFER) == 0);
+        // The call that changes the level leaves room for output, though some is owed.
+        Deflater flushing = new Deflater();
+        flushing.deflate(BUFFER);
+        flushing.setInput(whole);
+        flushing.deflate(BUFFER, 0, 2, Deflater.SYNC_FLUSH);
+        flushing.setLevel(7);
+        flushing.deflate(BUFFER);
+        later("exit on output after a new level", lap -> flushing.deflate(BUFFER) == 0);
     }
 }

@@ -50,6 +50,24 @@ final class Throwing {
         }
     }
 
+    enum LateReason {
+        TOO_MANY
+    }
+
+    private static boolean isArmed;
+
+    /** It is initialised before its loop, and its reason is not. */
+    static final class LateTrace extends IllegalStateException {
+        private static final long serialVersionUID = 1;
+
+        LateTrace(LateReason reason) {}
+
+        @Override
+        public Throwable fillInStackTrace() {
+            return isArmed ? (Throwable) Throwing.hang() : this;
+        }
+    }
+
     interface Guard {
         void check(long lap) throws Exception;
     }
@@ -104,6 +122,13 @@ final class Throwing {
         count(UNBOUNDED, "a stack trace that hangs", lap -> {
             if (lap > LIMIT) {
                 throw new SlowTrace();
+            }
+        });
+        new LateTrace(null);
+        isArmed = true;
+        count(UNBOUNDED, "a stack trace that hangs after its new", lap -> {
+            if (lap > LIMIT) {
+                throw new LateTrace(LateReason.TOO_MANY);
             }
         });
         count(UNBOUNDED, "an exception that is only made", lap -> {

@@ -50,6 +50,15 @@ public class Recursions {
         return first;
     }
 
+    /** By attach, the result of the call that has just returned cannot be read. Its class decides whether it hangs. */
+    static Object typed(int n) {
+        if (n < 2) return "leaf";
+        Object first = typed(n - 1), second = n > 47 ? first : typed(n - 2);
+        if (!(first instanceof String && second instanceof String)) return null;
+        while (n == 80) visits++;
+        return first;
+    }
+
     /** A call that changes its argument cannot be left out. */
     static void mark(int n, int[] marks) {
         if (n == 0) marks[0]++;
@@ -144,6 +153,7 @@ public class Recursions {
             case "permute" -> permute(new java.util.Random(3).ints(24, 0, 1000).toArray(), 1, 0);
             case "afterWrite" -> afterWrite(80);
             case "fresh" -> fresh(80);
+            case "typed" -> typed(80);
             case "retry" -> retry("123", 0);
             case "retryForLong" -> retryForLong(0);
             case "retryUntilOverflow" -> retryUntilOverflow();

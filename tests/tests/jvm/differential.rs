@@ -106,12 +106,12 @@ fn log4j_hides_no_part_of_the_applications() {
 
 #[test]
 fn an_exception_that_is_not_loaded_ends_a_loop_only_if_it_is_sure_to() {
-    check("Throwing", 7);
+    check("Throwing", 8);
 }
 
 #[test]
 fn zlib_is_followed_only_where_it_gets_no_further() {
-    check("Compressing", 7);
+    check("Compressing", 6);
 }
 
 #[test]

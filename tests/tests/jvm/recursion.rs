@@ -48,6 +48,9 @@ fn one_that_repeats_no_call_or_hangs_at_last_is_not_proved() {
         assert_eq!(finding.to_string(), format!("likely-finite in Recursions.{work}"));
     }
     assert_eq!(by_attach("afterWrite", is_about_a_recursion).verdict(), "likely-finite");
+    let jvm = launch("typed").flag("-XX:-Inline").start_without_agent();
+    jvm.attach_until(&[], |_| jvm.findings().iter().any(is_about_a_recursion));
+    assert!(jvm.findings().iter().all(|finding| finding.verdict() != "finite"), "{:#?}", jvm.findings());
 }
 
 #[test]

@@ -148,3 +148,23 @@ fn a_subreaper_does_not_adopt_the_analyzer() {
 fn process_one_keeps_no_child_between_checks() {
     joins_its_children(Command::new("unshare").args(["--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]));
 }
+
+#[test]
+fn a_lock_on_a_jar_outlasts_the_reading_of_a_class_in_it() {
+    let (folder, jdk) = (paths::scratch(), Jdk::preferred());
+    Process::run(
+        jdk.tool("javac").arg("-d").arg(folder.path()).arg(paths::project("tests/java/programs/LockedJar.java")),
+    )
+    .expect_status(0);
+    Process::run(
+        jdk.tool("jar").args(["cf", "own.jar", "LockedJar.class", "LockedJar$GivingUp.class"]).current_dir(&folder),
+    )
+    .expect_status(0);
+    let jvm = Launch::new(&jdk, folder.path().join("own.jar"), "LockedJar").start();
+    jvm.wait_for_verdict("finite");
+    let locks = fs::read_to_string("/proc/locks").unwrap();
+    assert!(
+        locks.lines().any(|line| line.contains("POSIX") && line.contains(&format!(" {} ", jvm.process.id()))),
+        "{locks}"
+    );
+}

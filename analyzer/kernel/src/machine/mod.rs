@@ -203,9 +203,6 @@ impl<'a> Machine<'a> {
             let body = self.frame.body.clone();
             let depth = self.callers.len();
             while self.callers.len() == depth && Rc::ptr_eq(&body, &self.frame.body) {
-                if self.placeholder.is_some() {
-                    self.drop_placeholder_before(Some(body.code.instructions[self.frame.index as usize]));
-                }
                 watch(self);
                 if depth == 0 {
                     last_own = self.frame.index;
@@ -264,6 +261,9 @@ impl<'a> Machine<'a> {
     fn advance(&mut self, body: &Body, floor: usize) -> Result<(), Stop> {
         self.spend(1)?;
         self.context.executed += 1;
+        if self.placeholder.is_some() {
+            self.drop_placeholder_before(Some(body.code.instructions[self.frame.index as usize]));
+        }
         let outcome = match step(self, &body.code, self.frame.index) {
             Ok(Next::Following) => {
                 self.frame.index += 1;

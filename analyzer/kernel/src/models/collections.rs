@@ -26,6 +26,8 @@ struct Summarised<'a, 'm, 'r> {
 
 pub fn run(machine: &mut Access, call: &Call) -> Modelled {
     let Some((collection, summary)) = machine.summary(call.arguments[0])? else { return DECLINED };
+    // A comparator or function that a model calls would see the collection halfway, and even a look may change a map.
+    machine.require_writable(Some(Ref::Real(collection.id)))?;
     let [size, lasting] = machine.summary_counts(&collection)?;
     let mut it = Summarised { machine, collection, summary, size, lasting };
     let parameters = call.method.descriptor.split_once(')').map_or("", |(start, _)| &start[1..]).replace(OBJECT, "O");
@@ -89,7 +91,6 @@ impl Summarised<'_, '_, '_> {
     /// The first kind that the value is of. Refuses one that would break the summary.
     fn admit(&mut self, value: Value) -> Result<usize, Stop> {
         self.machine.assume(Assumption::Memory);
-        self.machine.require_writable(Some(Ref::Real(self.collection.id)))?;
         self.machine.publish_in(&self.collection, value)?;
         let kinds = self.kinds_of(value)?;
         let position = self.summary.elements.iter().position(|it| *it == Element::Anything || kinds.contains(it));
@@ -200,7 +201,6 @@ impl Summarised<'_, '_, '_> {
         let Some(&element) = elements.get(choice) else { refuse!("it takes from a collection of unknown things") };
         self.machine.hint(Hint::Takes(self.collection.id, element));
         if removes {
-            self.machine.require_writable(Some(Ref::Real(self.collection.id)))?;
             self.sift(None)?;
             self.size = self.plus(size, -1);
             if choice < lasting && self.test(Comparison::Greater, self.lasting, Value::Bits(0))? {

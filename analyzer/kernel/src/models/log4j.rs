@@ -141,7 +141,8 @@ pub fn log_message(machine: &mut Access, call: &Call) -> Modelled {
     };
     let (mut roots, mut reused) = (shared_roots(machine, entry)?, Vec::new());
     roots.push(logger);
-    for (_, value) in own {
+    let context = context_keys(machine, entry)?;
+    for (key, value) in own {
         let class = machine.class(value)?;
         match LOG4J.name_of(&class) {
             // The thread is inside this appender, which would refuse to be called again.
@@ -150,6 +151,8 @@ pub fn log_message(machine: &mut Access, call: &Call) -> Modelled {
             name if name.starts_with("core/pattern/DatePatternConverter$") => roots.push(value.into()),
             // The thread's context may hold any object, which a converter would print.
             "util/SortedArrayStringMap" => roots.push(machine.read_named(value, "values")?),
+            "spi/MutableThreadContextStack" => return DECLINED,
+            _ if context.contains(&key) => roots.push(value.into()),
             _ => {}
         }
     }
@@ -212,6 +215,15 @@ fn shared_roots(machine: &mut Access, entry: &Class) -> Result<Vec<Value>, Stop>
         roots.push(wiring::read_static(machine, entry, &factory, "CLOCK")?);
     }
     Ok(roots)
+}
+
+/// The `ThreadLocal` of the thread's context is among these, whatever its field is called in this release.
+fn context_keys(machine: &mut Access, entry: &Class) -> Result<Vec<Value>, Stop> {
+    let map = wiring::read_static(machine, entry, &format!("{}ThreadContext", LOG4J.package), "contextMap")?;
+    let Some(map) = map.object() else { return Ok(Vec::new()) };
+    let class = machine.class(map)?;
+    let keys = class.slots.iter().filter(|field| field.descriptor == "Ljava/lang/ThreadLocal;");
+    keys.map(|field| machine.read_field(Some(map), field.reference, false)).collect()
 }
 
 fn are_started(machine: &mut Access, wiring: &Wiring) -> Result<bool, Stop> {

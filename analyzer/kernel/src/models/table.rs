@@ -99,7 +99,6 @@ pub const MODELS: &[Model] = &[
     model(Memory, UNSAFE, &["copyMemory0("], unsafe_access::copy),
     model(Memory, UNSAFE, &["loadFence(", "storeFence(", "fullFence(", "storeStoreFence(", "unpark("], nothing),
     model(Memory, &["java/util/zip/Inflater"], &["native inflateBytesBytes("], zlib::inflate),
-    model(Memory, &["java/util/zip/Deflater"], &["native deflateBytesBytes("], zlib::deflate),
     model(Memory, THREAD, &["interrupt0(", "clearInterruptEvent("], nothing),
     model(Memory, LOCKS, &["lock(", "lockInterruptibly(", "unlock("], threads::count_lock),
 

@@ -30,7 +30,8 @@ const CALLED_BACK: [(&str, &str); 2] =
 /// Whether this method is sure to throw, once it is at this instruction.
 pub fn is_sure(machine: &mut Access, method: &Method, index: u32) -> Result<bool, Stop> {
     let (body, handlers) = (machine.classes().body(method)?, machine.classes().handlers(method)?);
-    let Some(rest) = reachable(&body.code, index) else { return Ok(false) };
+    // A constructor's object may be of any subclass, whose methods its superclass's constructor calls.
+    let Some(rest) = reachable(&body.code, index).filter(|_| method.name != "<init>") else { return Ok(false) };
     let is_caught = |&index: &u32| handlers.iter().any(|handler| handler.covers(index));
     if rest.iter().any(|it| is_caught(it) || matches!(body.code.instructions[*it as usize], Instruction::Return(_))) {
         return Ok(false);
@@ -123,6 +124,9 @@ impl Walk<'_, '_, '_> {
         })?;
         if dispatch == Dispatch::Static {
             self.initialise(from, callee.class)?;
+        } else if callee.name == "<init>" {
+            // Its `new` may lie behind the thread.
+            self.make(from, callee.class)?;
         }
         self.method(&owner, callee.name, callee.descriptor)
     }

@@ -22,7 +22,6 @@ impl Summarised<'_, '_, '_> {
             }
             // To take from a tree, its colours would have to be right.
             ("remove", "O", _) if self.collection.shape == Shape::Table => {
-                self.machine.require_writable(Some(Ref::Real(self.collection.id)))?;
                 (self.size, self.lasting) = (Value::Any, Value::Bits(0));
                 self.value_or(Value::Null)?
             }
