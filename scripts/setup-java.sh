@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Set-up steps for the JUnit extension and the Gradle plugin. setup.sh sources this file, and sets `target` and `jdk`.
+# Set-up steps for the jars and the Gradle plugin. setup.sh sources this file, and sets `target` and `jdk`.
 
 is_recent_gradle() {
     local major
@@ -22,14 +22,18 @@ need_gradle() {
     ln -sf "$(realpath "$gradle")" "$target/java/gradle"
 }
 
-# Builds both, with every warning an error, into a Maven repository that only the tests use.
+run_gradle() {
+    need_gradle
+    JAVA_HOME=$jdk "$target/java/gradle" --no-daemon --quiet --warning-mode=fail -Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 "$@"
+}
+
+# Builds them, with every warning an error, into a Maven repository that only the tests use.
 need_java_parts() {
     command -v mvn >/dev/null || need_packages maven
     need_gradle
-    local jar=$test_jars/hangproof-junit.jar
+    local jar=$test_jars/hangproof-test.jar
     [[ -e $jar && -d $target/java/repository && -z $(find java ./*.gradle Cargo.toml -newer "$jar") ]] && return
-    say "Building the JUnit extension and the Gradle plugin"
-    JAVA_HOME=$jdk "$target/java/gradle" --no-daemon --quiet --warning-mode=fail -Dorg.gradle.jvmargs=-XX:TieredStopAtLevel=1 \
-        "-Dmaven.repo.local=$target/java/repository" publishToMavenLocal
-    cp "$target/java/hangproof-junit/libs/hangproof-junit.jar" "$jar"
+    say "Building the jars and the Gradle plugin"
+    run_gradle "-Dmaven.repo.local=$target/java/repository" jar publishToMavenLocal
+    cp "$target/java/hangproof-junit/libs/hangproof-junit.jar" "$target/java/hangproof-test/libs/hangproof-test.jar" "$test_jars"
 }

@@ -5,7 +5,7 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
-use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNIEnv, JavaVM, jclass, jint};
+use jvmti_bindings::sys::jni::{JNI_ERR, JNI_OK, JNIEnv, JavaVM, jclass, jint, jstring};
 
 use crate::hold::instrument::{self, trips};
 use crate::hold::{self, junit};
@@ -62,4 +62,17 @@ unsafe extern "system" fn Java_java_lang_HangproofHooks_trip(jni: *mut JNIEnv, _
 #[unsafe(no_mangle)]
 extern "system" fn Java_hangproof_junit_Agent_greet(_jni: *mut JNIEnv, _class: jclass) {
     junit::note_extension();
+}
+
+/// Starts the watchdog in a JVM that is running tests. Gives null, or else why it could not.
+#[unsafe(no_mangle)]
+unsafe extern "system" fn Java_hangproof_test_Loader_start(
+    jni: *mut JNIEnv,
+    _class: jclass,
+    options: jstring,
+) -> jstring {
+    // SAFETY: The JVM passes the current thread's interface, and the caller a string.
+    let start = || unsafe { jvm::join_from_java(jni, options, HANDLERS, session::late::start) };
+    // The panic hook has said what went wrong.
+    jvm::shielded(start).unwrap_or(std::ptr::null_mut())
 }

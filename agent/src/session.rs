@@ -6,6 +6,7 @@ mod budget;
 mod check;
 mod crowd;
 mod keeper;
+pub mod late;
 mod rounds;
 mod supervisor;
 mod waits;
@@ -32,25 +33,27 @@ static OPTIONS: Mutex<Option<Options>> = Mutex::new(None);
 
 /// Ends the process if the options are wrong. Failing the load instead would bury the reason under the JVM's lines.
 pub fn configure(options: &[u8]) {
-    output::look_at_stderr();
-    panic::set_hook(Box::new(|panic| output::warn(format_args!("internal error: {panic}"))));
-    output::start_log();
-    let parsed = str::from_utf8(options)
-        .map_err(|_| "the options are not valid UTF-8".to_owned())
-        .and_then(|text| Options::parse(text).map_err(|error| error.to_string()))
-        .and_then(|options| output::check_destinations(&options).map(|()| options));
-    match parsed {
-        Ok(options) => {
-            if options.redact {
-                output::redact_panics();
-            }
-            *lock(&OPTIONS) = Some(options);
-        }
+    match read_options(options) {
+        Ok(options) => *lock(&OPTIONS) = Some(options),
         Err(reason) => {
             output::warn(reason);
             os::exit_at_once(SET_UP_ERROR_STATUS);
         }
     }
+}
+
+/// Also sets up the agent's output.
+fn read_options(options: &[u8]) -> Result<Options, String> {
+    output::look_at_stderr();
+    panic::set_hook(Box::new(|panic| output::warn(format_args!("internal error: {panic}"))));
+    output::start_log();
+    let text = str::from_utf8(options).map_err(|_| "the options are not valid UTF-8")?;
+    let options = Options::parse(text).map_err(|error| error.to_string())?;
+    output::check_destinations(&options)?;
+    if options.redact {
+        output::redact_panics();
+    }
+    Ok(options)
 }
 
 pub fn warn_if_failed(outcome: jvm::Result<()>) {

@@ -6,7 +6,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::jdk::Jdk;
-use crate::jvm::{Env, Local, Object, Result};
+use crate::jvm::{Argument, Env, Local, Object, Result};
 
 const WATCH_CLASS: &str = "hangproof.junit.Watch";
 
@@ -23,7 +23,7 @@ pub fn note_extension() {
 pub fn test_of(env: Env, thread: &Object) -> Option<Test> {
     let jdk = IS_IN_USE.load(Ordering::SeqCst).then(|| Jdk::shared(env))?.ok()?;
     let watch = watch_of(env, &jdk, thread)?;
-    Some(Test(env.read(&watch, env.field(&env.class_of(&watch), "number").ok()?).bits()))
+    number_of(env, &watch).map(Test)
 }
 
 /// Leaves a test's first error with the extension, which fails the test even if the error is caught.
@@ -36,7 +36,25 @@ pub fn note_error(env: Env, jdk: &Jdk, thread: &Object, error: &Object) -> Resul
     if let Some((field, _)) = hang.filter(|&(field, _)| env.read(&watch, field).object().is_none()) {
         env.set_field(&watch, field, error);
     }
+    if !env.is_same(&*env.current_thread()?, thread) {
+        // The error is worth throwing without a stack trace too.
+        let _ = copy_stack_trace(env, thread, error);
+    }
     Ok(())
+}
+
+/// An error that the agent's thread has made would otherwise lead nowhere.
+fn copy_stack_trace(env: Env, thread: &Object, error: &Object) -> Result<()> {
+    let (threads, errors) = (env.boot_class("java.lang.Thread")?, env.boot_class("java.lang.Throwable")?);
+    let get = env.function(&threads, c"getStackTrace", c"()[Ljava/lang/StackTraceElement;")?;
+    let set = env.function(&errors, c"setStackTrace", c"([Ljava/lang/StackTraceElement;)V")?;
+    let trace = env.call_for_object(&get, &[Argument::Object(thread)])?;
+    env.call(&set, &[Argument::Object(error), Argument::Object(&trace)]).map(drop)
+}
+
+/// `None` while the watch is paused, and once it has ended.
+fn number_of(env: Env, watch: &Object) -> Option<i64> {
+    Some(env.read_named(watch, "number").ok()?.bits()).filter(|&number| number != 0)
 }
 
 fn watch_of<'t>(env: Env<'t>, jdk: &Jdk, thread: &Object) -> Option<Local<'t>> {

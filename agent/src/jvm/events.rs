@@ -86,7 +86,7 @@ fn reading_capabilities(jvmti: *mut jvmtiEnv) -> jvmtiCapabilities {
     capabilities
 }
 
-fn listen(jvmti: *mut jvmtiEnv, capabilities: &jvmtiCapabilities, events: &[jvmtiEvent]) -> Result<()> {
+pub(super) fn listen(jvmti: *mut jvmtiEnv, capabilities: &jvmtiCapabilities, events: &[jvmtiEvent]) -> Result<()> {
     let mut callbacks = jvmtiEventCallbacks::default();
     callbacks.VMStart = Some(on_early_start);
     callbacks.VMInit = Some(on_init);

@@ -74,6 +74,17 @@ impl Drop for Keeper {
     }
 }
 
+/// Finds out at once whether the installed analyzer can run here. The loader's complaint becomes the reason.
+pub fn try_analyzer() -> Result<()> {
+    let executable = installed_executable()?;
+    let output = Command::new(&executable).arg("--version").output().map_err(|it| cannot_start(&executable, it))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let (complaint, status) = (String::from_utf8_lossy(&output.stderr), output.status.to_string());
+    Err(cannot_start(&executable, complaint.lines().next().unwrap_or(&status)))
+}
+
 pub fn died(status: Option<String>) -> Failure {
     Failure(format!("the analyzer died{}", status.map_or(String::new(), |status| format!(" ({status})"))))
 }

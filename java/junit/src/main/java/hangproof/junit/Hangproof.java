@@ -10,7 +10,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 
 /**
  * Fails this test, or any test of this class, with a {@link HangError} once it is proved to hang. A test that is slow,
- * or that waits, is left alone. The JVM needs hangproof's agent.
+ * or that waits, is left alone. The JVM needs hangproof's agent, or the jar hangproof-test.
  */
 @Documented
 @Inherited
