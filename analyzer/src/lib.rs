@@ -1,6 +1,7 @@
 //! Proves that a running Java loop never ends, or a thread never wakes. `docs/architecture.md` shows how the parts fit.
 
 mod check;
+mod headroom;
 mod save;
 mod serve;
 mod thrift;

@@ -8,6 +8,8 @@ use std::{fs, thread};
 use crossbeam_channel::{RecvTimeoutError, bounded};
 use rustix::process::{getpriority_process, setpriority_process};
 
+use crate::headroom::headroom;
+
 const INTERVAL: Duration = Duration::from_millis(10);
 /// Most searches are over by then. A longer one is probably about a healthy thread, and gives way.
 const TIME_AT_FULL_PRIORITY: Duration = Duration::from_millis(100);
@@ -70,6 +72,8 @@ pub fn run<T: Send>(
     };
     // What an earlier check has freed may still be resident.
     let most_memory = MOST_MEMORY.max(resident_bytes() + MOST_MEMORY / 8);
+    // Under a container's limit, the rest is for the JVM and for that doubling.
+    let most_memory = headroom().map_or(most_memory, |left| most_memory.min(resident_bytes() + left / 2));
     thread::scope(|scope| {
         let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, announced_work);
         let (started, mut eager, mut reason) = (Instant::now(), thread_ids.recv().ok().filter(|_| is_brief), None);

@@ -5,6 +5,7 @@
 
 mod code;
 mod compiled;
+mod processor;
 mod raw;
 mod resume_timer;
 mod stream;
@@ -45,10 +46,10 @@ const TIME_TO_FIND_A_PLACE: Duration = Duration::from_secs(1);
 const RUNNING: &str = "the thread is running";
 
 pub fn require_readable_frames(env: Env) -> Result<()> {
-    if cfg!(target_arch = "x86_64") && READABLE_JDKS.contains(&env.java_version()) {
+    if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) && READABLE_JDKS.contains(&env.java_version()) {
         return Ok(());
     }
-    Err("attaching reads the frames of JDK 11 to 25 on x86-64 only; start this JVM with the agent".into())
+    Err("attaching reads the frames of JDK 11 to 25 on x86-64 and AArch64 only; start this JVM with the agent".into())
 }
 
 /// The thread goes free when this is dropped.

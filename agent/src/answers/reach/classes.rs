@@ -3,13 +3,14 @@
 
 use std::collections::BTreeMap;
 use std::iter::successors;
+use std::path::PathBuf;
 
 use hangproof_bytecode::pool::{MemberName, Pool};
 use hangproof_bytecode::{access, split_descriptor};
 use rustc_hash::FxHashSet;
 
 use crate::answers::Answerer;
-use crate::jvm::{Argument, Failure, Global, Kind, Object, Result, Tag};
+use crate::jvm::{Argument, Failure, Global, Kind, Object, Result, Tag, os};
 
 const PRIMITIVES: [&str; 9] = ["boolean", "byte", "char", "short", "int", "long", "float", "double", "void"];
 /// The fields of a `Class` that can hold any object. Once set they stay set.
@@ -154,8 +155,16 @@ impl Answerer<'_> {
         match list {
             None => Ok(false),
             Some(vector) if env.is_java_8() => Ok(self.read_named(&vector, "elementCount")?.bits() != 0),
-            Some(map) => Ok(self.follow(&map, "table")?.is_some()),
+            Some(map) => self.follow(&map, "table")?.map_or(Ok(false), |table| Ok(!self.lists_only_agent(&table)?)),
         }
+    }
+
+    /// The jar `hangproof-test` loads the agent as one of the application's libraries. The keys are their paths.
+    fn lists_only_agent(&self, table: &Object) -> Result<bool> {
+        let bins: Vec<_> = self.env.objects_in(table)?.into_iter().flatten().collect();
+        let [entry] = &bins[..] else { return Ok(false) };
+        let path = self.follow(entry, "key")?.map(|key| PathBuf::from(self.env.string_value(&key)));
+        Ok(path.is_some() && path == os::library_path() && self.follow(entry, "next")?.is_none())
     }
 }
 

@@ -1,25 +1,20 @@
-//! Walks the machine stack of a suspended thread on x86-64, from its newest Java frame.
+//! Walks the machine stack of a suspended thread, from its newest Java frame.
 
 use hangproof_trace::fact::Stance;
 
 use super::code::{Blob, Code, Codelet};
 use super::compiled::{CompiledFrame, Registers};
+use super::processor::{FLOAT_RESULT_REGISTER, FRAME_REGISTER, LOCALS, RESULT_REGISTER, follows_call};
 use super::raw::{RawFrame, RawSlot};
 use crate::jdk::structs::{Address, Vm, WORD, unreadable};
 use crate::jvm::{Failure, Result};
-
-const RAX: u64 = 0;
-const RBP: u64 = 10;
-const CALL_OPCODE: u8 = 0xe8;
-const CALL_LENGTH: u64 = 5;
 
 /// Where an interpreted frame keeps things, in words from its frame pointer.
 const CALLER_SP: i64 = -1;
 const LAST_SP: i64 = -2;
 const METHOD: i64 = -3;
-const LOCALS: i64 = -7;
-const BYTECODE_POINTER: i64 = -8;
-const OPERAND_BASE: i64 = -9;
+const BYTECODE_POINTER: i64 = LOCALS - 1;
+const OPERAND_BASE: i64 = LOCALS - 2;
 /// Newer releases keep a distance in words where older ones keep an address. No frame is this large.
 const LARGEST_DISTANCE: u64 = 1 << 20;
 
@@ -102,18 +97,19 @@ impl<'v> Walk<'v> {
         };
         let saved = self.compiled_frame(handler).saved_registers()?;
         let value = |register: u64| saved.get(&register).and_then(|&address| self.vm.number(address, WORD).ok());
-        let returned = Stance::Returned { integer: value(RAX), float: self.first_float_register().and_then(value) };
+        let returned =
+            Stance::Returned { integer: value(RESULT_REGISTER), float: self.first_float_register().and_then(value) };
         self.leave_compiled(handler)?;
         self.registers = saved.into_iter().chain(std::mem::take(&mut self.registers)).collect();
         // Compiled code stops at a jump back, or once it has taken down its frame in order to return.
         match Code::at(self.vm, self.pc)? {
             Code::Interpreter(Codelet::AfterCall) => self.pass_caller().map(|()| returned),
             Code::Compiled(blob) => {
-                let call = blob.original_pc(self.vm, self.sp, self.pc)?.wrapping_sub(CALL_LENGTH);
-                match (self.pass_compiled(blob)?, self.vm.number(call, 1)? as u8) {
+                let pc = blob.original_pc(self.vm, self.sp, self.pc)?;
+                match (self.pass_compiled(blob)?, follows_call(self.vm, pc)?) {
                     // At a call, such a record is that of an intrinsic's slow path, which has had its effects.
                     (true, _) if newest != Newest::AtCall => Ok(Stance::Before),
-                    (false, CALL_OPCODE) => Ok(returned),
+                    (false, true) => Ok(returned),
                     _ => Err(inside_the_jvm()),
                 }
             }
@@ -124,7 +120,8 @@ impl<'v> Walk<'v> {
     fn first_float_register(&self) -> Option<u64> {
         let (vm, names) = (self.vm, self.vm.at(0, "VMRegImpl::regName[0]").ok()?);
         let name = |number: u64| vm.text(vm.word(names + WORD * number)?);
-        (0..vm.get(0, "VMRegImpl::stack0").ok()?).find(|&number| name(number).is_ok_and(|name| name == "xmm0"))
+        (0..vm.get(0, "VMRegImpl::stack0").ok()?)
+            .find(|&number| name(number).is_ok_and(|name| name == FLOAT_RESULT_REGISTER))
     }
 
     /// Says whether its newest Java frame has yet to execute its instruction.
@@ -168,10 +165,10 @@ impl<'v> Walk<'v> {
         self.follow_link(self.fp)
     }
 
-    /// At `link` is the caller's `rbp`, the one register that calls preserve, and above it the return address.
+    /// At `link` is the caller's frame pointer, the one register that calls preserve, and above it the return address.
     fn follow_link(&mut self, link: Address) -> Result<()> {
         (self.fp, self.pc) = (self.vm.word(link)?, self.vm.word(link.wrapping_add(WORD))?);
-        self.registers = Registers::from_iter([(RBP, link)]);
+        self.registers = Registers::from_iter([(FRAME_REGISTER, link)]);
         Ok(())
     }
 

@@ -72,7 +72,9 @@ impl WaitExplainer<'_> {
             Kind::StampedLock => "a StampedLock".to_owned(),
             Kind::Park if call.starts_with("LockSupport.") && wait.object.is_some() => format!("an unpark, on {class}"),
             Kind::Park if call.starts_with("LockSupport.") => "an unpark".to_owned(),
-            _ if let Some(peer) = self.peer(thread) => format!("its peer {peer}, in {call}"),
+            _ if self.peer(thread).is_some() => {
+                format!("its peer {}, in {call}", self.peer(thread).unwrap_or_default())
+            }
             Kind::Native | Kind::None if call.is_empty() => "a native method to return".to_owned(),
             Kind::Native | Kind::None | Kind::Park => format!("{call} to return"),
             _ => format!("other threads, in {call}"),

@@ -60,8 +60,8 @@ impl WaitExplainer<'_> {
         let limit = self.seconds_left(root);
         finding.seconds_to_limit = limit;
         let reason = match &wait.waker {
-            _ if let Some(seconds) = limit => {
-                format!("the wait has a time limit, which ends it in {}", duration(seconds))
+            _ if limit.is_some() => {
+                format!("the wait has a time limit, which ends it in {}", duration(limit.unwrap_or_default()))
             }
             _ if wait.is_timed => "the wait has a time limit".to_owned(),
             _ if self.awaited_child(root.thread).is_some_and(|it| it.stuck_on.is_none()) => {
@@ -82,7 +82,12 @@ impl WaitExplainer<'_> {
             Waker::Owners(owners) if owners.iter().all(|&it| is_running(it)) => {
                 "it has no time limit, but the owner may go on".to_owned()
             }
-            _ if let Some(doubt) = &survey.doubt => format!("it has no time limit, but {doubt}"),
+            _ if survey.doubt.is_some() => {
+                format!(
+                    "it has no time limit, but {}",
+                    survey.doubt.iter().map(ToString::to_string).collect::<String>()
+                )
+            }
             Waker::Owners(_) => "it has no time limit, but the owner may yet be woken".to_owned(),
             Waker::Reachers(_) => {
                 format!("it has no time limit, but what it waits for is within reach of others, and {anyone}")

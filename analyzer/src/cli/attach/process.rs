@@ -1,6 +1,7 @@
 //! What `/proc` tells of a process, and whether it is a JVM that may be attached to.
 
 use std::collections::HashMap;
+use std::env::consts::ARCH;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
@@ -75,6 +76,10 @@ impl Process {
         ensure!(
             self.has_jvm_threads(),
             "process {pid} is not a running HotSpot JVM, and hangproof works with no other"
+        );
+        ensure!(
+            self.library(&format!("ld-musl-{ARCH}.so.1"))?.is_none(),
+            "JVM {pid} uses musl, as on Alpine, and hangproof needs glibc; run the program in an image with glibc"
         );
         ensure!(!self.field("State").starts_with(['T', 't']), "process {pid} is stopped; continue it with kill -CONT");
         Ok(())

@@ -1,8 +1,7 @@
 package shop;
 
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /** A shop with two bugs. */
 public final class Shop {
@@ -12,6 +11,8 @@ public final class Shop {
     }
 
     private final Catalogue catalogue;
+    private final ReadWriteLock lock = new ReentrantReadWriteLock();
+    private int stock;
 
     public Shop(Catalogue catalogue) {
         this.catalogue = catalogue;
@@ -30,13 +31,25 @@ public final class Shop {
         return coins;
     }
 
-    /** Deadlocks: the pool's only thread waits for a task that is queued behind its own. */
-    public int totalInBackground(String article, int count) throws InterruptedException, ExecutionException {
-        ExecutorService pool = Executors.newSingleThreadExecutor();
+    /** Deadlocks if the shelf is empty: nobody gets the write lock while holding the read lock. */
+    public int stock() {
+        lock.readLock().lock();
         try {
-            return pool.submit(() -> count * pool.submit(() -> catalogue.centsFor(article)).get()).get();
+            if (stock == 0) {
+                restock();
+            }
+            return stock;
         } finally {
-            pool.shutdownNow();
+            lock.readLock().unlock();
+        }
+    }
+
+    private void restock() {
+        lock.writeLock().lock();
+        try {
+            stock = 12;
+        } finally {
+            lock.writeLock().unlock();
         }
     }
 
