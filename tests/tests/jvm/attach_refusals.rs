@@ -6,7 +6,9 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use hangproof_tests::{Fixture, Jdk, Jvm, Launch, Output, Process, Slot, hangproof, paths};
-use rustix::process::{Signal, geteuid};
+use rustix::process::Signal;
+
+use crate::require_root;
 
 const NOBODY: u32 = 65534;
 
@@ -22,11 +24,6 @@ fn start(launch: Launch) -> Jvm {
     let jvm = launch.start_without_agent();
     wait_until_ready(&jvm.process);
     jvm
-}
-
-#[track_caller]
-fn require_root() {
-    assert!(geteuid().is_root(), "this test acts as two users: run it as root, or leave it out with `--skip as_root`");
 }
 
 fn attach(id: u32) -> Output {

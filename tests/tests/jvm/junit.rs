@@ -14,7 +14,7 @@ fn suites(names: &[&str]) -> Launch {
 
 /// The lines may come in any order. `HANG` stands for the failure of a test that is proved to hang in `walk`.
 #[track_caller]
-fn expect_lines(output: &Output, expected: &[&str]) {
+pub fn expect_lines(output: &Output, expected: &[&str]) {
     let mut expected: Vec<_> = expected.iter().map(|line| line.replace("HANG", "HangError INFINITE in walk")).collect();
     let mut lines: Vec<_> = output.stdout.lines().collect();
     expected.sort();

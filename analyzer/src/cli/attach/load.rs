@@ -24,6 +24,8 @@ pub fn load_agent(target: &Target) -> anyhow::Result<(AnalyzerEnd, UnixStream)> 
     let (path, copy) = match target.process.library(AGENT)? {
         Some(loaded) => (Some(name_when_loaded(loaded)), None),
         None if target.is_at_home() => (Some(find_agent()?), None),
+        // A failed try would leave a part of the copy mapped, which every later one would take for the agent.
+        None if target.is_tmp_noexec() => return Err(cannot_run_from_tmp(target.process.pid)),
         None => (None, Some(fs::read(find_agent()?).context("cannot read the agent")?)),
     };
     let (folder, listener) = target.as_its_user(|| furnish(target, copy).map_err(|error| unwritable(target, error)))?;
@@ -89,12 +91,16 @@ fn refusal(pid: u32, reply: &str) -> anyhow::Error {
     if reply.contains("EnableDynamicAgentLoading") {
         anyhow!("JVM {pid} runs with -XX:-EnableDynamicAgentLoading; start it without that, or with 'hangproof run'")
     } else if reply.contains("failed to map segment") {
-        anyhow!("JVM {pid} may not run code from its /tmp; run hangproof as its user, inside its container")
+        cannot_run_from_tmp(pid)
     } else if reply.is_empty() {
         anyhow!("JVM {pid} ended, or turned this user away")
     } else {
         anyhow!("JVM {pid} could not load the agent: {}", hangproof_analyzer::printable(&reply))
     }
+}
+
+fn cannot_run_from_tmp(pid: u32) -> anyhow::Error {
+    anyhow!("JVM {pid} may not run code from its /tmp; run hangproof as its user, inside its container")
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use std::{panic, thread};
 
 use anyhow::{Context, bail, ensure};
-use rustix::fs::{FileType, Mode, OFlags, ResolveFlags};
+use rustix::fs::{FileType, Mode, OFlags, ResolveFlags, StatVfsMountFlags};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketFlags, SocketType, sockopt};
 use rustix::process::{Pid, PidfdFlags, Signal, geteuid, kill_process, pidfd_open, pidfd_send_signal};
@@ -58,6 +58,10 @@ impl Target {
     /// The JVM's `/tmp`, as this process reaches it.
     pub fn tmp(&self) -> PathBuf {
         path_of(&self.tmp)
+    }
+
+    pub fn is_tmp_noexec(&self) -> bool {
+        rustix::fs::fstatvfs(&self.tmp).is_ok_and(|mount| mount.f_flag.contains(StatVfsMountFlags::NOEXEC))
     }
 
     /// Whether it is this user's, and sees the files that this process sees.
