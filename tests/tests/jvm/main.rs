@@ -14,6 +14,7 @@ mod evidence;
 mod explanations;
 mod failures;
 mod fuzzing;
+mod generated_waits;
 mod harness;
 mod healthy;
 mod help;
@@ -36,6 +37,7 @@ mod soak;
 mod surroundings;
 mod test_jar;
 mod triage;
+mod waits;
 
 use std::env::consts::ARCH;
 use std::fs;

@@ -20,8 +20,7 @@ impl WaitExplainer<'_> {
         let grounds: Vec<&Ground> = survey.waits.keys().filter_map(|&thread| survey.deadlock.ground(thread)).collect();
         let Some(ground) = survey.deadlock.ground(group.threads[0]) else { return };
         let owners = &survey.waits[&group.threads[0]].owners;
-        let is_in_loop = |it: &Waiter| it.state == State::Endless;
-        let is_behind_loop = owners.iter().filter_map(|&it| survey.moment.thread(it)).any(is_in_loop);
+        let is_behind_loop = survey.waits[&group.threads[0]].is_behind_loop;
         let proof = match ground {
             _ if owners.iter().any(|&it| survey.deadlock.has_ended(it)) => "only its owner could let go of it",
             _ if is_behind_loop => "its owner is in an infinite loop that lets go of no lock",
@@ -42,6 +41,7 @@ impl WaitExplainer<'_> {
             (true, "nobody interrupts or stops these threads, or starts code from outside the JVM"),
             (has_walked, "no code that is yet to be loaded pries into a sleeping Thread"),
             (has_walked && grounds.iter().any(has_pool), "no such code resizes the pool or takes tasks from its queue"),
+            (is_behind_loop, "all that the finding about that loop assumes"),
             (has_child, "no signal reaches the child process"),
         ];
         finding.list_assumptions(assumptions.iter().filter(|it| it.0).map(|it| it.1));
@@ -57,13 +57,14 @@ impl WaitExplainer<'_> {
             [] => survey.moment.unlisted().first().cloned().unwrap_or_else(|| "another thread may run".to_owned()),
             _ => format!("{} can still run", self.names(&live)),
         };
+        let doubt = survey.doubt.as_ref().map(ToString::to_string).unwrap_or_default();
         let limit = self.seconds_left(root);
         finding.seconds_to_limit = limit;
         let reason = match &wait.waker {
-            _ if limit.is_some() => {
-                format!("the wait has a time limit, which ends it in {}", duration(limit.unwrap_or_default()))
+            _ if wait.is_timed || limit.is_some() => {
+                let end = limit.map(|seconds| format!(", which ends it in {}", duration(seconds)));
+                format!("the wait has a time limit{}", end.unwrap_or_default())
             }
-            _ if wait.is_timed => "the wait has a time limit".to_owned(),
             _ if self.awaited_child(root.thread).is_some_and(|it| it.stuck_on.is_none()) => {
                 "the child process may end".to_owned()
             }
@@ -82,12 +83,7 @@ impl WaitExplainer<'_> {
             Waker::Owners(owners) if owners.iter().all(|&it| is_running(it)) => {
                 "it has no time limit, but the owner may go on".to_owned()
             }
-            _ if survey.doubt.is_some() => {
-                format!(
-                    "it has no time limit, but {}",
-                    survey.doubt.iter().map(ToString::to_string).collect::<String>()
-                )
-            }
+            _ if !doubt.is_empty() => format!("it has no time limit, but {doubt}"),
             Waker::Owners(_) => "it has no time limit, but the owner may yet be woken".to_owned(),
             Waker::Reachers(_) => {
                 format!("it has no time limit, but what it waits for is within reach of others, and {anyone}")
