@@ -17,7 +17,8 @@ const QUICK: &str = "-Dhangproof.options=after=200ms,blocked-after=500ms,grace=0
 const UNWATCHED: &str = "hangproof: the tests run unwatched: ";
 const SPINS: &str = "spins(): Error INFINITE in spin";
 
-/// A user's folders, and the native files as the released jar has them.
+/// A user's folders, and the native files as the released jar has them. They are not in the checkout, whose ancestors
+/// may be open to other users.
 struct Machine {
     folder: TempDir,
     jdk: Jdk,
@@ -25,7 +26,7 @@ struct Machine {
 
 impl Machine {
     fn new() -> Machine {
-        let machine = Machine { folder: paths::scratch(), jdk: Jdk::preferred() };
+        let machine = Machine { folder: TempDir::new().unwrap(), jdk: Jdk::preferred() };
         fs::create_dir_all(machine.carried()).unwrap();
         fs::create_dir(machine.path("tmp")).unwrap();
         symlink(paths::executable(), machine.carried().join("hangproof")).unwrap();
