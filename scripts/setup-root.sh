@@ -28,7 +28,7 @@ furnish_root() {
     done
     mkdir "$root/opt/hangproof"
     tar --extract --no-same-owner --strip-components 1 --file "${archives[0]}" -C "$root/opt/hangproof"
-    "$jdk/bin/javac" -g --release 11 -d "$root/opt/classes" "${PROGRAMS[@]}" tests/java/programs/KnownValues.java
+    "$jdk/bin/javac" -g --release 17 -d "$root/opt/classes" "${PROGRAMS[@]}" tests/java/programs/KnownValues.java
     log=$root/tmp/log
 }
 
