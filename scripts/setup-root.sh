@@ -4,10 +4,8 @@
 # `root` is that file system, and `java` the path of the launcher inside it.
 
 readonly HANG_STATUS=77
-readonly TIME_LIMIT=300
+readonly TIME_LIMIT=120
 readonly HANGPROOF=/opt/hangproof/bin/hangproof
-# The proof of the last needs Z3.
-readonly PROGRAMS=(samples/{CircularList,ZeroLengthSearch,ExhaustedReader}.java tests/cases/numeric/ConservedTotal.java)
 
 # Starts the calling script again in namespaces of its own, so that its mounts and processes end with it.
 enter_namespaces() {
@@ -28,13 +26,12 @@ furnish_root() {
     done
     mkdir "$root/opt/hangproof"
     tar --extract --no-same-owner --strip-components 1 --file "${archives[0]}" -C "$root/opt/hangproof"
-    "$jdk/bin/javac" -g --release 17 -d "$root/opt/classes" "${PROGRAMS[@]}" tests/java/programs/KnownValues.java
+    "$jdk/bin/javac" -g --release 17 -d "$root/opt/classes" \
+        samples/{CircularList,ZeroLengthSearch,ExhaustedReader}.java tests/{cases/numeric/ConservedTotal,java/programs/KnownValues}.java
     log=$root/tmp/log
 }
 
 inside() { timeout --foreground --kill-after 5 "$TIME_LIMIT" chroot "$root" "$@"; }
-
-main_class() { sed -nE 's/^package (.*);/\1./p' "$1" | tr -d '\n' && basename "$1" .java; }
 
 # Fails unless the log has a line that matches each pattern.
 expect_in_log() {
@@ -73,10 +70,13 @@ prove_by_attach() {
 }
 
 prove_programs() {
-    local source
-    for source in "${PROGRAMS[@]}"; do
-        say "Proving $source with the agent, and by attach"
-        prove_with_agent "$(main_class "$source")"
-        prove_by_attach "$(main_class "$source")"
+    local sample
+    for sample in CircularList ZeroLengthSearch ExhaustedReader; do
+        say "Proving $sample with the agent, and by attach"
+        prove_with_agent "samples.$sample"
+        prove_by_attach "samples.$sample"
     done
+    # An emulated Z3 needs longer than attach gives a search.
+    say "Proving a loop that needs Z3"
+    prove_with_agent ConservedTotal
 }
