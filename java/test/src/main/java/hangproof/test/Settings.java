@@ -8,6 +8,8 @@ import org.junit.platform.launcher.TestPlan;
 
 /** What the user has set, as system properties or in junit-platform.properties. */
 final class Settings {
+    /** No user waits for a test's JVM, and with a few libraries loaded a walk of its heap outlasts the usual pause. */
+    private static final String DEFAULT_OPTIONS = "pause=2s";
     private static final Duration DEFAULT_AFTER = Duration.ofSeconds(2);
     private static final Pattern AFTER = Pattern.compile("(?:^|,)after=([^,]*)");
     private static final Pattern SIMPLE_TIME = Pattern.compile("(\\d{1,6})(ms|s|m|h)");
@@ -25,7 +27,8 @@ final class Settings {
         if (!isEnabled && !enabled.equalsIgnoreCase("false")) {
             throw new Unavailable("hangproof.enabled cannot be '" + enabled + "'; use true or false");
         }
-        options = parameters.get("hangproof.options").orElse("").trim();
+        String given = parameters.get("hangproof.options").orElse("").trim();
+        options = given.isEmpty() ? DEFAULT_OPTIONS : DEFAULT_OPTIONS + "," + given;
         folder = parameters.get("hangproof.folder").orElse("").trim();
         after = afterIn(options);
     }
