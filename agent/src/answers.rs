@@ -2,6 +2,7 @@
 
 mod anchors;
 mod census;
+mod class_path;
 mod classes;
 mod cleanup;
 mod company;
@@ -10,7 +11,9 @@ mod files;
 mod heap;
 mod holdings;
 mod management;
+mod naming;
 mod objects;
+mod origins;
 mod reach;
 mod reachers;
 mod registry;
@@ -32,6 +35,7 @@ use crate::hold::Hold;
 use crate::jdk::Jdk;
 use crate::jdk::frames::{LiveFrame, Slot};
 use crate::jdk::pools::Pools;
+use crate::jdk::structs::Vm;
 use crate::jvm::{Argument, Env, Global, Inspector, Object, Result};
 pub use registry::Registry;
 pub use waits::set_endless;
@@ -173,7 +177,12 @@ impl<'t> Answerer<'t> {
             Question::Feeds(written, source) => Fact::Value(Datum::Bits(files::feeds(&written, &source).into())),
             Question::IsAllocated(address) => Fact::Value(Datum::Bits(files::is_allocated(address).into())),
             Question::IsMissing(path) => Fact::Value(Datum::Bits(files::is_missing(&path).into())),
-            Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, hold)?.into())),
+            Question::ClassOnPath { from, name } => Fact::ClassFile(self.class_on_path(from, &name)?),
+            Question::NativeWord(address) => Fact::Value(Datum::Bits(Vm::open()?.word(address)? as i64)),
+            Question::Origins(prefix) => Fact::Reasons(self.origins(&prefix)?),
+            Question::HasOwnLoader => Fact::Value(Datum::Bits(self.has_own_loader()?.into())),
+            Question::Holds(contents) => Fact::Value(Datum::Bits(self.holds(&contents, "key", hold)?.into())),
+            Question::HoldsValues(contents) => Fact::Value(Datum::Bits(self.holds(&contents, "value", hold)?.into())),
             Question::IsRing { start, slot, outsiders } => {
                 Fact::Value(Datum::Bits(self.is_ring(start, slot, &outsiders, hold)?.into()))
             }

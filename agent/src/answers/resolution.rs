@@ -172,34 +172,20 @@ impl<'t> Answerer<'t> {
         })
     }
 
-    /// Whether a class of the application's extends `SecurityManager`.
+    /// Whether a class of the application's overrides a check of `SecurityManager`. Some libraries extend it only to see
+    /// the stack.
     fn has_own_manager(&mut self) -> Result<bool> {
         if let Some(known) = self.resolution.has_own_manager {
             return Ok(known);
         }
         let (env, stock) = (self.env, self.find_loaded(None, "Ljava/lang/SecurityManager;")?);
+        let is_no_check = |method| env.describe_method(method).is_ok_and(|it| !it.name.starts_with("check"));
         let is_own = |class: &Local| {
             stock.as_ref().is_some_and(|stock| env.is_subclass(class, stock))
                 && !matches!(env.loader_of(class), Ok(None))
+                && !env.methods(class).is_ok_and(|methods| methods.into_iter().all(is_no_check))
         };
         Ok(*self.resolution.has_own_manager.insert(env.loaded_classes()?.iter().any(is_own)))
-    }
-
-    /// Names of fields and methods, and strings, are all the same kind of entry.
-    pub(super) fn class_naming(&mut self, names: &[String]) -> Result<Option<ClassId>> {
-        const TEXT: u8 = 1;
-        let env = self.env;
-        let entry = |name: &String| [&[TEXT][..], &(name.len() as u16).to_be_bytes(), name.as_bytes()].concat();
-        let entries: Vec<Vec<u8>> = names.iter().map(entry).collect();
-        for class in env.loaded_classes()?.iter().map(|class| env.global(class)).collect::<Result<Vec<_>>>()? {
-            if !self.jdk.owns(env, &class)? && env.signature(&class)?.starts_with('L') {
-                let pool = env.unpatched_constant_pool(&class)?;
-                if entries.iter().any(|entry| pool.windows(entry.len()).any(|bytes| bytes == entry)) {
-                    return Ok(Some(self.registry.know_class(&class)?.id));
-                }
-            }
-        }
-        Ok(None)
     }
 
     pub(super) fn count_loaded(&mut self, name: &str) -> Result<i64> {
