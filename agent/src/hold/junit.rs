@@ -47,6 +47,11 @@ pub fn note_error(env: Env, jdk: &Jdk, thread: &Object, error: &Object) -> Resul
 fn copy_stack_trace(env: Env, thread: &Object, error: &Object) -> Result<()> {
     let (threads, errors) = (env.boot_class("java.lang.Thread")?, env.boot_class("java.lang.Throwable")?);
     let get = env.function(&threads, c"getStackTrace", c"()[Ljava/lang/StackTraceElement;")?;
+    // An override would be the application's code.
+    let selected = env.function(&env.class_of(thread), c"getStackTrace", c"()[Ljava/lang/StackTraceElement;")?;
+    if selected.method() != get.method() {
+        return Ok(());
+    }
     let set = env.function(&errors, c"setStackTrace", c"([Ljava/lang/StackTraceElement;)V")?;
     let trace = env.call_for_object(&get, &[Argument::Object(thread)])?;
     env.call(&set, &[Argument::Object(error), Argument::Object(&trace)]).map(drop)

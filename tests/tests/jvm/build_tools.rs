@@ -138,7 +138,7 @@ fn tasks_get_the_options_of_their_blocks_or_one_clear_error(gradle: &Gradle) {
     let (agent, build) = (paths::agent(), project.folder.join("build"));
     let (agent, build) = (agent.display(), build.display());
     let overridden = format!(
-        "after=2h,report={build}/a,, b/hang-%p.jsonl,on-hang=exit,hang=infinite:overflow,grace=1m,pause=1s,hold=1m,\
+        "after=2h,blocked-after=3h,report={build}/a,, b/hang-%p.jsonl,on-hang=exit,hang=infinite:overflow,grace=1m,pause=1s,hold=1m,\
          instrument=Show*,save={build}/evidence,redact=true"
     );
     let inherits = format!("inherits has [-agentpath:{agent}=after=1h,ignore=poller-*:com.acme.*]");

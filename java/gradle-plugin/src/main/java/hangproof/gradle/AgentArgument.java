@@ -46,6 +46,7 @@ public abstract class AgentArgument implements CommandLineArgumentProvider {
 
     void takeOptions(HangproofSettings settings) {
         addOption("after", settings.getAfter());
+        addOption("blocked-after", settings.getBlockedAfter());
         addOption("on-hang", settings.getOnHang());
         addOption("hang", joined(settings.getHang()));
         addOption("grace", settings.getGrace());

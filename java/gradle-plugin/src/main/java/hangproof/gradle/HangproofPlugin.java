@@ -33,6 +33,7 @@ public final class HangproofPlugin implements Plugin<Project> {
         own.getEnabled().convention(shared.getEnabled());
         own.getExecutable().convention(shared.getExecutable());
         own.getAfter().convention(shared.getAfter());
+        own.getBlockedAfter().convention(shared.getBlockedAfter());
         own.getOnHang().convention(shared.getOnHang());
         own.getHang().convention(shared.getHang());
         own.getGrace().convention(shared.getGrace());

@@ -19,6 +19,9 @@ public interface HangproofSettings {
     /** How long a thread spins in one loop before it is checked, such as {@code 500ms}. */
     Property<String> getAfter();
 
+    /** How long a thread stays in one wait before it is checked. */
+    Property<String> getBlockedAfter();
+
     /** {@code report}, {@code throw} or {@code exit}, for the threads that the JUnit extension does not watch. */
     Property<String> getOnHang();
 
