@@ -9,6 +9,7 @@ use crate::measure::{Spread, agent_flag, interleaved, megabytes, program};
 
 /// The watchdog samples as often as it does by default, but nothing comes due.
 const NO_CHECK: &str = "after=1h";
+const USUAL_WAITS: &str = "blocked-after=10s";
 const WATCHED_TIME: Duration = Duration::from_secs(3);
 
 pub fn library_workload(jdk: &Jdk, name: &str, rounds: &str) -> Launch {
@@ -54,7 +55,8 @@ pub fn start_up(runs: usize) {
 
 pub fn watchdog(runs: usize) {
     for activity in ["sleeps", "works"] {
-        let jvm = ready(program("Crowded").launch().args(&["2000", activity]).options(NO_CHECK).start());
+        let jvm =
+            ready(program("Crowded").launch().args(&["2000", activity]).options(NO_CHECK).options(USUAL_WAITS).start());
         let tasks = paths::entries(format!("/proc/{}/task", jvm.process.id()).as_ref());
         let own =
             tasks.iter().find(|task| fs::read_to_string(task.join("comm")).is_ok_and(|name| name == "hangproof\n"));

@@ -5,7 +5,7 @@ import java.util.concurrent.locks.LockSupport;
 public class Crowded {
     static volatile long sum;
 
-    public static void main(String[] args) {
+    public static void main(String[] args) throws InterruptedException {
         for (int i = 0; i < Integer.parseInt(args[0]); i++) {
             new Thread(() -> {
                 while (true) LockSupport.park();
@@ -13,5 +13,6 @@ public class Crowded {
         }
         System.out.println("ready");
         while (args[1].equals("works")) sum += System.nanoTime();
+        Thread.sleep(Long.MAX_VALUE);
     }
 }
