@@ -1,7 +1,7 @@
 //! Who has a lock of `java.util.concurrent`, and whether a condition has been signalled.
 
 use hangproof_trace::fact::{Datum, ObjectId};
-use hangproof_trace::wait::{State, Waiter};
+use hangproof_trace::wait::{Purpose, State, Waiter};
 use hangproof_world::{Location, Refusal, World};
 
 use super::{Moment, Waker};
@@ -39,7 +39,7 @@ pub fn of_read_write_lock(
     let counter = world.field(lock, "readHolds")?;
     let is_asleep = |it: &&Waiter| !matches!(it.state, State::Running | State::Endless) && it.stack.depth > 0;
     let mut others: Vec<&Waiter> = moment.threads().iter().filter(is_asleep).collect();
-    others.sort_by_key(|it| it.purpose != hangproof_trace::wait::Purpose::Work);
+    others.sort_by_key(|it| it.purpose != Purpose::Work);
     for thread in others.iter().take(MOST_READERS).map(|it| it.thread) {
         if let Some(holds) = thread_local(world, thread, counter)?
             && matches!(world.field(holds, "count")?, Datum::Bits(1..))

@@ -4,6 +4,7 @@
 mod locks;
 pub mod pools;
 mod wait;
+mod waker;
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +13,8 @@ use hangproof_trace::fact::{Datum, ObjectId};
 use hangproof_trace::question::Question;
 use hangproof_trace::wait::{Holding, Waiter, Waits, WalkPlan};
 use hangproof_world::{Refusal, World, ask, refusal, refuse};
-pub use wait::{Kind, Wait, Waker};
+pub use wait::{Kind, Wait};
+pub use waker::Waker;
 
 use crate::models::NEWEST_TESTED_JDK;
 

@@ -7,7 +7,7 @@ use hangproof_trace::question::Question;
 use hangproof_trace::wait::{Purpose, State, Waiter};
 use hangproof_world::{Class, Method, Refusal, World, ask};
 
-use super::{Moment, locks};
+use super::{Moment, Waker, locks};
 
 const CONCURRENT: &str = "java/util/concurrent/";
 /// The JDK's methods that lie between the code which decides to wait and the JVM.
@@ -85,19 +85,6 @@ pub enum Kind {
     Native,
     /// It runs or sleeps.
     None,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Waker {
-    /// It stays for as long as any one of these threads stands still.
-    Owners(Vec<ObjectId>),
-    /// Whoever has a reference to this.
-    Reachers(ObjectId),
-    AnyThread,
-    /// Any thread. Left alone, it may end, but does nothing for the application.
-    Dormant,
-    /// The clock, the collector or the world, unless it is running already.
-    Outside,
 }
 
 impl Wait {
