@@ -59,6 +59,7 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
     waiters.take_census(env)?;
     let mut suspects = glance(env, &options, &names)?;
     waiters.take_census(env)?;
+    let unmoved: Vec<DueThread> = suspects.iter().filter_map(|it| waiters.named(it.id, options.after)).collect();
     let mut named = Vec::new();
     // A healthy worker has only its pool's frames staying put.
     suspects.sort_by_key(|suspect| (suspect.is_sleeper, Reverse(suspect.due.steady_depth)));
@@ -95,9 +96,9 @@ fn serve(env: Env, analyzer: &mut Analyzer) -> Result<(AttachResult, bool)> {
         // Unless the loop around its wait has a proof, a named thread that has not moved is told of as one that waits.
         if round.is_by_name
             && !finding.verdict.is_proof()
-            && let Some(due) = waiters.named(suspect.id, options.after)
+            && let Some(due) = unmoved.iter().find(|it| it.id == suspect.id)
         {
-            named.push(due);
+            named.push(due.clone());
             continue;
         }
         // Most services have threads that sleep between laps, and are meant to.

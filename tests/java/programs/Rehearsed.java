@@ -33,10 +33,14 @@ public class Rehearsed {
         return text;
     }
 
-    /** It counts in a callee, and ends by an exception of a class that is not loaded. */
+    /** It counts in a callee, and ends by an exception of a class that is not loaded, with a message that is not followed. */
     static final class Quota {
         @SuppressWarnings("serial")
-        static final class Spent extends RuntimeException {}
+        static final class Spent extends RuntimeException {
+            Spent() {
+                super(Thread.currentThread().toString());
+            }
+        }
 
         private long used;
 
