@@ -154,11 +154,15 @@ impl Jdk {
         })
     }
 
+    /// A `java.lang.Error` that carries a finding.
+    pub fn error<'t>(&self, env: Env<'t>, message: &str) -> Result<Local<'t>> {
+        env.construct(&self.new_error, &[Argument::Object(&*env.new_string(message)?)])
+    }
+
     /// The platform thread that runs this one, which is itself unless it is virtual.
     pub fn carrier<'t>(&self, env: Env<'t>, thread: &Object) -> Result<Local<'t>> {
-        let class = env.class_of(thread);
-        let carrier = match env.class_name(&class)? == "java.lang.VirtualThread" {
-            true => env.read(thread, env.field(&class, "carrierThread")?).object(),
+        let carrier = match env.is_virtual(thread)? {
+            true => env.read_named(thread, "carrierThread")?.object(),
             false => env.local(thread),
         };
         carrier.ok_or_else(|| "the virtual thread is changing carriers".into())

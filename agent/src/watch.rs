@@ -209,7 +209,7 @@ impl<'t> Watchdog<'t> {
             suspects.push(Suspect {
                 id: self.spinners.thread_id(env, &thread),
                 name: env.thread_info(&thread)?.name,
-                is_virtual: env.class_name(&env.class_of(&thread))? == "java.lang.VirtualThread",
+                is_virtual: env.is_virtual(&thread)?,
                 fills_heap: false,
                 pauses: false,
                 is_sleeper: false,

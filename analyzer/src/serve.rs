@@ -160,14 +160,7 @@ impl<'a> Session<'a> {
             return self.live.send(Command::Insist);
         };
         cut_short.into_iter().for_each(|reason| finding.cut_short(reason));
-        finding.millis = (check.elapsed_micros / 1_000).saturating_add(started.elapsed().as_millis() as u64);
-        if let Ok(&[Fact::Pauses(pauses)]) = self.live.ask(Question::Pauses).as_deref() {
-            finding.account_for(pauses);
-        }
-        finding.is_by_attach = is_by_attach;
-        if self.host.is_some_and(|host| !host.is_trusted) {
-            finding.forget_class_path();
-        }
+        self.stamp(std::slice::from_mut(&mut finding), check.elapsed_micros, started);
         let conclusion = finding.conclusion();
         log::info!("after {} earlier checks, in {} ms:\n{}", check.earlier_checks, finding.millis, conclusion.text);
         let remarks =
@@ -189,22 +182,28 @@ impl<'a> Session<'a> {
         let (mut findings, idle_threads) = judged
             .and_then(|it| it.inspect_err(|why| log::info!("no waits were judged: {why}")).ok())
             .unwrap_or_default();
-        let pauses = self.live.ask(Question::Pauses);
-        for finding in &mut findings {
-            finding.millis = (check.elapsed_micros / 1_000).saturating_add(started.elapsed().as_millis() as u64);
-            if let Ok(&[Fact::Pauses(pauses)]) = pauses.as_deref() {
-                finding.account_for(pauses);
-            }
-            finding.is_by_attach = host.is_some();
-            if host.is_some_and(|host| !host.is_trusted) {
-                finding.forget_class_path();
-            }
-        }
+        self.stamp(&mut findings, check.elapsed_micros, started);
         let sent = self.live.send(Command::Settle(findings.iter().map(Finding::settlement).collect()));
         let transcript: Rc<[Entry]> = self.live.take_transcript().into();
         self.concluded.extend(findings.into_iter().map(|finding| (finding.number(), (finding, transcript.clone()))));
         self.idle_threads = idle_threads;
         sent
+    }
+
+    /// Adds what the check has cost, and how it came about. The agent had been at it for `elapsed_micros` when this began.
+    fn stamp(&mut self, findings: &mut [Finding], elapsed_micros: u64, started: Instant) {
+        let millis = (elapsed_micros / 1_000).saturating_add(started.elapsed().as_millis() as u64);
+        let pauses = self.live.ask(Question::Pauses);
+        for finding in findings {
+            finding.millis = millis;
+            if let Ok(&[Fact::Pauses(pauses)]) = pauses.as_deref() {
+                finding.account_for(pauses);
+            }
+            finding.is_by_attach = self.host.is_some();
+            if self.host.is_some_and(|host| !host.is_trusted) {
+                finding.forget_class_path();
+            }
+        }
     }
 
     fn latest_of_each_thread(&self) -> Vec<u32> {

@@ -26,7 +26,7 @@ use crate::jdk::Jdk;
 use crate::jdk::frames::LiveFrame;
 use crate::jdk::structs::Vm;
 use crate::jdk::task::{Reads, Task};
-use crate::jvm::{Argument, Env, Failure, Frame, Global, Inspector, Object, Result};
+use crate::jvm::{Env, Failure, Frame, Global, Inspector, Object, Result};
 use crate::life;
 use resume_timer::ResumeTimer;
 pub use values::numbers_in_frame;
@@ -253,7 +253,7 @@ impl Hold for Suspension<'_> {
     /// be halfway through something, such as taking a lock.
     fn throw(mut self: Box<Self>, conclusion: &Conclusion) -> Result<()> {
         let (env, message, loop_depth) = (self.env, &conclusion.text, conclusion.loop_depth);
-        let error = env.construct(&self.jdk.new_error, &[Argument::Object(&*env.new_string(message)?)])?;
+        let error = self.jdk.error(env, message)?;
         junit::note_error(env, self.jdk, self.thread, &error)?;
         let began = Instant::now();
         for attempt in 0.. {

@@ -2,22 +2,16 @@
 
 use super::suspension::stop;
 use crate::jdk::{Jdk, locks};
-use crate::jvm::{Argument, Env, Inspector, Local, Object, Result};
+use crate::jvm::{Env, Inspector, Object, Result};
 
 /// In these releases a queued synchroniser does not tidy up after a thread that throws while it is parked.
 const UNTIDY_JDKS: std::ops::RangeInclusive<u32> = 14..=24;
-
-pub fn new_error<'t>(env: Env<'t>, jdk: &Jdk, message: &str) -> Result<Local<'t>> {
-    env.construct(&jdk.new_error, &[Argument::Object(&*env.new_string(message)?)])
-}
 
 /// Fails unless [`throw`] would end the thread's wait.
 pub fn require_way_out(env: Env, thread: &Object) -> Result<()> {
     let state = env.thread_state(thread);
     Err(match () {
-        _ if env.class_name(&env.class_of(thread))? == "java.lang.VirtualThread" => {
-            "the JVM cannot throw in a virtual thread that waits"
-        }
+        _ if env.is_virtual(thread)? => "the JVM cannot throw in a virtual thread that waits",
         _ if state.is_waiting() => return Ok(()),
         _ if state.is_blocked_on_monitor() => "the JVM cannot take a thread out of the queue for a monitor",
         _ if state.is_in_native() => "the JVM cannot take a thread out of native code",

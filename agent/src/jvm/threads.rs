@@ -148,6 +148,10 @@ impl<'t> Env<'t> {
         }
     }
 
+    pub fn is_virtual(self, thread: &Object) -> Result<bool> {
+        Ok(self.class_name(&self.class_of(thread))? == "java.lang.VirtualThread")
+    }
+
     /// A thread that cannot be asked about counts as ended.
     pub fn thread_state(self, thread: &Object) -> ThreadState {
         let mut state = 0;

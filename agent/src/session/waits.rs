@@ -135,7 +135,7 @@ impl Settled {
         let has_way_out = |(_, thread): &&(u64, Global)| wake::require_way_out(env, thread).is_ok();
         let (_, first) = wanted.first()?;
         let (_, chosen) = wanted.iter().chain(&all).find(has_way_out).or(wanted.first())?;
-        let outcome = wake::new_error(env, jdk, &self.settlement.text).and_then(|error| {
+        let outcome = jdk.error(env, &self.settlement.text).and_then(|error| {
             wake::require_way_out(env, chosen)?;
             junit::note_error(env, jdk, first, &error)?;
             wake::throw(env, jdk, chosen, &error)

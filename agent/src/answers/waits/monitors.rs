@@ -18,7 +18,7 @@ const FIRST_JDK_WITH_MONITOR_HANDLES: u32 = 16;
 impl<'t> Answerer<'t> {
     pub(super) fn awaited_monitor(&mut self, vm: &Vm, thread: &Object) -> Option<ObjectId> {
         let env = self.env;
-        let is_virtual = env.class_name(&env.class_of(thread)).is_ok_and(|name| name == "java.lang.VirtualThread");
+        let is_virtual = env.is_virtual(thread).unwrap_or(false);
         let monitor = match is_virtual {
             true => virtual_threads::monitors(env, thread)
                 .inspect_err(|it| log::debug!("{it}"))
